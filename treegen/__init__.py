@@ -1,0 +1,57 @@
+"""Learn decision trees, and export them as rules, Python, SQL and DOT that are shown to agree."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from treegen.errors import TreegenError
+from treegen.version import __version__
+
+if TYPE_CHECKING:
+    from treegen.audit.diff import diff as diff
+    from treegen.audit.evaluation import evaluate as evaluate
+    from treegen.audit.explanation import explain as explain
+    from treegen.audit.report import report as report
+    from treegen.estimators import ForestClassifier as ForestClassifier
+    from treegen.estimators import ForestRegressor as ForestRegressor
+    from treegen.estimators import TreeClassifier as TreeClassifier
+    from treegen.estimators import TreeRegressor as TreeRegressor
+    from treegen.exporters import export as export
+    from treegen.importers import import_model as import_model
+    from treegen.learners.fitting import fit as fit
+    from treegen.learners.fitting import prune as prune
+    from treegen.learners.worked_splits import splits as splits
+    from treegen.model.file import load as load
+    from treegen.model.model import Model as Model
+    from treegen.roundtrip import verify as verify
+
+# Each name is imported on first use, so that `treegen --help` does not wait for NumPy.
+_HOMES = {
+    "Model": "model.model",
+    "diff": "audit.diff",
+    "evaluate": "audit.evaluation",
+    "explain": "audit.explanation",
+    "export": "exporters",
+    "fit": "learners.fitting",
+    "import_model": "importers",
+    "load": "model.file",
+    "prune": "learners.fitting",
+    "report": "audit.report",
+    "splits": "learners.worked_splits",
+    "verify": "roundtrip",
+}
+# Left out of __all__, because they need the optional scikit-learn.
+_ESTIMATORS = ("ForestClassifier", "ForestRegressor", "TreeClassifier", "TreeRegressor")
+
+__all__ = ["TreegenError", "__version__", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    home = "estimators" if name in _ESTIMATORS else _HOMES.get(name)
+    if home is None:
+        raise AttributeError(f"module 'treegen' has no attribute {name!r}")
+    globals()[name] = found = getattr(import_module(f"treegen.{home}"), name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,1 @@
+"""Reading, questioning and comparing models."""

@@ -1,0 +1,57 @@
+"""The command line. Each command is the function `command` in the module of its name."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import typer
+
+from treegen.errors import TreegenError
+from treegen.progress import note
+from treegen.version import __version__
+
+COMMANDS = (
+    *("build", "fit", "export", "predict", "verify", "evaluate"),
+    *("splits", "prune", "explain", "report", "diff", "import"),
+)
+BAD_INPUT = 2
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"treegen {__version__}")
+        raise typer.Exit
+
+
+def _about(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
+    ),
+) -> None:
+    """Learn decision trees, and export rules, Python, SQL and DOT that are shown to agree."""
+
+
+def make_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_about)
+    for name in commands:
+        module = import_module(f"treegen.cli.{'import_' if name == 'import' else name}")
+        app.command(name)(module.command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    # Declaring a command's options takes time, so declare only the one that was asked for.
+    asked = [name for name in arguments[:1] if name in COMMANDS]
+    try:
+        make_app(asked or COMMANDS)(arguments, prog_name="treegen")
+    except TreegenError as error:
+        note(f"Error: {error}")
+        sys.exit(BAD_INPUT)
+    except MemoryError:
+        note("Error: Out of memory. Use fewer rows or columns, or a smaller model.")
+        sys.exit(BAD_INPUT)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

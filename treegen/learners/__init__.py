@@ -1,0 +1,1 @@
+"""Learning trees, forests and rule lists from a dataset."""

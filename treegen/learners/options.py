@@ -1,0 +1,106 @@
+"""The options of `fit`. Importing this stays cheap, because `--help` needs it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from treegen.errors import OptionError
+from treegen.limits import MAX_DEPTH, MAX_TREES
+from treegen.options import check, option
+
+LEARNERS = ("cart", "c45", "id3")
+ALGORITHMS = (*LEARNERS, "forest", "rules")
+CRITERIA = ("gini", "entropy", "gain_ratio", "squared_error")
+PRUNERS = ("none", "cv", "ccp", "ebp", "rep", "pep", "mep", "entropy")
+
+
+def _parse_class_weight(text: str) -> str | dict[str, float]:
+    if text == "balanced":
+        return text
+    try:
+        pairs = (pair.rsplit("=", 1) for pair in text.split(","))
+        return {label.strip(): float(weight) for label, weight in pairs}
+    except ValueError:
+        raise OptionError(
+            f"class_weight is {text!r}. Write 'balanced' or 'bad=5,good=1'."
+        ) from None
+
+
+def _parse_max_features(text: str) -> str | float:
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        return text
+
+
+@dataclass(frozen=True)
+class GrowthOptions:
+    """Growing"""
+
+    algorithm: str = option("cart", "What to learn.", choices=ALGORITHMS)
+    criterion: str | None = option(
+        None, "How splits are scored. Default: the algorithm's own.", choices=CRITERIA
+    )
+    splitter: str = option(
+        "best", "Search all cuts, or try one at random per column.", choices=("best", "random")
+    )
+    max_depth: int | None = option(None, "Most tests on a path.", least=0, most=MAX_DEPTH)
+    max_leaves: int | None = option(None, "Most leaves; the best splits are made first.", least=1)
+    min_samples_leaf: int | None = option(
+        None, "Fewest rows in a leaf. Default: the algorithm's own.", least=1
+    )
+    min_samples_split: int = option(2, "Fewest rows in a node that is split.", least=2)
+    min_gain: float = option(0.0, "Least fall in a node's impurity worth a split.", least=0.0)
+    min_entropy: float = option(0.0, "A node with less entropy, in bits, is a leaf.", least=0.0)
+    intervals: int = option(4, "How many intervals ID3 cuts a number into.", least=2, most=255)
+    class_weight: Any = option(
+        None, "'balanced', or weights such as 'bad=5,good=1'.", parse=_parse_class_weight
+    )
+    seed: int = option(0, "Seed of every random choice.", least=0, most=2**63 - 1)
+
+    __post_init__ = check
+
+
+@dataclass(frozen=True)
+class PruneOptions:
+    """Pruning"""
+
+    prune: str | None = option(
+        None, "How to prune. Default: cv for CART, ebp for C4.5, else none.", choices=PRUNERS
+    )
+    alpha: float | None = option(
+        None, "cv, ccp: the price of a leaf. Default: found by cross-validation.", least=0.0
+    )
+    cv_folds: int = option(10, "cv, ccp: folds of the cross-validation.", least=2)
+    confidence: float = option(0.25, "ebp, rules: lower prunes more.", least=1e-6, most=0.5)
+    validation: Any = option(None, "rep: a table to prune on.", parse=str, metavar="FILE")
+    validation_share: float = option(
+        0.25, "rep: the share of rows held out when there is no such table.", least=0.01, most=0.9
+    )
+    entropy_threshold: float = option(
+        0.1, "entropy: merge leaves if entropy rises by fewer bits.", least=0.0
+    )
+
+    __post_init__ = check
+
+
+@dataclass(frozen=True)
+class ForestOptions:
+    """Forests"""
+
+    n_trees: int = option(100, "Number of trees.", least=1, most=MAX_TREES)
+    learner: str = option("cart", "What grows each tree.", choices=LEARNERS)
+    max_features: Any = option(
+        None,
+        "Columns tried per split: a count, a share, sqrt, log2 or all. "
+        "Default: sqrt, or a third for regression.",
+        parse=_parse_max_features,
+    )
+    voting: str = option(
+        "majority", "Count votes, or average probabilities.", choices=("majority", "average")
+    )
+    bootstrap: bool = option(True, "Give each tree its own resample of the rows.")
+
+    __post_init__ = check
+
+
+FIT_OPTIONS = (GrowthOptions, PruneOptions, ForestOptions)

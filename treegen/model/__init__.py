@@ -1,0 +1,1 @@
+"""What a model is: trees, conditions, prediction and the JSON file."""

@@ -1,0 +1,109 @@
+"""How far each feature moves predictions: for one row (reasons) and overall (importance)."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from treegen.dataset import Floats, Ints
+from treegen.model.ensemble import GROUP
+from treegen.model.tree import LEAF
+
+if TYPE_CHECKING:
+    from treegen.model.model import Model
+
+
+def leaf_shifts(model: "Model", tree: int = 0) -> dict[int, dict[int, Floats]]:
+    """For each leaf, how far the tests on each feature moved the outputs on the way there."""
+    nodes, outputs = model.trees[tree], model.node_outputs(tree)
+    if model.rules is not None:
+        return {
+            leaf: {
+                condition.feature: shift * (np.arange(len(rule.counts)) == outputs[leaf].argmax())
+                for condition, shift in zip(rule.conditions, rule.shifts, strict=True)
+            }
+            for leaf, rule in zip(nodes.leaves.tolist(), model.rules, strict=True)
+        }
+    moves = outputs - outputs[nodes.parent]
+    features = nodes.feature.tolist()
+    shifts: list[dict[int, Floats]] = [{}]
+    for node, parent in enumerate(nodes.parent.tolist()[1:], 1):
+        earlier, feature = shifts[parent], features[parent]
+        shifts.append(earlier | {feature: earlier.get(feature, 0.0) + moves[node]})
+    return {leaf: shifts[leaf] for leaf in nodes.leaves.tolist()}
+
+
+def contributions(model: "Model", values: Floats) -> Floats:
+    """Rows by features: how far each moved the row towards its label, or moved its number.
+
+    The unit is probability or the target's own, or a booster's raw score. Trees are added in the
+    same groups as their scores, and a forest's total is then divided by its number of trees.
+    """
+    classes = model.score(values).classes
+    ensemble, rows = model.ensemble, np.arange(len(values))
+    rounds = len(ensemble.base) if ensemble and ensemble.combine == "sum" else 0
+    columns = classes if classes is not None and not rounds else np.zeros(len(values), int)
+    total, partial = np.zeros(values.shape), np.zeros(values.shape)
+    for index, leaves in enumerate(model.router.leaves(values)):
+        counted = rows[classes == index % rounds] if rounds > 1 else rows
+        partial[counted] += _path_shifts(model, index, leaves[counted], columns[counted])
+        if (index + 1) % (GROUP * max(rounds, 1)) == 0 or index + 1 == len(model.trees):
+            total += partial
+            partial[:] = 0
+    if ensemble and ensemble.link == "logistic":
+        total[classes == 0] *= -1
+    return total if rounds else total / len(model.trees)
+
+
+def _path_shifts(model: "Model", index: int, leaves: Ints, columns: Ints) -> Floats:
+    """`leaf_shifts` for given rows, in one output column each, without visiting other leaves."""
+    shifts = np.zeros((len(leaves), len(model.features)))
+    if model.rules is not None:
+        for leaf, by_feature in leaf_shifts(model).items():
+            for feature, shift in by_feature.items():
+                shifts[leaves == leaf, feature] = shift[columns[leaves == leaf]]
+        return shifts
+    tree, outputs = model.trees[index], model.node_outputs(index)
+    rows, nodes, path = np.arange(len(leaves)), leaves, []
+    while nodes.any():
+        rows, nodes = rows[nodes > 0], nodes[nodes > 0]
+        path.append((rows, nodes))
+        nodes = tree.parent[nodes]
+    for rows, nodes in reversed(path):  # from the root down, to round as `leaf_shifts` does
+        parents, column = tree.parent[nodes], columns[rows]
+        shifts[rows, tree.feature[parents]] += outputs[nodes, column] - outputs[parents, column]
+    return shifts
+
+
+def top_reasons(model: "Model", moved: Floats, count: int) -> Ints:
+    """Rows by `count`: the features that did most for each row's answer, padded with -1.
+
+    `moved` holds contributions. A classifier's reasons pushed towards its label, and a regressor's
+    moved the number either way. Ties go to the first column.
+    """
+    strength = moved if model.classes else np.abs(moved)
+    order = np.argsort(-strength, axis=1, kind="stable")[:, :count]
+    reasons = np.where(np.take_along_axis(strength, order, axis=1) > 0, order, -1)
+    return np.pad(reasons, ((0, 0), (0, count - reasons.shape[1])), constant_values=-1)
+
+
+def leaf_reasons(model: "Model", count: int) -> dict[int, list[int]]:
+    """For a single tree or rule list, the `top_reasons` of each leaf, without padding."""
+    leaves = model.trees[0].leaves
+    moved = _path_shifts(model, 0, leaves, model.node_outputs()[leaves].argmax(axis=1))
+    ranked = zip(leaves.tolist(), top_reasons(model, moved, count).tolist(), strict=True)
+    return {leaf: [feature for feature in reasons if feature >= 0] for leaf, reasons in ranked}
+
+
+def importances(model: "Model") -> dict[str, float]:
+    """Weighted squared movement by feature: in a tree, the fall in Gini or squared error."""
+    moved = np.zeros(len(model.features))
+    for rule in model.rules or ():
+        for condition, shift in zip(rule.conditions, rule.shifts, strict=True):
+            moved[condition.feature] += sum(rule.counts) * shift**2
+    for index, tree in enumerate(model.trees if model.rules is None else ()):
+        outputs, below = model.node_outputs(index), np.flatnonzero(tree.parent != LEAF)
+        parents = tree.parent[below]
+        gains = tree.weight[below] * np.square(outputs[below] - outputs[parents]).sum(axis=1)
+        moved += np.bincount(tree.feature[parents], gains, len(moved))
+    shares = moved / (moved.sum() or 1)
+    return {model.features[i].name: float(shares[i]) for i in np.argsort(-shares, kind="stable")}

@@ -1,0 +1,195 @@
+"""The model: a tree, a rule list or an ensemble, with what it knows of its columns."""
+
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treegen.dataset import Floats, Ints
+from treegen.errors import UnsupportedError
+from treegen.files import StrPath
+from treegen.model.ensemble import GROUP, Ensemble
+from treegen.model.outline import Outline
+from treegen.model.routing import Router
+from treegen.model.rule_list import Rule
+from treegen.model.tree import LEAF, Tree
+from treegen.schema import Feature, Label, Target
+from treegen.version import __version__
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Quality on rows that were not trained on, where learning measured it along the way."""
+
+    method: str  # such as "10-fold cross-validation" or "out-of-bag rows"
+    metric: str  # "accuracy" or "rmse"
+    score: float
+
+
+@dataclass(frozen=True)
+class Provenance:
+    algorithm: str  # as given to `fit`, or the source of an import
+    options: dict[str, Any] = field(default_factory=dict)
+    rows: int | None = None
+    data_hash: str | None = None
+    estimate: Estimate | None = None
+    version: str = __version__
+
+
+class Scored(NamedTuple):
+    """All that a model says of some rows."""
+
+    outputs: Floats  # rows by classes of probabilities, or rows by 1 for regression
+    classes: Ints | None  # places in `model.classes`; None for regression
+    rules: Ints | None  # rule numbers; None for an ensemble
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    features: tuple[Feature, ...]
+    target: Target
+    trees: tuple[Tree, ...]  # for a rule list, the one tree is `chain(rules)`
+    provenance: Provenance
+    ensemble: Ensemble | None = None
+    rules: tuple[Rule, ...] | None = None
+
+    def predict(self, data: Any) -> NDArray[Any]:
+        """The label, or the number, for each row of a file, frame, dict of columns or array."""
+        values = self.encode(data)
+        if self.ensemble is None:
+            return self._node_answers.take(self.router.leaves(values)[0])
+        return self.answers(self.score(values))
+
+    def predict_proba(self, data: Any) -> Floats:
+        """Each row's probabilities, in the order of `classes`."""
+        if not self.classes:
+            raise UnsupportedError("A regression model has no probabilities. Use predict.")
+        return self.score(self.encode(data)).outputs
+
+    def save(self, path: StrPath) -> None:
+        from treegen.model.file import save
+
+        save(self, path)
+
+    @property
+    def classes(self) -> list[Label]:
+        return list(self.target.classes)
+
+    @property
+    def task(self) -> str:
+        return self.target.task
+
+    @property
+    def n_leaves(self) -> int:
+        """Leaves that hold training weight, over all trees; for a rule list, its rules."""
+        if self.rules is not None:
+            return len(self.rules)
+        return sum(int(np.count_nonzero(tree.weight[tree.leaves])) for tree in self.trees)
+
+    @property
+    def depth(self) -> int:
+        """Tests on the longest path; for a rule list, in the longest rule."""
+        if self.rules is not None:
+            return max(len(rule.conditions) for rule in self.rules)
+        return max(int(tree.depths.max()) for tree in self.trees)
+
+    @cached_property
+    def n_conditions(self) -> int:
+        """Conditions over all the rules that `n_leaves` counts. A two-ended range counts twice."""
+        return sum(
+            condition.size
+            for outline in map(self.outline, range(len(self.trees)))
+            for leaf, region in outline.rules()
+            if outline.flat or outline.tree.weight[leaf]
+            for condition in region.values()
+        )
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """Each feature's share of the impurity that the model removes, largest first."""
+        from treegen.model.influence import importances
+
+        return importances(self)
+
+    @cached_property
+    def used(self) -> tuple[int, ...]:
+        """The places of the features that the model tests. Only these must be in a row."""
+        tested = np.bincount(np.concatenate([tree.feature for tree in self.trees]) - LEAF)
+        return tuple(np.flatnonzero(tested[1:]).tolist())
+
+    def outline(self, tree: int = 0) -> Outline:
+        return Outline(self.trees[tree], self.features, self.rules)
+
+    def node_outputs(self, tree: int = 0) -> Floats:
+        """A row per node of a tree: its class proportions, or its one number."""
+        value = self.trees[tree].value
+        if not self.classes or (self.ensemble and self.ensemble.combine == "sum"):
+            return value
+        return value / value.sum(axis=1, keepdims=True)
+
+    def node_scores(self, tree: int = 0) -> Floats:
+        """A row per node of a tree: what it adds to the totals, were it the leaf reached."""
+        outputs = self.node_outputs(tree)
+        if self.ensemble and self.ensemble.combine == "vote":
+            return (outputs.argmax(axis=1)[:, None] == np.arange(outputs.shape[1])).astype(float)
+        return outputs
+
+    @property
+    def n_scores(self) -> int:
+        """How many totals the trees feed."""
+        return len(self.ensemble.base if self.ensemble else ()) or self.trees[0].value.shape[1]
+
+    def encode(self, data: Any) -> Floats:
+        """Rows by features, as `Feature` holds them."""
+        from treegen.tables import encode
+
+        return encode(data, self.features, self.used)
+
+    def score(self, values: Floats) -> Scored:
+        """Score rows that are already encoded."""
+        if self.ensemble is None:
+            leaves = self.router.leaves(values)[0]
+            classes = self._scores.argmax(axis=1).take(leaves) if self.classes else None
+            rules = np.cumsum(self.trees[0].feature == LEAF).take(leaves)
+            return Scored(self._scores.take(leaves, axis=0), classes, rules)
+        group = GROUP * max(1, len(self.ensemble.base))
+        totals = self.router.totals(values, self._scores, self.n_scores, group)
+        outputs, classes = self.ensemble.finish(totals, len(self.trees))
+        return Scored(outputs, classes if self.classes else None, None)
+
+    def answers(self, scored: Scored) -> NDArray[Any]:
+        """The labels as the user gave them, or the numbers."""
+        return scored.outputs[:, 0] if scored.classes is None else self._labels.take(scored.classes)
+
+    @cached_property
+    def router(self) -> Router:
+        return Router(self.trees, self.features)
+
+    @cached_property
+    def _scores(self) -> Floats:
+        return np.concatenate([self.node_scores(tree) for tree in range(len(self.trees))])
+
+    @cached_property
+    def _labels(self) -> NDArray[Any]:
+        # Text stays as objects: a fixed-width array would drop trailing NULs and waste memory.
+        return np.array(self.classes, object if isinstance(self.classes[0], str) else None)
+
+    @cached_property
+    def _node_answers(self) -> NDArray[Any]:
+        classes = self._scores.argmax(axis=1) if self.classes else None
+        return self.answers(Scored(self._scores, classes, None))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {part.name: getattr(self, part.name) for part in fields(self)}
+
+    def __repr__(self) -> str:
+        size = f"{self.n_leaves:,} {'leaves' if self.rules is None else 'rules'}"
+        trees = f"{len(self.trees):,} trees, " if self.ensemble else ""
+        return f"<treegen {self.provenance.algorithm} for {self.target.name!r}: {trees}{size}>"
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        from treegen.exporters.notebook import display
+
+        return display(self)

@@ -1,0 +1,117 @@
+"""The one view for exporters: ordered branches, each some conditions and what follows."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from treegen.model.conditions import Among, Condition, Range, Region, Span, is_possible, narrowed
+from treegen.model.rule_list import Rule
+from treegen.model.tree import LEAF, Tree
+from treegen.schema import Feature
+
+
+class Branch(NamedTuple):
+    conditions: tuple[Condition, ...]
+    node: int
+
+
+class Outline:
+    """A tree as nested branches from node 0, or a rule list as one flat run of them.
+
+    The first branch whose conditions all hold is taken. In a tree each branch has one condition,
+    and a node's branches share out all values between them, so they may be reordered and any one
+    may be written as "else". In a rule list (`flat`) order matters, and the last has none.
+    """
+
+    def __init__(
+        self, tree: Tree, features: Sequence[Feature], rules: Sequence[Rule] | None = None
+    ) -> None:
+        self.tree = tree
+        self.flat = rules is not None
+        self._rules = rules
+        self._ordered = [feature.ordered for feature in features]
+        # Lists, as reading an array one element at a time is slow.
+        self._feature: list[int] = tree.feature.tolist()
+        self._key_start: list[int] = tree.key_start.tolist()
+        self._keys: list[float] = tree.keys.tolist()
+        self._children: list[int] = tree.children.tolist()
+        self._other: list[int] = tree.other.tolist()
+        self._missing: list[int] = tree.missing.tolist()
+
+    def is_leaf(self, node: int) -> bool:
+        return self._feature[node] == LEAF
+
+    @cached_property
+    def rule_numbers(self) -> dict[int, int]:
+        """Each leaf's rule number, counted from 1."""
+        return {leaf: number for number, leaf in enumerate(self.tree.leaves.tolist(), 1)}
+
+    @cached_property
+    def leaf_counts(self) -> list[int]:
+        """The number of leaves at or under each node."""
+        counts = [int(feature == LEAF) for feature in self._feature]
+        if self.flat:
+            return [sum(counts), *counts[1:]]
+        parent = self.tree.parent.tolist()
+        for node in range(len(counts) - 1, 0, -1):
+            counts[parent[node]] += counts[node]
+        return counts
+
+    def branches(self, node: int) -> list[Branch]:
+        """A node's branches, in the order of their rule numbers; none for a leaf."""
+        feature = self._feature[node]
+        if feature == LEAF:
+            return []
+        if self._rules is not None:
+            pairs = zip(self._rules, self.rule_numbers, strict=True)
+            return [Branch(rule.conditions, leaf) for rule, leaf in pairs]
+        owned = slice(self._key_start[node], self._key_start[node + 1])
+        share_out = _ranges if self._ordered[feature] else _sets
+        routes = (self._keys[owned], self._children[owned], self._other[node], self._missing[node])
+        return share_out(feature, *routes)
+
+    def regions(self) -> Iterator[tuple[int, Region]]:
+        """Every node in preorder, with the merged conditions on the way to it.
+
+        For a rule list these are a rule's own conditions, without the failure of earlier rules.
+        """
+        stack: list[tuple[int, Region]] = [(0, {})]
+        while stack:
+            node, region = stack.pop()
+            yield node, region
+            for branch in reversed(self.branches(node)):
+                stack.append((branch.node, narrowed(region, branch.conditions)))
+
+    def rules(self) -> Iterator[tuple[int, Region]]:
+        """Each leaf that some row could reach, with its merged conditions."""
+        for node, region in self.regions():
+            if self.is_leaf(node) and is_possible(region):
+                yield node, region
+
+
+def _ranges(
+    feature: int, cuts: list[float], children: list[int], other: int, missing: int
+) -> list[Branch]:
+    spans: dict[int, list[Span]] = {}
+    low = -math.inf
+    for high, child in zip([*cuts, math.inf], [*children, other], strict=True):
+        own = spans.setdefault(child, [])
+        own.append((own.pop()[0] if own and own[-1][1] == low else low, high))
+        low = high
+    spans.setdefault(missing, [])
+    return [Branch((Range(feature, tuple(spans[c]), c == missing),), c) for c in sorted(spans)]
+
+
+def _sets(
+    feature: int, keys: list[float], children: list[int], other: int, missing: int
+) -> list[Branch]:
+    codes: dict[int, list[int]] = {missing: [], other: []}
+    for key, child in zip(keys, children, strict=True):
+        if child != other:
+            codes.setdefault(child, []).append(int(key))
+    codes[other] = [code for listed in codes.values() for code in listed]
+    return [
+        Branch((Among(feature, frozenset(codes[child]), child == other, child == missing),), child)
+        for child in sorted(codes)
+    ]

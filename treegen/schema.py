@@ -1,0 +1,63 @@
+"""What a model knows of its columns, and how a value is held as a double."""
+
+import datetime
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["number", "category", "boolean", "date"]
+Label = str | int | float | bool
+Raw = Label | datetime.date | None
+
+UNSEEN = -1  # the code of a category that training never saw
+BOOLEAN_CUT = 0.5  # false is held as 0 and true as 1, and this is the only cut between them
+EPOCH = datetime.date(1970, 1, 1)
+
+
+@dataclass(frozen=True)
+class Feature:
+    """An input column.
+
+    Every value is held as a double, with NaN for missing: a number as itself, a boolean as 0 or
+    1, a date as whole days since EPOCH, and a category as its place in `categories` or UNSEEN.
+    """
+
+    name: str
+    kind: Kind
+    # Sorted, and either all text or all numbers. Numbers match as doubles, so 1 matches 1.0.
+    categories: tuple[Label, ...] = ()
+    # Training rows with a gap here; None if unknown, as in an imported model.
+    n_missing: int | None = None
+
+    @property
+    def ordered(self) -> bool:
+        """Whether tests on this feature are cuts rather than sets of categories."""
+        return self.kind != "category"
+
+    @property
+    def holds_text(self) -> bool:
+        return self.kind == "category" and all(isinstance(c, str) for c in self.categories[:1])
+
+    def decode(self, held: float) -> Raw:
+        """The value that a double stands for. UNSEEN stands for no single value."""
+        if math.isnan(held):
+            return None
+        if self.kind == "category":
+            if held == UNSEEN:
+                raise LookupError(f"an unseen category of {self.name!r} has no single value")
+            return self.categories[int(held)]
+        if self.kind == "date":
+            return EPOCH + datetime.timedelta(days=int(held))
+        return bool(held) if self.kind == "boolean" else float(held)
+
+
+@dataclass(frozen=True)
+class Target:
+    """The column to predict. `classes` is sorted and of one type, and empty for regression."""
+
+    name: str
+    classes: tuple[Label, ...] = ()
+
+    @property
+    def task(self) -> Literal["classification", "regression"]:
+        return "classification" if self.classes else "regression"
