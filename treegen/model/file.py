@@ -1,0 +1,145 @@
+"""The model file: versioned, readable JSON. docs/model-file.md describes it."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from treegen import limits
+from treegen.errors import LimitError, ModelFileError
+from treegen.files import StrPath, write_file
+from treegen.model import records
+from treegen.model.ensemble import Ensemble
+from treegen.model.model import Estimate, Model, Provenance
+from treegen.model.rule_list import chain
+from treegen.model.soundness import Unsound, check_model, check_schema, require
+from treegen.schema import Feature, Target
+
+FORMAT_VERSION = 1
+
+
+def save(model: Model, path: StrPath) -> None:
+    write_file(path, dumps(model))
+
+
+def dumps(model: Model) -> bytes:
+    features = [
+        {"name": feature.name, "kind": feature.kind, "n_missing": feature.n_missing}
+        | ({} if feature.ordered else {"categories": feature.categories})
+        for feature in model.features
+    ]
+    document: dict[str, Any] = {
+        "format": "treegen",
+        "format_version": FORMAT_VERSION,
+        "provenance": asdict(model.provenance),
+        "target": asdict(model.target),
+        "features": features,
+    }
+    if model.rules is not None:
+        document["rules"] = [records.of_rule(rule, model.features) for rule in model.rules]
+    elif model.ensemble is None:
+        document["nodes"] = records.of_nodes(model.trees[0], model.features)
+    else:
+        document["ensemble"] = asdict(model.ensemble)
+        document["trees"] = [records.of_columns(tree) for tree in model.trees]
+    parts = [_json(key) + b": " + _one_item_a_line(value) for key, value in document.items()]
+    text = b"{\n  %b\n}\n" % b",\n  ".join(parts)
+    _check_size("This model", len(text))
+    return text
+
+
+def _json(value: Any) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
+
+
+def _one_item_a_line(value: Any) -> bytes:
+    if not isinstance(value, list):
+        return _json(value)
+    return b"[\n    %b\n  ]" % b",\n    ".join(map(_json, value))
+
+
+def _check_size(what: str, size: int) -> None:
+    if size > limits.MAX_MODEL_BYTES:
+        raise LimitError(
+            f"{what} takes over {limits.MAX_MODEL_BYTES:,} bytes, the limit for a model file. "
+            "Use fewer trees, or a higher min_samples_leaf."
+        )
+
+
+def load(path: StrPath) -> Model:
+    """Read a model file and check all of it. Nothing in the file is ever run."""
+    try:
+        _check_size(str(path), Path(path).stat().st_size)
+        with Path(path).open("rb") as file:
+            text = file.read(limits.MAX_MODEL_BYTES + 1)  # a pipe has no size to check first
+    except OSError as error:
+        raise ModelFileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    _check_size(str(path), len(text))
+    return loads(text, str(path))
+
+
+def loads(text: bytes, source: str = "The text") -> Model:
+    cure = "Restore it, or make it again with `treegen fit`."
+    try:
+        document = orjson.loads(text.removeprefix(b"\xef\xbb\xbf"))
+    except orjson.JSONDecodeError as error:
+        raise ModelFileError(
+            f"{source} is damaged or is not a model file: its JSON breaks at line {error.lineno}. "
+            + cure
+        ) from None
+    if not isinstance(document, dict) or document.get("format") != "treegen":
+        raise ModelFileError(
+            f"{source} is not a treegen model file. Make one with `treegen fit` or `treegen import`."
+        )
+    version = document.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ModelFileError(
+            f"{source} has format version {version}, and this treegen reads up to "
+            f"{FORMAT_VERSION}. Upgrade treegen."
+        )
+    try:
+        require(version == FORMAT_VERSION, "its format version is unknown")
+        return _model(document)
+    except Unsound as fault:
+        reason = str(fault)
+    except KeyError as key:
+        reason = f"{key} is missing or unknown"
+    except (TypeError, ValueError, AttributeError, OverflowError):
+        reason = "a field has the wrong type"
+    raise ModelFileError(f"{source} is damaged: {reason}. {cure}")
+
+
+def _model(document: dict[str, Any]) -> Model:
+    features = tuple(
+        Feature(f["name"], f["kind"], tuple(_listed(f.get("categories", []))), f["n_missing"])
+        for f in _listed(document["features"])
+    )
+    target = Target(document["target"]["name"], tuple(_listed(document["target"]["classes"])))
+    check_schema(features, target)
+    origin = document["provenance"]
+    estimate = None if origin["estimate"] is None else Estimate(**origin["estimate"])
+    provenance = Provenance(**origin | {"estimate": estimate})
+    ensemble = rules = None
+    lookup = records.Lookup(features)
+    if "rules" in document:
+        rules = tuple(records.to_rule(rule, lookup, target) for rule in _listed(document["rules"]))
+        require(bool(rules), "it has no rules")
+        trees = [chain(rules)]
+    elif "trees" in document:
+        how = document["ensemble"]
+        ensemble = Ensemble(
+            how["combine"], how["link"], tuple(records.doubles(how["base"]).tolist())
+        )
+        require(0 < len(document["trees"]) <= limits.MAX_TREES, "it has no trees, or too many")
+        trees = [records.to_tree(columns) for columns in _listed(document["trees"])]
+    else:
+        trees = [records.to_tree(records.to_columns(_listed(document["nodes"]), lookup))]
+    model = Model(features, target, tuple(trees), provenance, ensemble, rules)
+    check_model(model)
+    return model
+
+
+def _listed(value: Any) -> list[Any]:
+    require(isinstance(value, list), "a field that should be a list is not one")
+    return value

@@ -1,0 +1,143 @@
+"""All that must hold of a model from a file before compiled code or an exporter may trust it."""
+
+import datetime
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, get_args
+
+import numpy as np
+
+from treegen import limits
+from treegen.dataset import Floats, Ints
+from treegen.model.model import Model, Provenance
+from treegen.model.tree import LEAF, Tree
+from treegen.schema import BOOLEAN_CUT, EPOCH, Feature, Kind, Target
+
+# A date cut needs a real day on each side of it.
+FIRST_CUT_DAY, LAST_CUT_DAY = (datetime.date.min - EPOCH).days, (datetime.date.max - EPOCH).days - 1
+
+
+class Unsound(Exception):
+    """What is wrong, as a clause."""
+
+
+def require(holds: Any, fault: str) -> None:
+    if not holds:
+        raise Unsound(fault)
+
+
+def check_schema(features: Sequence[Feature], target: Target) -> None:
+    names = [feature.name for feature in features]
+    require(0 < len(names) <= limits.MAX_COLUMNS, "it has no features, or too many")
+    require(all(isinstance(name, str) for name in [*names, target.name]), "a name is not text")
+    require(len(set(names)) == len(names), "two features have one name")
+    _check_labels(target.classes, limits.MAX_CLASSES, "the classes")
+    for feature in features:
+        require(feature.kind in get_args(Kind), f"{feature.name!r} is of an unknown kind")
+        require(_is_count(feature.n_missing), f"{feature.name!r} has a bad count of gaps")
+        most = 0 if feature.ordered else limits.MAX_CATEGORIES
+        _check_labels(feature.categories, most, f"the categories of {feature.name!r}")
+        plain = not any(c == "" or isinstance(c, bool) for c in feature.categories)
+        require(plain, f"a category of {feature.name!r} is empty, or is a boolean")
+
+
+def _is_count(value: Any) -> bool:
+    return value is None or (type(value) is int and value >= 0)
+
+
+def _check_labels(labels: Sequence[Any], most: int, what: str) -> None:
+    types = set(map(type, labels))
+    require(len(labels) <= most, f"{what} are more than {most:,}")
+    require(types in ({str}, {bool}) or types <= {int, float}, f"{what} are not of one plain type")
+    require(all(a < b for a, b in pairwise(labels)), f"{what} repeat or are out of order")
+
+
+def check_model(model: Model) -> None:
+    _check_provenance(model.provenance)
+    n_classes, ensemble = len(model.classes), model.ensemble
+    boosted = ensemble is not None and ensemble.combine == "sum"
+    if ensemble is not None:
+        allowed = {("mean", "identity", 0)}
+        if n_classes:
+            allowed |= {("vote", "identity", 0), ("sum", "softmax", n_classes)}
+            allowed |= {("sum", "logistic", 1)} if n_classes == 2 else set()
+        else:
+            allowed |= {("sum", "identity", 1), ("sum", "exp", 1)}
+        form = (ensemble.combine, ensemble.link, len(ensemble.base))
+        require(form in allowed, "the ensemble's way of combining trees does not suit its target")
+        require(len(model.trees) % (len(ensemble.base) or 1) == 0, "a class lacks a tree")
+    kinds = np.array([feature.kind for feature in model.features])
+    n_categories = np.array([len(feature.categories) for feature in model.features])
+    for tree in model.trees:
+        _check_links(tree, len(model.features))
+        _check_keys(tree, kinds, n_categories)
+        _check_values(tree, 0 if boosted else n_classes)
+        if model.rules is None:
+            _check_shape(tree)
+    for number, rule in enumerate(model.rules or (), 1):
+        is_last = number == len(model.rules or ())
+        require(bool(rule.conditions) != is_last, "only the last rule may, and must, be a default")
+        tested = {c.feature for c in rule.conditions if not (c.is_empty or c.is_everything)}
+        require(len(tested) == len(rule.conditions), f"rule {number} has a needless condition")
+
+
+def _check_provenance(provenance: Provenance) -> None:
+    texts = [provenance.algorithm, provenance.version]
+    texts += [] if provenance.data_hash is None else [provenance.data_hash]
+    if estimate := provenance.estimate:
+        texts += [estimate.method]
+        require(estimate.metric in ("accuracy", "rmse"), "the estimate's metric is unknown")
+        require(math.isfinite(estimate.score), "the estimate is not a number")
+    sound = isinstance(provenance.options, dict) and _is_count(provenance.rows)
+    require(sound and all(isinstance(text, str) for text in texts), "its provenance is malformed")
+
+
+def _check_links(tree: Tree, n_features: int) -> None:
+    per_node = (tree.other, tree.missing, tree.weight, tree.rows, tree.variance, tree.key_start[1:])
+    even = all(len(column) == len(tree) for column in per_node)
+    require(even and len(tree.children) == len(tree.keys), "a tree's columns differ in length")
+    require(_within(tree.feature, LEAF, n_features - 1), "a node tests an unknown feature")
+    ends = (tree.other[tree.leaves] == LEAF) & (tree.missing[tree.leaves] == LEAF)
+    require(ends.all() and not np.diff(tree.key_start)[tree.leaves].any(), "a leaf has children")
+    sources, targets = tree.edges
+    require(_within(targets, 0, len(tree) - 1), "a node leads to one that does not exist")
+    require((targets > sources).all(), "a node leads back to an earlier one")
+
+
+def _check_shape(tree: Tree) -> None:
+    sources, targets = tree.edges
+    alone = (tree.parent[targets] == sources).all() and (tree.parent[1:] != LEAF).all()
+    require(alone, "a node has no parent, or has two")
+    n_children = np.bincount(tree.parent[1:], minlength=len(tree))
+    require((n_children != 1).all(), "a node sends every value the same way")
+    require(tree.depths.max() <= limits.MAX_DEPTH, f"a tree is over {limits.MAX_DEPTH:,} deep")
+
+
+def _check_keys(tree: Tree, kinds: Any, n_categories: Ints) -> None:
+    keys, owner = tree.keys, tree.key_owner
+    feature = tree.feature[owner]
+    require(((keys[1:] > keys[:-1]) | (owner[1:] != owner[:-1])).all(), "keys are out of order")
+    require((keys[(kinds == "boolean")[feature]] == BOOLEAN_CUT).all(), "a boolean has a bad cut")
+    days = keys[(kinds == "date")[feature]]
+    require(_are_whole(days) and _within(days, FIRST_CUT_DAY, LAST_CUT_DAY), "a date has a bad cut")
+    is_code = (kinds == "category")[feature]
+    known = _within(keys[is_code], 0, n_categories[feature[is_code]] - 1)
+    require(known and _are_whole(keys[is_code]), "a node tests an unknown category")
+
+
+def _check_values(tree: Tree, n_classes: int) -> None:
+    require(tree.value.shape[1] == max(n_classes, 1), "a node has the wrong number of values")
+    sizes = (tree.weight, tree.rows, tree.variance)
+    require(all((column >= 0).all() for column in sizes), "a weight or a count is negative")
+    if n_classes:
+        counted = _within(tree.value, 0, 1e300) and (tree.value @ np.ones(n_classes)).all()
+        require(counted, "a node's class weights are negative, too large or all zero")
+
+
+def _within(values: Any, least: Any, most: Any) -> bool:
+    return bool(((values >= least) & (values <= most)).all())
+
+
+def _are_whole(values: Floats) -> bool:
+    return bool((values == np.floor(values)).all())
