@@ -1,0 +1,55 @@
+"""Writing a model as text. Each format is a module with `export`, imported when first used."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from treegen.errors import OptionError, suggest
+
+if TYPE_CHECKING:
+    from treegen.model.model import Model
+
+
+class Format(NamedTuple):
+    module: str
+    suffix: str
+    style: bool = False  # whether the module writes several formats, and is told which
+
+
+FORMATS = {
+    "rules": Format("rules", ".txt"),
+    "json": Format("rules_json", ".json"),
+    "python": Format("python", ".py"),
+    "sql": Format("sql", ".sql"),
+    "dot": Format("dot", ".dot"),
+    "svg": Format("picture", ".svg", style=True),
+    "png": Format("picture", ".png", style=True),
+    "markdown": Format("rule_table", ".md", style=True),
+    "csv": Format("rule_table", ".csv", style=True),
+    "classes": Format("per_class", ".txt"),
+    "sympy": Format("symbolic", ".txt", style=True),
+    "latex": Format("symbolic", ".tex", style=True),
+}
+
+
+def export(model: "Model", to: str, **options: Any) -> Any:
+    """The model as text in the format `to`, one of FORMATS. Only "png" gives bytes."""
+    if to not in FORMATS:
+        raise OptionError(f"Unknown format {to!r}. {suggest(to, FORMATS)}")
+    write = import_module(f"{__name__}.{FORMATS[to].module}").export
+    leading = (model, to) if FORMATS[to].style else (model,)
+    _check_keywords(write, len(leading), to, options)
+    return write(*leading, **options)
+
+
+def _check_keywords(write: Callable[..., Any], skip: int, to: str, given: dict[str, Any]) -> None:
+    from inspect import Parameter, signature
+
+    parameters = list(signature(write).parameters.values())[skip:]
+    if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters):
+        return
+    known = [parameter.name for parameter in parameters]
+    for keyword in given:
+        if keyword not in known:
+            cure = suggest(keyword, known) if known else "It takes none."
+            raise OptionError(f"The {to} format has no option {keyword!r}. {cure}")

@@ -1,0 +1,49 @@
+"""What an export says of some rows, and what the model says of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treegen.dataset import Floats
+from treegen.model.influence import contributions, top_reasons
+from treegen.model.model import Model
+from treegen.schema import UNSEEN, Label
+
+Column = Sequence[Any] | NDArray[Any]  # one entry per row
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """An export gives those that it has, and only those are compared."""
+
+    predictions: Column | None = None  # labels, or numbers
+    probabilities: Mapping[Label, Column] | None = None  # a column per label
+    rules: Column | None = None
+    # A column per rank, strongest first, of feature names; None where a row has no more reasons.
+    reasons: Sequence[Column] | None = None
+    # The first tested feature, in the model's order, that holds an unseen category; or None.
+    unseen: Column | None = None
+    # The label's probability as a reader sees it: in percent, to one decimal place.
+    confidence: Column | None = None
+
+
+def expected_answers(model: Model, values: Floats, reasons: int = 0) -> Answers:
+    """The model's own answers on encoded rows."""
+    scored = model.score(values)
+    names = np.array([*(feature.name for feature in model.features), None], object)
+    unseen = np.full(len(values), -1)
+    for feature in reversed(model.used):
+        if model.features[feature].kind == "category":
+            unseen[values[:, feature] == UNSEEN] = feature
+    ranked = top_reasons(model, contributions(model, values), reasons) if reasons else None
+    return Answers(
+        predictions=model.answers(scored),
+        probabilities=dict(zip(model.classes, scored.outputs.T, strict=False)) or None,
+        rules=scored.rules,
+        reasons=None if ranked is None else list(names[ranked.T]),
+        unseen=names[unseen],
+        confidence=100 * scored.outputs.max(axis=1) if model.classes else None,
+    )
