@@ -1,0 +1,44 @@
+"""What the reader left out or changed, gathered over columns and over batches of rows."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+MOST_SHOWN = 8
+
+
+def quoted(value: object) -> str:
+    """A user's text in quotes, cut short enough for a one-line message."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else f"{text[:57]}...")
+
+
+def listed(items: Iterable[str]) -> str:
+    items = list(items)
+    rest = len(items) - MOST_SHOWN
+    return ", ".join(items[:MOST_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+class Notes:
+    """Sentences, each said once. Items under one heading share a sentence."""
+
+    def __init__(self) -> None:
+        self._items: dict[str, Counter[str]] = {}
+
+    def say(self, sentence: str) -> None:
+        self._items.setdefault(sentence, Counter())
+
+    def name(self, heading: str, item: str) -> None:
+        self._items.setdefault(heading, Counter())[item] += 0
+
+    def tally(self, heading: str, column: str, rows: int) -> None:
+        if rows:
+            self._items.setdefault(heading, Counter())[quoted(column)] += int(rows)
+
+    def __iter__(self) -> Iterator[str]:
+        for heading, items in self._items.items():
+            shown = (f"{item} ({counted(n, 'row')})" if n else item for item, n in items.items())
+            yield f"{heading}: {listed(shown)}." if items else heading

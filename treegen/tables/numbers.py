@@ -1,0 +1,127 @@
+"""Numbers as people write them: 1,234.5 or 1.234,5, (12), $3, 40%, 7 kg."""
+
+import polars as pl
+
+from treegen.errors import DataError
+from treegen.tables.notes import quoted
+from treegen.tables.table import Table
+
+FEW_VALUES = 10  # with no more than this, 3G or 36 months is a category, not an amount
+SAMPLE = 2000
+
+_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc})"
+_UNIT = r"[0-9] ?(\p{Sc}|[\p{L}°][\p{L}°/]{0,11}[23]?\.?)$"
+_EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
+_GROUPED = {
+    ".": r"[1-9][0-9]{0,2}(?:(?:[, '’][0-9]{3})+|(?:,[0-9]{2})+,[0-9]{3})",
+    ",": r"[1-9][0-9]{0,2}(?:[. '’][0-9]{3})+",
+}
+_SPELLINGS = {
+    mark: rf"^[+-]?(?:(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}$"
+    for mark, grouped in _GROUPED.items()
+}
+_EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+
+
+def plain_numbers(texts: pl.Series, table: Table, name: str) -> pl.Series | None:
+    """The numbers, if every cell is one as a program would write it. This is the quick way."""
+    numbers = texts.cast(pl.Float64, strict=False)
+    if numbers.null_count() > texts.null_count():
+        return None
+    source = table.source
+    mark = source.options.decimal or source.decimal_marks.get(name)
+    if mark == "," or mark is None and source.is_typed:
+        dotted = texts.filter(texts.str.contains(".", literal=True))
+        # Points that could all stand between thousands need the closer look.
+        if len(dotted) and (mark == "," or _could_be_grouped(dotted)):
+            return None
+        if len(dotted):
+            source.decimal_marks[name] = "."
+    if numbers.has_nulls() or not (numbers.abs() >= 2.0**53).any():
+        return numbers
+    whole = texts.cast(pl.Int64, strict=False)  # long labels keep every digit
+    return numbers if whole.has_nulls() else whole
+
+
+def _could_be_grouped(dotted: pl.Series) -> bool:
+    return all(part.str.contains(_EITHER_WAY).all() for part in (dotted.head(20), dotted))
+
+
+def written_numbers(texts: pl.Series, table: Table, name: str, asked: bool) -> pl.Series:
+    """The number in each tidied cell, or null. `asked` says that the column must be numbers."""
+    source = table.source
+    bare = _unsigned(texts)
+    unit = source.units.get(name) or _usual_unit(bare, asked)
+    if unit:
+        source.units[name] = unit
+        bare = _unsigned(bare.str.strip_suffix(unit).str.strip_chars_end())
+    percent = bare.str.ends_with("%")
+    bare = bare.str.strip_suffix("%").str.strip_chars_end()
+    mark = _decimal_mark(bare, table, name)
+    digits = bare.str.replace_all(r"[, '’]" if mark == "." else r"[. '’]", "")
+    digits = digits.str.replace(",", ".", literal=True)
+    digits = (digits + "e-2").zip_with(percent.fill_null(False), digits)  # rounds once, not twice
+    valid = bare.str.contains(_SPELLINGS[mark] + r"|^[+-]?(?i:inf|infinity)$")
+    return pl.select(pl.when(valid).then(digits.cast(pl.Float64, strict=False))).to_series()
+
+
+def _unsigned(texts: pl.Series) -> pl.Series:
+    """With the minus sign in front, however it was shown, and without the currency there."""
+    if not texts.str.contains(r"[−–(\p{Sc}]|-$").any():
+        return texts
+    texts = texts.str.replace(r"^[−–]", "-").str.replace(r"^\((.+)\)$|^(.*[0-9])-$", "-${1}${2}")
+    return texts.str.replace(rf"^([+-]?){_CURRENCY} ?", "${1}").str.replace(r"^\((.+)\)$", "-${1}")
+
+
+def _usual_unit(texts: pl.Series, asked: bool) -> str:
+    """The unit that follows most of the numbers."""
+    sample = texts.drop_nulls().head(SAMPLE)
+    units = sample.str.extract(_UNIT).fill_null("")
+    unit = units.mode().sort()[0] if len(units) else ""
+    amounts = sample.n_unique() > FEW_VALUES or sample.str.contains(r"[0-9][.,][0-9]|\p{Sc}").any()
+    return unit if asked or amounts else ""
+
+
+def _shown_mark(texts: pl.Series) -> str | None:
+    """The decimal mark of most of the cells that can be read only one way."""
+    point, comma = (texts.str.contains(_SPELLINGS[mark]) for mark in ".,")
+    lead = int((point & ~comma).sum()) - int((comma & ~point).sum())
+    return "." if lead > 0 or (point & ~comma).any() and not lead else "," if lead else None
+
+
+def _decimal_mark(texts: pl.Series, table: Table, name: str) -> str:
+    source = table.source
+    mark = source.options.decimal or source.decimal_marks.get(name) or _shown_mark(texts)
+    if mark is None:
+        unclear = texts.str.contains(_EITHER_WAY).arg_true()
+        if unclear.is_empty():
+            return "."
+        mark = _mark_of_table(table) or _usual_mark(texts, table, name, unclear[0])
+    source.decimal_marks[name] = mark
+    return mark
+
+
+def _mark_of_table(table: Table) -> str | None:
+    """The decimal mark that the other columns agree on."""
+    marks = set(table.source.decimal_marks.values())
+    if marks or not table.source.is_typed:
+        return marks.pop() if len(marks) == 1 else None
+    for column in table.columns.values():
+        if isinstance(column, pl.Series) and column.dtype.is_float():
+            marks.add(".")
+        elif isinstance(column, pl.Series) and column.dtype == pl.String:
+            sample = column.head(SAMPLE).drop_nulls().str.strip_chars()
+            if sample.str.contains(r"^[+-]?[0-9][0-9.,]*$").sum() * 2 > len(sample):
+                marks.update(_shown_mark(sample) or "")
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _usual_mark(texts: pl.Series, table: Table, name: str, row: int) -> str:
+    """The mark that a file with this separator has, where nothing in it shows which."""
+    separator, text = table.source.separator, texts[row]
+    if separator == "," or (separator != ";" and "," not in text):
+        return "."
+    raise DataError(
+        f"{table.place(name, row)}: the mark in {quoted(text)} could set off decimals or "
+        "thousands. Say which is the decimal mark with --decimal . or --decimal ,"
+    )

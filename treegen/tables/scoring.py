@@ -1,0 +1,180 @@
+"""A table read by a model's types, never guessed again."""
+
+import contextlib
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from treegen.dataset import Dataset, Floats
+from treegen.errors import DataError
+from treegen.progress import note
+from treegen.schema import UNSEEN, Feature, Label, Target
+from treegen.tables.column import Numbers, spelt
+from treegen.tables.conversion import as_ordered, present_values
+from treegen.tables.labels import amounts, attach, sampled, weigh, without
+from treegen.tables.matching import Matcher
+from treegen.tables.notes import counted, quoted
+from treegen.tables.options import DEFAULTS, ReadOptions
+from treegen.tables.sources import open_table
+from treegen.tables.table import Table
+from treegen.tables.tidying import GAP_MARKS, tidy
+from treegen.tables.training import as_doubles
+
+
+def encode(
+    data: Any, features: Sequence[Feature], used: Collection[int], options: ReadOptions = DEFAULTS
+) -> Floats:
+    """Rows by all the features. Only those in `used` need be there, and the rest may come as NaN.
+
+    What was tidied in a file is noted on standard error.
+    """
+    if isinstance(data, Dataset):
+        return data.values
+    if type(data) is np.ndarray and _passes_through(data, features, options):
+        return as_doubles(data)
+    table = sampled(open_table(data, options, [features[place].name for place in used]))
+    values = encode_table(table, features, used)
+    if table.source.is_file:
+        for sentence in table.source.notes:
+            note(sentence)
+    return values
+
+
+def read_labelled(
+    data: Any,
+    features: Sequence[Feature],
+    used: Collection[int],
+    target: Target,
+    options: ReadOptions = DEFAULTS,
+    answers: Any = None,
+) -> Dataset:
+    """Rows with their true answers, where a label that the model lacks is -1.
+
+    `answers` names their column, or gives them, if the table has none named after the target.
+    """
+    if isinstance(data, Dataset):
+        return data
+    table = open_table(data, options, [target.name, *(features[place].name for place in used)])
+    table, name = attach(table, target.name if answers is None else answers, "target")
+    weights_name = None
+    if options.weights is not None:
+        table, weights_name = attach(table, options.weights, "weights")
+    if target.classes:
+        truth = _places(table, name, target.classes, "Labels that the model lacks")
+    else:
+        truth = amounts(as_ordered(table, name, "number"), table, name)
+    labelled = sampled(without(table, np.isnan(truth), "without a label"))
+    table, weights = weigh(labelled, weights_name)
+    truth = truth if table.kept is None else truth[table.kept]
+    values = encode_table(table, features, used, spare=True)
+    truth = truth.astype(np.int32) if target.classes else truth
+    return Dataset(tuple(features), target, values, truth, weights, tuple(table.source.notes))
+
+
+def encode_table(
+    table: Table, features: Sequence[Feature], used: Collection[int], spare: bool = False
+) -> Floats:
+    """With `spare`, features that are not used are read too, where they can be."""
+    array = table.array
+    if array is not None and _passes_through(array, features, table.source.options):
+        return as_doubles(array if table.kept is None else array[table.kept])
+    values = np.empty((len(table), len(features)), order="F")
+    if not table.columns and not table.length:
+        return values
+    needed = set(used)
+    for place, name in enumerate(_column_names(table, features, needed)):
+        if name is not None and place in needed:
+            values[:, place] = _encoded(table, name, features[place])
+            continue
+        values[:, place] = np.nan
+        if name is not None and spare:
+            with contextlib.suppress(DataError):
+                values[:, place] = _encoded(table, name, features[place])
+    return values
+
+
+def _passes_through(array: Any, features: Sequence[Feature], options: ReadOptions) -> bool:
+    return (
+        array.dtype.kind in "fiub"
+        and array.shape[1:] == (len(features),)
+        and not (options.missing or options.sample)
+        and all(feature.kind == "number" for feature in features)
+    )
+
+
+def _column_names(table: Table, features: Sequence[Feature], needed: set[int]) -> list[str | None]:
+    """The column that holds each feature."""
+    own = [feature.name for feature in features]
+    if table.array is not None:
+        return _by_position(table, own)
+    names = [table.find(name) for name in own]
+    claims: dict[str | None, list[str]] = {}
+    for feature, name in zip(own, names, strict=True):
+        claims.setdefault(name, []).append(feature)
+    for place, (feature, name) in enumerate(zip(own, names, strict=True)):
+        if name != feature and len(claims[name]) > 1:  # it could as well be another's column
+            names[place] = name = None
+        if name is None and place in needed:
+            raise table.lacks(feature, (other for other in table.columns if other not in own))
+        if name not in (None, feature) and place in needed:
+            table.source.notes.name("Matched columns", f"{quoted(name)} as {quoted(feature)}")
+    return names
+
+
+def _by_position(table: Table, own: list[str]) -> list[str | None]:
+    assert table.array is not None
+    width = table.array.shape[1]
+    names: list[str | None] = [f"x{place}" for place in range(width)]
+    if width == len(own):
+        return names
+    # Learning may have left out some columns of an array like this one.
+    if set(own) < set(names) and (own != names[: len(own)] or table.array.dtype.kind not in "fiub"):
+        return list(own)
+    raise DataError(
+        f"The array has {counted(width, 'column')}, but the model has "
+        f"{counted(len(own), 'feature')}. Give one column for each, in the model's order."
+    )
+
+
+def _encoded(table: Table, name: str, feature: Feature) -> Any:
+    if feature.ordered:
+        return as_ordered(table, name, feature.kind).values
+    return _places(table, name, feature.categories, "Values that training never saw")
+
+
+def _places(table: Table, name: str, known: Sequence[Label], heading: str) -> Floats:
+    """Each row's place among the known values: NaN if it is missing, and UNSEEN if it is new."""
+    if not known or isinstance(known[0], str):
+        places = _text_places(table, name, known)
+    else:
+        kind = "boolean" if isinstance(known[0], bool) else "number"
+        places = _number_places(as_ordered(table, name, kind, strict=False), known)
+    table.source.notes.tally(heading, name, np.count_nonzero(places == UNSEEN))
+    return places
+
+
+def _number_places(column: Numbers, known: Sequence[Label]) -> Floats:
+    keys = np.array(known)
+    found = np.searchsorted(keys, column.values).clip(max=len(keys) - 1)
+    places = np.where(keys[found] == column.values, found, UNSEEN)
+    return np.where(column.gaps(), np.nan, places)
+
+
+def _text_places(table: Table, name: str, known: Sequence[Any]) -> Floats:
+    column = present_values(table, name).coded()
+    place_of = dict(zip(known, range(len(known)), strict=True))
+    places: list[float] = [place_of.get(spelt(level), UNSEEN) for level in column.levels]
+    if table.source.is_typed and UNSEEN in places:
+        matcher, notes = Matcher(known), table.source.notes
+        for at, count in enumerate(column.counts().tolist()):
+            if places[at] != UNSEEN:
+                continue
+            text = tidy(spelt(column.levels[at]))
+            if (match := matcher.find(text)) is not None:
+                places[at] = place_of[match]
+                notes.tally("Matched values despite case, spacing or Unicode form", name, count)
+            elif not text or text in GAP_MARKS:
+                places[at] = np.nan
+                notes.tally(f"Read {quoted(text)} as missing", name, count if text else 0)
+    return column.spread(places)

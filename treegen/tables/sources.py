@@ -1,0 +1,121 @@
+"""Tables from whatever a caller gives: a path, a database, a frame, an array or plain Python."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treegen.errors import DataError, OptionError
+from treegen.tables.memory import library_of
+from treegen.tables.notes import quoted
+from treegen.tables.options import ReadOptions
+from treegen.tables.table import Source, Table
+
+_SEQUENCES = (list, tuple, range)
+
+
+def open_table(data: Any, options: ReadOptions, wanted: Sequence[str] = ()) -> Table:
+    """The whole table. `wanted` names columns that help to find its sheet and its header."""
+    [table] = open_batches(data, options, wanted, streaming=False)
+    return table
+
+
+def open_batches(
+    data: Any, options: ReadOptions, wanted: Sequence[str] = (), streaming: bool = True
+) -> Iterator[Table]:
+    """The table in one or more batches. In a stream, the cells of a text file stay as typed."""
+    if options.db is not None:
+        from treegen.database import read_database
+
+        if data is not None:
+            raise OptionError("Both a table and a database were given. Give one of them.")
+        frame = read_database(options.db, options.table, options.query, options.sample)
+        yield _in_memory(frame, Source(options, options.table or "the query"))
+    elif isinstance(data, str | os.PathLike):
+        from treegen.tables.formats import read_file
+
+        yield from read_file(os.fspath(data), options, wanted, streaming)
+    else:
+        yield _in_memory(data, Source(options))
+
+
+def is_column(values: Any) -> bool:
+    if isinstance(values, _SEQUENCES):
+        return True
+    sized = hasattr(values, "__len__") and getattr(values, "ndim", 1) > 0
+    return sized and not isinstance(values, str | bytes | Mapping | set)
+
+
+def as_vector(values: Any, name: str) -> Any:
+    """One column's values, out of a one-column frame or array if need be."""
+    shape = getattr(values, "shape", ())
+    if not is_column(values) or (len(shape) > 1 and shape[1:] != (1,)):
+        raise DataError(f"{quoted(name)} is not one column. Give one value for each row.")
+    if len(shape) > 1:
+        return next(iter(_in_memory(values, Source(ReadOptions())).columns.values()))
+    return np.asarray(values) if _is_foreign_array(values) else values
+
+
+def _is_foreign_array(values: Any) -> bool:
+    known = library_of(values) in ("pandas", "polars", "pyarrow", "numpy")
+    return not known and hasattr(values, "__array__")
+
+
+def _in_memory(data: Any, source: Source) -> Table:
+    library = library_of(data)
+    if isinstance(data, Mapping):
+        one_row = not any(map(is_column, data.values()))
+        columns = [[each] if one_row else as_vector(each, name) for name, each in data.items()]
+        return _named(list(data), columns, source)
+    if library == "pandas" and hasattr(data, "columns"):
+        return _named(list(data.columns), [column for _, column in data.items()], source)
+    if library == "pandas" and hasattr(data, "to_dict") and data.index.inferred_type == "string":
+        return _in_memory(data.to_dict(), source)  # a row of a frame
+    if library == "polars" or hasattr(data, "__arrow_c_stream__"):
+        import polars as pl
+
+        source.check_names(getattr(data, "column_names", ()))
+        frame = data.collect() if isinstance(data, pl.LazyFrame) else pl.DataFrame(data)
+        return _named(frame.columns, frame.get_columns(), source)
+    if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
+        names = list(dict.fromkeys(name for row in data for name in row))
+        table = _named(names, [[row.get(name) for row in data] for name in names], source)
+        return replace(table, length=len(data))
+    if hasattr(data, "toarray"):
+        raise DataError("The table is a sparse matrix. Make it dense with .toarray().")
+    if isinstance(data, list | tuple) or hasattr(data, "__array__"):
+        return _from_array(data, source)
+    given = "No table was given" if data is None else f"A {type(data).__name__} is not a table"
+    raise DataError(f"{given}. Give a file's path, a frame, a dict of columns or a 2-D array.")
+
+
+def _named(names: list[Any], columns: list[Any], source: Source) -> Table:
+    names = [str(name) for name in names]
+    source.check_names(names)
+    length = len(columns[0]) if columns else 0
+    for name, column in zip(names, columns, strict=True):
+        if len(column) != length:
+            raise DataError(
+                f"Column {quoted(name)} has {len(column):,} values, but {quoted(names[0])} has "
+                f"{length:,}. Give columns of one length."
+            )
+    return Table(source, dict(zip(names, columns, strict=True)), length)
+
+
+def _from_array(data: Any, source: Source) -> Table:
+    source.name = "the array"
+    array = np.asarray(data, object if isinstance(data, list | tuple) else None)
+    if array.dtype.names:
+        return _named(list(array.dtype.names), [array[name] for name in array.dtype.names], source)
+    if array.ndim != 2:
+        raise DataError(
+            f"The array has shape {array.shape}, not rows by columns. Reshape your data: "
+            "reshape(1, -1) makes one row and reshape(-1, 1) one column."
+        )
+    if hasattr(data, "mask"):
+        array = np.where(data.mask, np.nan if array.dtype.kind in "iuf" else None, array)
+    source.check_width(array.shape[1])
+    columns = {f"x{place}": column for place, column in enumerate(array.T)}
+    return Table(source, columns, len(array), array=array)

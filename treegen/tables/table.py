@@ -1,0 +1,109 @@
+"""Named columns from any source, which know where their rows came from."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treegen.dataset import Ints
+from treegen.errors import DataError, LimitError, suggest
+from treegen.limits import MAX_COLUMNS
+from treegen.tables.column import Column
+from treegen.tables.matching import Matcher, fold_name
+from treegen.tables.memory import UnreadableError, to_column
+from treegen.tables.notes import Notes, quoted
+from treegen.tables.options import ReadOptions
+
+
+@dataclass
+class Source:
+    """What all the batches of one table share."""
+
+    options: ReadOptions
+    name: str = "the table"
+    is_file: bool = False  # names match despite case and spacing
+    is_typed: bool = False  # people may have typed it, so cells are tidied too
+    separator: str | None = None
+    notes: Notes = field(default_factory=Notes)
+    # What each column has shown of its spelling, so that later batches are read alike.
+    decimal_marks: dict[str, str] = field(default_factory=dict)
+    date_orders: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+
+    def check_width(self, width: int) -> None:
+        if width > MAX_COLUMNS:
+            raise LimitError(
+                f"There are {width:,} columns in {self.name}, and the limit is {MAX_COLUMNS:,}. "
+                "Keep those that matter."
+            )
+
+    def check_names(self, names: Sequence[str]) -> None:
+        self.check_width(len(names))
+        if len(set(names)) < len(names):
+            name = Counter(names).most_common(1)[0][0]
+            raise DataError(f"Two columns of {self.name} are named {quoted(name)}. Rename one.")
+
+
+@dataclass(frozen=True)
+class Table:
+    source: Source
+    columns: dict[str, Any]  # as the source holds them
+    length: int
+    # Each row's number in its file, as a spreadsheet would show it. None counts from 1.
+    row_numbers: Ints | None = None
+    array: NDArray[Any] | None = None  # the 2-D array that it is, whose columns go by position
+    kept: Ints | None = None  # the rows in use, if not all
+
+    def __len__(self) -> int:
+        return self.length if self.kept is None else len(self.kept)
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, kept=rows if self.kept is None else self.kept[rows])
+
+    def with_column(self, name: str, values: Any) -> Self:
+        return replace(self, columns={**self.columns, name: values})
+
+    def column(self, name: str) -> Column:
+        try:
+            column = to_column(self.columns[name])
+        except UnreadableError as held:
+            raise DataError(
+                f"Column {quoted(name)} of {self.source.name} holds {held}. "
+                "Make it numbers, text, booleans or dates, or leave it out."
+            ) from None
+        return column if self.kept is None else column.take(self.kept)
+
+    def place(self, name: str, row: int) -> str:
+        """The start of a message about one cell."""
+        row = int(row if self.kept is None else self.kept[row])
+        number = row + 1 if self.row_numbers is None else self.row_numbers[row]
+        return f"Row {number} of {self.source.name}, column {quoted(name)}"
+
+    def find(self, name: str) -> str | None:
+        """The column that a name stands for."""
+        if name in self.columns:
+            return name
+        return self._matcher.find(name) if self.source.is_file else None
+
+    def require(self, name: str) -> str:
+        found = self.find(name)
+        if found is None:
+            raise self.lacks(name)
+        return found
+
+    def require_all(self, names: Iterable[str]) -> list[str]:
+        """The columns named. A name that is no column may be several, with commas between."""
+        parts = ([name] if self.find(name) is not None else name.split(",") for name in names)
+        return [self.require(name.strip() if part[1:] else name) for part in parts for name in part]
+
+    def lacks(self, name: str, others: Iterable[str] = ()) -> DataError:
+        hint = suggest(name, list(others) or self.columns) if self.columns else "It is empty."
+        return DataError(f"There is no column {quoted(name)} in {self.source.name}. {hint}")
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.columns, fold_name)

@@ -1,0 +1,45 @@
+"""Tidying the categories of a file that people may have typed."""
+
+import re
+import unicodedata
+
+from treegen.tables.column import Coded
+from treegen.tables.notes import quoted
+from treegen.tables.table import Table
+
+# Missing in any column of a typed file.
+GAP_MARKS = frozenset(
+    ["?", "？", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
+)
+# Missing, in any letter case, among numbers, booleans and dates. Among words, they are words.
+GAP_WORDS = frozenset(
+    [mark.lower() for mark in GAP_MARKS]
+    + ["na", "n/a", "n.a.", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)", "none"]
+    + ["-", "--", "–", "—", "."]
+)
+
+_EDGES = re.compile(r"^[\s\0\u200b\ufeff]+|(?<![\s\0\u200b\ufeff])[\s\0\u200b\ufeff]+$")
+_ODD_SPACES = str.maketrans("\u00a0\u202f\u2007", "   ")
+
+
+def tidy(text: str) -> str:
+    """Text without space around it, and in one form of what looks the same."""
+    if text.isascii() and text.isprintable():
+        return text.strip()
+    text = unicodedata.normalize("NFC", _EDGES.sub("", text)).translate(_ODD_SPACES)
+    return text.replace("\r\n", "\n")
+
+
+def tidy_categories(column: Coded, table: Table, name: str) -> Coded:
+    if not table.source.is_typed:
+        return column
+    notes = table.source.notes
+    levels: list[str | None] = []
+    for typed, count in zip(column.levels, column.counts().tolist(), strict=True):
+        level = tidy(typed)
+        if level in GAP_MARKS:
+            notes.tally(f"Read {quoted(level)} as missing", name, count)
+        elif level and level != typed:
+            notes.tally("Tidied the spaces or Unicode form of text", name, count)
+        levels.append(level if level and level not in GAP_MARKS else None)
+    return column.relabelled(levels)

@@ -1,0 +1,202 @@
+"""A table to learn from: its features chosen and typed, its rows labelled."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from treegen.dataset import Dataset, Floats
+from treegen.errors import DataError, LimitError, OptionError
+from treegen.limits import MAX_CATEGORIES
+from treegen.schema import Feature
+from treegen.tables.column import Coded, Numbers, whole_if_possible
+from treegen.tables.conversion import as_shown, as_type
+from treegen.tables.labels import attach, read_target, sampled, weigh, without
+from treegen.tables.matching import Matcher, fold
+from treegen.tables.notes import listed, quoted
+from treegen.tables.options import DEFAULTS, ReadOptions
+from treegen.tables.sources import open_table
+from treegen.tables.table import Table
+
+FEW_ROWS = 50  # up to here, text that never repeats may still be a true category
+NEARLY_ALL = 0.9
+CELLS_AT_ONCE = 1 << 17
+
+
+def read_dataset(data: Any, target: Any, options: ReadOptions = DEFAULTS) -> Dataset:
+    """Read a table to learn from. `target` is a column's name, or a value for each row."""
+    if isinstance(data, Dataset):
+        return data
+    whole = open_table(data, options, [target] if isinstance(target, str) else [])
+    if not whole.length:
+        raise DataError(f"There are no rows in {whole.source.name}. Give rows with a label.")
+    types = {whole.require(str(name)): kind for name, kind in (options.types or {}).items()}
+    table, target_name = attach(whole, target, "target")
+    weights_name = None
+    if options.weights is not None:
+        table, weights_name = attach(table, options.weights, "weights")
+        if weights_name == target_name:
+            raise OptionError(f"{quoted(target_name)} is both target and weights. Change one.")
+    names = _chosen(whole, {target_name, weights_name})
+
+    target_type = "number" if options.task == "regression" else types.get(target_name)
+    labels = as_type(table, target_name, target_type)
+    gaps = labels.gaps()
+    table, weights = weigh(sampled(without(table, gaps, "without a label")), weights_name)
+    if table.kept is not None:
+        labels = labels.take(table.kept)
+    described, answers = read_target(labels, table, target_name, bool(gaps.any()))
+    _note_lookalikes(described.classes, table, target_name)
+
+    array = whole.array
+    if array is not None and array.dtype.kind in "iuf" and not (types or options.missing):
+        features, values = _from_numbers(array, names, table)
+    else:
+        features, values = _from_columns(whole, table, names, types)
+    return Dataset(features, described, values, answers, weights, tuple(table.source.notes))
+
+
+def _chosen(table: Table, taken: set[str | None]) -> list[str]:
+    options = table.source.options
+    wanted = set(table.columns if options.columns is None else table.require_all(options.columns))
+    wanted -= {*taken, *table.require_all(options.ignore or ())}
+    if not wanted:
+        raise DataError(
+            f"There is no column to learn from in {table.source.name}. "
+            "Give at least one besides the target."
+        )
+    return [name for name in table.columns if name in wanted]
+
+
+def _from_numbers(array: Any, names: list[str], table: Table) -> tuple[tuple[Feature, ...], Floats]:
+    """The features of a numeric array, which is not copied if it is already doubles."""
+    if len(names) < array.shape[1]:
+        array = array[:, [int(name[1:]) for name in names]]
+    values = as_doubles(array if table.kept is None else array[table.kept])
+    gaps = np.zeros(len(names), np.int64)
+    step = max(1, CELLS_AT_ONCE // len(names))
+    if array.dtype.kind == "f" and np.isnan(values.min()):  # one quick pass finds most have none
+        for start in range(0, len(values), step):
+            gaps += np.isnan(values[start : start + step]).sum(axis=0)
+    counts = zip(names, gaps.tolist(), strict=True)
+    return tuple(Feature(name, "number", n_missing=count) for name, count in counts), values
+
+
+def as_doubles(array: Any) -> Floats:
+    return np.asarray(array, np.float64, order="F" if array.flags.f_contiguous else "C")
+
+
+def _from_columns(
+    whole: Table, table: Table, names: list[str], types: dict[str, str]
+) -> tuple[tuple[Feature, ...], Floats]:
+    values = np.empty((len(table), len(names)), order="F")
+    features: list[Feature] = []
+    for name, column in _worth_keeping(whole, table, names, types):
+        held = values[:, len(features)]
+        gaps = column.gaps()
+        n_missing = int(np.count_nonzero(gaps))
+        if isinstance(column, Coded):
+            held[:] = column.codes
+            features.append(Feature(name, "category", _categories(column, table, name), n_missing))
+        else:
+            held[:] = column.values
+            features.append(Feature(name, column.kind, n_missing=n_missing))
+        if n_missing:
+            held[gaps] = np.nan  # one NaN, whatever bits the source gave it
+    return tuple(features), values[:, : len(features)]
+
+
+def _worth_keeping(
+    whole: Table, table: Table, names: list[str], types: dict[str, str]
+) -> Iterator[tuple[str, Numbers | Coded]]:
+    """The columns, typed, without those that would poison a tree. One is always kept."""
+    insisted = set(names if table.source.options.columns else types)
+    dropped: list[tuple[str, Numbers | Coded, str]] = []
+    for name in names:
+        column = as_type(table, name, types.get(name))
+        if isinstance(column, Coded):
+            column = column.relabelled(column.levels)
+        if name not in insisted and (flaw := _flaw(column, whole, name)):
+            dropped.append((name, column, flaw))
+        else:
+            yield name, column
+    if len(dropped) == len(names):
+        best = max(reversed(dropped), key=lambda each: not each[1].gaps().all())
+        dropped = [each for each in dropped if each is not best]
+        yield best[:2]
+    for name, _, flaw in dropped:
+        table.source.notes.name(f"Left out {flaw}", quoted(name))
+
+
+def _flaw(column: Numbers | Coded, whole: Table, name: str) -> str | None:
+    if whole.array is not None and isinstance(column, Numbers):
+        return None  # its columns go by position, so a later array must have them all
+    present = int(np.count_nonzero(~column.gaps()))
+    if not present:
+        return "columns with no values"
+    if name == next(iter(whole.columns)) and _counts_rows(column, whole, name):
+        return "the row number"
+    if isinstance(column, Coded) and present > FEW_ROWS:
+        textual = isinstance(column.levels[0], str)
+        if textual and len(column.levels) >= NEARLY_ALL * present:
+            return "text that differs in nearly every row"
+    return None
+
+
+def _counts_rows(column: Numbers | Coded, whole: Table, name: str) -> bool:
+    """Whether a column counts up by one, over the rows in use or over all of them."""
+    if isinstance(column, Coded):  # such as 001, 002, 003
+        if not all(isinstance(level, str) and level.isdecimal() for level in column.levels):
+            return False
+        values = column.spread([float(level) for level in column.levels])
+    elif column.kind == "number":
+        values = column.values
+    else:
+        return False
+    if _counts_up(values):
+        return True
+    if len(values) == len(whole) or not (values[1:] > values[:-1]).all():
+        return False
+    try:
+        unfiltered = as_shown(whole, name)
+    except DataError:  # a word in a row that was left out
+        return False
+    return _counts_rows(unfiltered, whole, name)
+
+
+def _counts_up(values: Any) -> bool:
+    return len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def _categories(column: Coded, table: Table, name: str) -> tuple[Any, ...]:
+    levels = column.levels
+    if len(levels) > MAX_CATEGORIES:
+        raise LimitError(
+            f"Column {quoted(name)} has {len(levels):,} categories, and the limit is "
+            f"{MAX_CATEGORIES:,}. Group the rare ones, or leave it out with --ignore."
+        )
+    if not levels or isinstance(levels[0], str):
+        _note_lookalikes(levels, table, name)
+        return tuple(levels)
+    doubles = [float(level) for level in levels]
+    if len(set(doubles)) < len(doubles) or np.isinf(doubles).any():
+        raise DataError(
+            f"Column {quoted(name)} has categories too large to match as numbers. "
+            f"Pass --types {quoted(f'{name}=text')}."
+        )
+    return tuple(map(whole_if_possible, doubles))
+
+
+def _note_lookalikes(levels: Any, table: Table, name: str) -> None:
+    """Name the values that were kept apart though they may be one."""
+    if not levels or not isinstance(levels[0], str):
+        return
+    notes = table.source.notes
+    for group in Matcher(levels, lambda text: fold(text).rstrip(".")).groups.values():
+        if len(group) > 1:
+            heading = f"In {quoted(name)}, kept apart values that differ only in case or form"
+            notes.name(heading, " and ".join(map(quoted, group[:4])))
+    words = [word for word in ("NA", "N/A", "n/a", "NULL", "null", "NaN", "nan") if word in levels]
+    if words and table.source.is_typed:
+        heading = f"Read {listed(map(quoted, words))} as text (--missing would make it a gap)"
+        notes.name(heading, quoted(name))
