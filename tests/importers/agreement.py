@@ -1,0 +1,82 @@
+"""Tables to fit on, and a comparison with the source apart from the import's own check."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+import treegen
+from tests.paths import EXAMPLES
+from treegen.model.conditions import is_possible
+from treegen.model.file import dumps, loads
+from treegen.model.tree import LEAF
+
+NUMBERS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
+TEXTS = ["island", "sex"]
+TASKS = ("binary", "multiclass", "regression")
+
+
+def penguins(task="multiclass", gaps=True):
+    """The columns, with more gaps and some zeros, and an answer that needs all of them."""
+    table = pd.read_csv(EXAMPLES / "penguins.csv").dropna(subset=NUMBERS).reset_index(drop=True)
+    table = table.astype(dict.fromkeys(NUMBERS, float))
+    random = np.random.default_rng(0)
+    table["bill_depth_mm"] = (table["bill_depth_mm"] - 17).round()
+    if gaps:
+        for name in ("bill_length_mm", "bill_depth_mm", "island"):
+            table[name] = table[name].mask(random.random(len(table)) < 0.15)
+    score = (
+        table["body_mass_g"] / 2000
+        + (table["bill_length_mm"].fillna(60) > 44)
+        + 2 * (table["bill_depth_mm"] == 0)
+        + table["island"].map({"Biscoe": 2, "Dream": 0, "Torgersen": 1}).fillna(3)
+        + 1.5 * (table["sex"] == "male")
+        + random.normal(0, 0.3, len(table))
+    ).to_numpy(float)
+    edges = {"binary": [0.6], "multiclass": [0.3, 0.7]}.get(task)
+    answers = score if edges is None else np.digitize(score, np.quantile(score, edges))
+    return table[NUMBERS + TEXTS], answers
+
+
+def as_categories(table):
+    return table.astype(dict.fromkeys(TEXTS, "category"))
+
+
+def beside_cuts(model, table):
+    """The table's rows, then copies with one number moved onto a cut or the next double."""
+    random, parts = np.random.default_rng(1), [table]
+    for place in model.used:
+        if model.features[place].kind == "number":
+            cuts = np.concatenate([t.keys[t.feature[t.key_owner] == place] for t in model.trees])
+            near = np.unique([np.nextafter(cuts, -np.inf), cuts, np.nextafter(cuts, np.inf)])
+            near = np.repeat(near[np.abs(near) < 1e30], 4)
+            rows = table.iloc[random.integers(len(table), size=len(near))]
+            parts.append(rows.assign(**{model.features[place].name: near}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def assert_sound(model):
+    assert dumps(loads(dumps(model))) == dumps(model)
+    for index, tree in enumerate(model.trees):
+        assert (tree.weight > 0).all()
+        assert np.array_equal(tree.in_preorder().other, tree.other)
+        assert all(is_possible(region) for _, region in model.outline(index).regions())
+        below = np.bincount(tree.parent[1:], tree.weight[1:], len(tree))
+        np.testing.assert_allclose(below[tree.feature != LEAF], tree.weight[tree.feature != LEAF])
+
+
+def assert_agrees(fitted, table, tolerance=1e-9, **options):
+    model = treegen.import_model(fitted, **options)
+    assert model.provenance.options["checked_rows"] > 0
+    assert_sound(model)
+    rows = beside_cuts(model, table)
+    with warnings.catch_warnings(action="ignore"):
+        expected = fitted.predict(rows)
+        shares = fitted.predict_proba(rows) if model.classes else None
+    if model.classes:
+        assert model.classes == fitted.classes_.tolist()
+        assert model.predict(rows).tolist() == expected.tolist()
+        np.testing.assert_allclose(model.predict_proba(rows), shares, rtol=0, atol=tolerance)
+    else:
+        np.testing.assert_allclose(model.predict(rows), expected, rtol=tolerance, atol=tolerance)
+    return model

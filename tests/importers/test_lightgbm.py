@@ -1,0 +1,146 @@
+import json
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+
+import treegen
+from tests.importers.agreement import (
+    NUMBERS,
+    TASKS,
+    as_categories,
+    assert_agrees,
+    assert_sound,
+    penguins,
+)
+from treegen.errors import UnsupportedError
+from treegen.model.file import dumps
+
+SMALL = {"n_estimators": 6, "num_leaves": 8, "min_child_samples": 3, "min_data_per_group": 3}
+
+
+def estimator(task, **settings):
+    kind = lightgbm.LGBMRegressor if task == "regression" else lightgbm.LGBMClassifier
+    return kind(**SMALL | {"verbose": -1, "n_jobs": 1, "random_state": 0} | settings)
+
+
+@pytest.mark.parametrize(
+    ("task", "settings"),
+    [
+        *((task, {}) for task in TASKS),
+        ("binary", {"sigmoid": 0.7}),
+        ("binary", {"objective": "cross_entropy"}),
+        ("binary", {"zero_as_missing": True}),
+        ("binary", {"use_missing": False}),
+        ("binary", {"boosting_type": "dart"}),
+        ("binary", {"min_child_samples": 1000}),
+        *((t, {"boosting_type": "rf", "subsample": 0.6, "subsample_freq": 1}) for t in TASKS),
+        *(("regression", {"objective": o}) for o in ("l1", "huber", "poisson", "gamma", "tweedie")),
+    ],
+    ids=str,
+)
+def test_estimators(task, settings):
+    table, answers = penguins(task)
+    fitted = estimator(task, **settings).fit(as_categories(table), answers)
+    odd = [table.assign(island="Atlantis"), table.assign(body_mass_g=np.nan, bill_depth_mm=-1e-36)]
+    assert_agrees(fitted, as_categories(pd.concat([table, *odd])))
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("settings", [{}, {"zero_as_missing": True}, {"min_child_samples": 1000}])
+def test_text_and_json_files_give_the_boosters_model(task, settings, tmp_path, monkeypatch):
+    table, answers = penguins(task)
+    booster = estimator(task, **settings).fit(as_categories(table), answers).booster_
+    booster.save_model(tmp_path / "model.txt")
+    (tmp_path / "model.json").write_text(json.dumps(booster.dump_model()))
+    expected = dumps(treegen.import_model(booster))
+    assert dumps(treegen.import_model(tmp_path / "model.txt")) == expected
+    monkeypatch.setattr("treegen.importers.lightgbm.find_spec", lambda _: None)
+    for name in ("model.txt", "model.json"):
+        model = treegen.import_model(tmp_path / name)
+        assert model.provenance.options["checked_rows"] == 0
+        assert dumps(model).partition(b'"target"')[2] == expected.partition(b'"target"')[2]
+
+
+def test_the_best_iteration_is_the_last():
+    table, answers = penguins("regression")
+    parts = [lightgbm.Dataset(table[NUMBERS][k::2], answers[k::2]) for k in (0, 1)]
+    booster = lightgbm.train(
+        {"verbose": -1, "learning_rate": 0.8, "num_threads": 1},
+        parts[0],
+        valid_sets=parts[1:],
+        callbacks=[lightgbm.early_stopping(3, verbose=False)],
+        keep_training_booster=True,
+    )
+    model = assert_agrees(booster, table[NUMBERS])
+    assert len(model.trees) == booster.best_iteration < booster.num_trees()
+
+
+def test_text_labels_survive_and_a_boosters_can_be_given():
+    table, answers = penguins()
+    labels = np.array(["low", "middle", "high"])
+    assert_agrees(estimator("multiclass").fit(table[NUMBERS], labels[answers]), table[NUMBERS])
+    fitted = estimator("multiclass").fit(table[NUMBERS], answers)
+    model = treegen.import_model(fitted.booster_, classes=labels)
+    assert model.classes == ["high", "low", "middle"]
+    assert model.predict(table).tolist() == labels[fitted.predict(table[NUMBERS])].tolist()
+
+
+def test_integer_codes_declared_as_categories():
+    table = pd.DataFrame({"shop": np.arange(400) % 40 * 3})
+    fitted = estimator("regression").fit(table, table["shop"] % 7, categorical_feature=["shop"])
+    model = assert_agrees(fitted, pd.DataFrame({"shop": [*range(-2, 130), np.nan]}))
+    assert model.features[0].kind == "category"
+
+
+def test_ordered_categories_are_split_as_numbers_and_read_as_categories():
+    sizes = pd.Categorical(["S", "M", "L", "XL"] * 20, ["S", "M", "L", "XL"], ordered=True)
+    table = pd.DataFrame({"price": np.arange(80) / 7, "size": sizes})
+    model = assert_agrees(estimator("regression").fit(table, sizes.codes), table)
+    assert model.features[1].categories == ("L", "M", "S", "XL")
+
+
+def test_categories_that_could_be_either_columns_must_be_named():
+    sizes = pd.Categorical(["S", "M", "L"] * 20, ["S", "M", "L"], ordered=True)
+    table = pd.DataFrame({"children": np.arange(60) // 20, "size": sizes})
+    fitted = estimator("regression").fit(table, sizes.codes * table["children"])
+    with pytest.raises(UnsupportedError, match="'S', 'M', 'L'.*categories"):
+        treegen.import_model(fitted)
+    assert_agrees(fitted, table, categories={"size": ["S", "M", "L"]})
+
+
+def test_a_branch_that_no_row_can_reach_is_dropped(tmp_path):
+    def leaf(index, rows):
+        return {"leaf_index": index, "leaf_value": float(index), "leaf_count": rows}
+
+    def split(index, cut, left, right):
+        test = {"split_feature": 0, "decision_type": "<=", "missing_type": "None"}
+        ends = {"left_child": left, "right_child": right, "default_left": True}
+        return test | ends | {"split_index": index, "threshold": cut, "internal_count": 2}
+
+    root = split(
+        0, 5.0, split(1, 9.0, leaf(0, 1), leaf(1, 0)), split(2, 7.0, leaf(2, 1), leaf(3, 0))
+    )
+    head = {"objective": "regression", "num_class": 1, "feature_names": ["x"], "feature_infos": {}}
+    (tmp_path / "m.json").write_text(json.dumps(head | {"tree_info": [{"tree_structure": root}]}))
+    model = treegen.import_model(tmp_path / "m.json")
+    assert_sound(model)
+    assert model.trees[0].keys.tolist() == [5.0, 7.0]
+    assert model.predict({"x": [1.0, 6.0, 8.0]}).tolist() == [0, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("task", "settings", "named"),
+    [
+        ("regression", {"linear_tree": True}, "linear leaves"),
+        ("regression", {"reg_sqrt": True}, "reg_sqrt"),
+        ("regression", {"objective": lambda y, raw: (raw - y, np.ones(len(y)))}, "custom"),
+        ("regression", {"objective": "binary"}, "LGBMRegressor with the objective binary"),
+        ("multiclass", {"objective": "multiclassova"}, "multiclassova"),
+    ],
+)
+def test_refusals_name_the_cause(task, settings, named):
+    table, answers = penguins("multiclass")
+    with pytest.raises(UnsupportedError, match=named):
+        treegen.import_model(estimator(task, **settings).fit(table[NUMBERS], answers))

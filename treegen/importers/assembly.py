@@ -1,0 +1,118 @@
+"""A source model and the user's options, put together as a checked `Model`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treegen.errors import OptionError, suggest
+from treegen.importers.checking import check
+from treegen.importers.columns import Column, Input, check_labels, is_gap, plain
+from treegen.importers.grafting import graft
+from treegen.importers.options import ImportOptions
+from treegen.importers.source import BinaryTree, Source, refuse
+from treegen.model.ensemble import Ensemble
+from treegen.model.model import Model, Provenance
+from treegen.model.soundness import Unsound, check_model, check_schema
+from treegen.model.tree import Tree
+from treegen.schema import Target
+
+JUST_ABOVE_ZERO = 1e-60  # far below any score, and still a number that every database reads
+
+
+def assemble(source: Source, options: ImportOptions) -> Model:
+    raw = _raw_columns(source, options)
+    columns = source.prepare(raw)
+    inputs = [column.input for column in raw]
+    tested = np.unique(np.concatenate([tree.column[tree.left >= 0] for tree in source.trees]))
+    as_number = {columns[place].input for place in tested if columns[place].role != "lookup"}
+    features = tuple(given.feature(given in as_number) for given in inputs)
+    place_of = {given: place for place, given in enumerate(inputs)}
+    places = np.array([place_of[column.input] for column in columns])
+
+    labels = plain(source.classes)
+    if options.classes is not None:
+        labels = _distinct(options.classes, "classes", len(labels))
+    check_labels(labels, "The classes")
+    order = sorted(range(len(labels)), key=labels.__getitem__)
+    target = Target(options.target, tuple(labels[place] for place in order))
+
+    ensemble = source.ensemble
+    if ensemble and ensemble.combine == "sum":
+        binary, ensemble = _scores_in_order(source, ensemble, order)
+        trees = graft(binary, columns, places, features, boosted=True)
+    else:
+        trees = graft(source.trees, columns, places, features, boosted=False)
+        trees = tuple(_with_class_weights(tree, order) for tree in trees) if order else trees
+    rows = None if ensemble else int(trees[0].rows[0])
+    model = Model(features, target, trees, Provenance(source.name, rows=rows), ensemble)
+    try:
+        check_schema(features, target)
+        check_model(model)
+    except Unsound as fault:
+        raise refuse(f"this {source.name}", f"treegen cannot hold it, as {fault}.") from None
+    checked = 0 if source.judge is None else check(model, source, inputs, order)
+    return replace(model, provenance=replace(model.provenance, options={"checked_rows": checked}))
+
+
+def _raw_columns(source: Source, options: ImportOptions) -> list[Column]:
+    names = source.names or [f"x{place}" for place in range(source.n_inputs)]
+    if options.names is not None:
+        names = _distinct(options.names, "names", source.n_inputs)
+    categories = options.categories or {}
+    for name in categories:
+        if name not in names:
+            raise OptionError(f"categories names no column {name!r}. {suggest(name, names)}")
+    columns = [Column(Input(str(name))) for name in names]
+    return [
+        column.coded(_distinct(categories[name], f"categories of {name!r}"))
+        if name in categories
+        else column
+        for name, column in zip(names, columns, strict=True)
+    ]
+
+
+def _distinct(given: Sequence[Any], option: str, count: int | None = None) -> list[Any]:
+    values = [given] if isinstance(given, str) else plain(given)
+    if count is not None and len(values) != count:
+        raise OptionError(
+            f"{option} lists {len(values)}, but the model has {count}. Make them agree."
+        )
+    if len(set(values)) < len(values) or any(map(is_gap, values)):
+        raise OptionError(f"{option} holds a repeated or empty value. List each one once.")
+    return values
+
+
+def _scores_in_order(
+    source: Source, ensemble: Ensemble, order: list[int]
+) -> tuple[list[BinaryTree], Ensemble]:
+    """A booster's trees and base scores for the sorted classes."""
+    trees, base = source.trees, ensemble.base
+    if ensemble.link == "softmax":
+        trees = [trees[start + k] for start in range(0, len(trees), len(order)) for k in order]
+        base = tuple(base[k] for k in order)
+    if ensemble.link == "logistic":
+        swapped = order == [1, 0]
+        if swapped:
+            trees, base = [replace(tree, value=-tree.value) for tree in trees], (-base[0],)
+        if swapped != source.tie_goes_to_second:
+            # treegen asks for a score above zero. One step up makes that "zero or above".
+            base = (math.nextafter(base[0], math.inf) if base[0] else JUST_ABOVE_ZERO,)
+    return trees, replace(ensemble, base=base)
+
+
+def _with_class_weights(tree: Tree, order: list[int]) -> Tree:
+    """Class weights in place of class shares, such that rounding changes no leaf's label."""
+    weights, total = tree.value * tree.weight[:, None], tree.weight[:, None]
+    whole = np.rint(weights)
+    exact = (whole / total == tree.value) & (whole.sum(axis=1, keepdims=True) == total)
+    weights = np.where(exact.all(axis=1, keepdims=True), whole, weights)[:, order]
+    winners = np.argsort(order)[tree.value.argmax(axis=1)]
+    nodes = np.arange(len(tree))
+    while len(nodes):
+        shares = weights[nodes] / weights[nodes].sum(axis=1, keepdims=True)
+        nodes = nodes[shares.argmax(axis=1) != winners[nodes]]
+        weights[nodes, winners[nodes]] = np.nextafter(weights[nodes, winners[nodes]], np.inf)
+    return replace(tree, value=np.ascontiguousarray(weights))

@@ -1,0 +1,105 @@
+"""From tests on prepared columns to tests on raw ones."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.dataset import Flags, Floats, Ints
+from treegen.importers.columns import STRANGER, Column, Step, applied, hole_edges, last_at_most
+from treegen.importers.source import BinaryTree, refuse
+from treegen.schema import BOOLEAN_CUT, Feature
+
+MOST_CELLS = 1 << 22  # of a nodes-by-values table at one time
+
+
+class Routes(NamedTuple):
+    """Some nodes' tests in treegen's form, with a side in place of each child."""
+
+    nodes: Ints
+    owners: Ints  # the node of each key
+    keys: Floats
+    key_left: Flags
+    other_left: Flags
+    missing_left: Flags
+
+
+def fold(
+    forest: BinaryTree, columns: Sequence[Column], features: Sequence[Feature]
+) -> Iterator[Routes]:
+    """The routes of every inner node. `features` holds the raw feature of each column."""
+    # Numbers that take the same steps, as all do without a pipeline, are done in one pass.
+    kinds: dict[object, int] = {}
+    groups = np.array(
+        [
+            kinds.setdefault(column.steps if _is_plain(column, feature) else place, place)
+            for place, (column, feature) in enumerate(zip(columns, features, strict=True))
+        ]
+    )
+    inner = np.flatnonzero(forest.left >= 0)
+    group = groups[forest.column[inner]]
+    order = np.argsort(group, kind="stable")
+    places, firsts = np.unique(group[order], return_index=True)
+    for place, nodes in zip(places, np.split(inner[order], firsts[1:]), strict=False):
+        column, feature = columns[place], features[place]
+        edges = hole_edges(column.steps) if feature.kind == "number" else np.empty(0)
+        most = max(1, MOST_CELLS // (2 + len(edges) + len(feature.categories)))
+        for first in range(0, len(nodes), most):
+            some = nodes[first : first + most]
+            missing_left = _missing_sides(forest, some, column)
+            if feature.kind == "category":
+                yield Routes(some, *_by_category(forest, some, column, feature), missing_left)
+                continue
+            if feature.kind == "boolean":
+                cuts, values = np.array([[BOOLEAN_CUT]]), np.array([[0.0, 1.0]])
+            else:
+                cuts = _possible_cuts(forest.threshold[some], column.steps, edges)
+                values = np.column_stack([cuts, np.full(len(some), np.inf)])
+            left = _sides(forest, some, applied(column.steps, values))
+            rows, spans = np.nonzero(left[:, :-1] != left[:, 1:])
+            keys = np.broadcast_to(cuts, left[:, :-1].shape)[rows, spans]
+            if np.isinf(keys).any():
+                raise refuse("a split of minus infinity from all numbers", "Clip it, and refit.")
+            yield Routes(some, some[rows], keys, left[rows, spans], left[:, -1], missing_left)
+
+
+def _is_plain(column: Column, feature: Feature) -> bool:
+    return feature.kind == "number" and not (column.input.gaps or column.input.markers)
+
+
+def _possible_cuts(thresholds: Floats, steps: Sequence[Step], edges: Floats) -> Floats:
+    """A sorted row per node. All values from just above one cut up to the next go the same way."""
+    around = np.broadcast_to(edges, (len(thresholds), len(edges)))
+    return np.sort(np.column_stack([last_at_most(steps, thresholds), around]), axis=1)
+
+
+def _by_category(
+    forest: BinaryTree, nodes: Ints, column: Column, feature: Feature
+) -> tuple[Ints, Floats, Flags, Flags]:
+    values = np.array([[*feature.categories, STRANGER]], object)
+    left = _sides(forest, nodes, applied(column.steps, values))
+    rows, codes = np.nonzero(left[:, :-1] != left[:, -1:])
+    return nodes[rows], codes.astype(np.float64), left[rows, codes], left[:, -1]
+
+
+def _missing_sides(forest: BinaryTree, nodes: Ints, column: Column) -> Flags:
+    spellings = column.input.spellings
+    left = _sides(forest, nodes, applied(column.steps, np.array([spellings], object)))
+    if (left != left[:, :1]).any():
+        told_apart = " from ".join(map(repr, spellings))
+        raise refuse(
+            f"a model that tells {told_apart} in {column.input.name!r}",
+            "To treegen all are missing: write gaps in one way, and refit.",
+        )
+    return left[:, 0]
+
+
+def _sides(forest: BinaryTree, nodes: Ints, values: Floats) -> Flags:
+    """Whether each node sends prepared values left. They come as one row, or a row per node."""
+    left = values <= forest.threshold[nodes, None]
+    if forest.sets:
+        codes = np.broadcast_to(np.trunc(values), left.shape)
+        for row, node in enumerate(nodes.tolist()):
+            if node in forest.sets:
+                left[row] = np.isin(codes[row], forest.sets[node])
+    return np.where(np.isnan(values), forest.missing_left[nodes, None], left)

@@ -1,0 +1,157 @@
+"""From a source's binary trees to treegen's own.
+
+A forest is worked on as one tree, hung from a spare root, so that each pass is one NumPy call.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from treegen.dataset import Floats, Ints
+from treegen.importers.columns import Column
+from treegen.importers.folding import fold
+from treegen.importers.source import BinaryTree
+from treegen.model.conditions import Region, is_possible, narrowed
+from treegen.model.outline import Outline
+from treegen.model.tree import LEAF, Tree, starts
+from treegen.schema import Feature
+
+LEAST_WEIGHT = 1e-9  # for a leaf that training left empty, but that other rows may reach
+
+
+def graft(
+    trees: Sequence[BinaryTree],
+    columns: Sequence[Column],
+    places: Ints,
+    features: Sequence[Feature],
+    boosted: bool,
+) -> tuple[Tree, ...]:
+    """The trees on raw features. `places` holds the feature of each column."""
+    roots = 1 + starts(np.array([len(tree.left) for tree in trees]))[:-1]
+    whole = _folded(_end_to_end(trees, roots), roots, columns, places, features)
+    whole = _without_idle_tests(whole, roots, features).in_preorder()
+    whole = replace(whole, weight=np.where(whole.weight > 0, whole.weight, LEAST_WEIGHT))
+    if boosted:
+        whole = _with_mean_scores(whole)
+    bounds = [*whole.children[: len(trees)].tolist(), len(whole)]
+    return tuple(_part(whole, start, stop) for start, stop in pairwise(bounds))
+
+
+def _end_to_end(trees: Sequence[BinaryTree], roots: Ints) -> BinaryTree:
+    sizes = [len(tree.left) for tree in trees]
+    offsets = np.append(0, np.repeat(roots, sizes))
+
+    def joined(name: str) -> Any:
+        parts = [getattr(tree, name) for tree in trees]
+        if parts[0] is None:
+            return np.zeros(len(offsets))
+        return np.concatenate([parts[0][:1], *parts])  # the spare root copies the first
+
+    left = np.append(LEAF, joined("left")[1:])
+    lists = ("column", "threshold", "missing_left", "value", "weight", "rows", "variance")
+    return BinaryTree(
+        left=np.where(left < 0, LEAF, left + offsets),
+        right=np.where(left < 0, LEAF, joined("right") + offsets),
+        **{name: joined(name) for name in lists},
+        sets={
+            root + node: codes
+            for root, tree in zip(roots.tolist(), trees, strict=True)
+            for node, codes in tree.sets.items()
+        },
+    )
+
+
+def _folded(
+    forest: BinaryTree,
+    roots: Ints,
+    columns: Sequence[Column],
+    places: Ints,
+    features: Sequence[Feature],
+) -> Tree:
+    def child(nodes: Ints, goes_left: Any) -> Ints:
+        return np.where(goes_left, forest.left[nodes], forest.right[nodes])
+
+    feature, other, missing = np.full((3, len(forest.left)), LEAF, np.int32)
+    feature[0], other[0], missing[0] = 0, roots[-1], roots[-1]
+    owners: list[Ints] = [np.zeros_like(roots)]
+    keys, children = [roots.astype(np.float64)], [roots]
+    with np.errstate(all="ignore"):
+        for routes in fold(forest, columns, [features[place] for place in places]):
+            feature[routes.nodes] = places[forest.column[routes.nodes]]
+            other[routes.nodes] = child(routes.nodes, routes.other_left)
+            missing[routes.nodes] = child(routes.nodes, routes.missing_left)
+            owners.append(routes.owners)
+            keys.append(routes.keys)
+            children.append(child(routes.owners, routes.key_left))
+    owner = np.concatenate(owners)
+    order = np.argsort(owner, kind="stable")
+    return Tree(
+        feature=feature,
+        key_start=starts(np.bincount(owner, minlength=len(feature))),
+        keys=np.concatenate(keys)[order],
+        children=np.concatenate(children)[order].astype(np.int32),
+        other=other,
+        missing=missing,
+        value=forest.value,
+        weight=forest.weight,
+        rows=np.asarray(forest.rows, np.int64),
+        variance=np.asarray(forest.variance),
+    )
+
+
+def _without_idle_tests(whole: Tree, roots: Ints, features: Sequence[Feature]) -> Tree:
+    """Link past each node that sends all that can reach it the same way."""
+    nodes = np.arange(len(whole), dtype=np.int32)
+    idle = (whole.feature != LEAF) & (np.diff(whole.key_start) == 0)
+    onward = np.where(idle & (whole.other == whole.missing), whole.other, nodes)
+    # A leaf that training rows reached is alive, so only trees with an empty one need a walk.
+    empty = whole.leaves[whole.weight[whole.leaves] <= 0]
+    suspects = np.unique(roots[np.searchsorted(roots, empty, side="right") - 1])
+    if len(suspects):
+        outline = Outline(whole, features)
+        stack: list[tuple[int, Region]] = [(root, {}) for root in suspects.tolist()]
+        while stack:
+            node, region = stack.pop()
+            ways = [(way.node, narrowed(region, way.conditions)) for way in outline.branches(node)]
+            ways = [way for way in ways if is_possible(way[1])]
+            if len(ways) == 1:
+                onward[node] = ways[0][0]
+            stack += ways
+    while (onward[onward] != onward).any():
+        onward = onward[onward]
+    link = np.append(onward, np.int32(LEAF))
+    return replace(
+        whole, children=link[whole.children], other=link[whole.other], missing=link[whole.missing]
+    )
+
+
+def _with_mean_scores(whole: Tree) -> Tree:
+    """Give each inner node of a booster the weight of its leaves, and their weighted mean."""
+    is_leaf = whole.feature == LEAF
+    weight = np.where(is_leaf, whole.weight, 0.0)
+    total = np.where(is_leaf, whole.value[:, 0], 0.0) * weight
+    order = np.argsort(whole.depths, kind="stable")
+    for level in np.split(order, np.cumsum(np.bincount(whole.depths))[:-1])[:0:-1]:
+        np.add.at(weight, whole.parent[level], weight[level])
+        np.add.at(total, whole.parent[level], total[level])
+    value: Floats = np.where(is_leaf, whole.value[:, 0], total / weight)[:, None]
+    return replace(whole, weight=weight, value=value)
+
+
+def _part(whole: Tree, start: int, stop: int) -> Tree:
+    nodes, owned = slice(start, stop), slice(whole.key_start[start], whole.key_start[stop])
+    return Tree(
+        feature=whole.feature[nodes],
+        key_start=whole.key_start[start : stop + 1] - owned.start,
+        keys=whole.keys[owned],
+        children=whole.children[owned] - start,
+        other=np.maximum(whole.other[nodes] - start, LEAF),
+        missing=np.maximum(whole.missing[nodes] - start, LEAF),
+        value=whole.value[nodes],
+        weight=whole.weight[nodes],
+        rows=whole.rows[nodes],
+        variance=whole.variance[nodes],
+    )

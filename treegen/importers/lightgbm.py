@@ -1,0 +1,248 @@
+"""LightGBM's models, read from the text of `save_model` or the JSON of `dump_model`."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from treegen.importers.columns import Column, arithmetic, blanking
+from treegen.importers.source import BinaryTree, Source, listed_codes, refuse, set_bits
+from treegen.model.ensemble import Ensemble
+
+ZERO = float(np.float32(1e-35))  # dense input this close to zero is zero
+TO_ZERO = arithmetic(lambda x: np.where(np.abs(x) <= ZERO, 0.0, x))
+ZERO_AS_MISSING = blanking(-ZERO, ZERO)
+# A node's decision_type holds two flags, and above them what it counts as missing.
+BY_SET, DEFAULT_LEFT, MODE_SHIFT = 1, 2, 2
+MODES = ("None", "Zero", "NaN")
+LINKS: dict[str, Any] = {
+    **dict.fromkeys(("regression", "regression_l1", "huber", "fair", "quantile"), "identity"),
+    **dict.fromkeys(("mape", "lambdarank", "rank_xendcg"), "identity"),
+    **dict.fromkeys(("poisson", "gamma", "tweedie"), "exp"),
+    **dict.fromkeys(("binary", "cross_entropy"), "logistic"),
+    "multiclass": "softmax",
+}
+Span = tuple[float, float] | None  # a column's least and greatest value, unless it was constant
+
+
+def read_estimator(fitted: Any) -> Source:
+    source = read_booster(fitted.booster_)
+    classes = getattr(fitted, "classes_", ())
+    if len(classes) != len(source.classes):
+        what = f"{type(fitted).__name__} with the objective {fitted.objective_}"
+        raise refuse(f"{what} and {len(classes)} classes", "Import its booster_ instead.")
+    return replace(source, name=f"LightGBM {type(fitted).__name__}", classes=classes, judge=fitted)
+
+
+def read_booster(booster: Any) -> Source:
+    """Like `predict`, the text stops at the best iteration."""
+    return replace(read_text(booster.model_to_string()), judge=lambda rows: booster.predict(rows))
+
+
+def read_text(text: str) -> Source:
+    text = text.replace("\r\n", "\n")
+    body, ended, tail = text.partition("\nend of trees")
+    if not ended:
+        raise ValueError("it is cut short")
+    head, *blocks = map(_fields, re.split(r"\nTree=\d+\n", body))
+    infos = head["feature_infos"].split(" ")
+    ends = [[float(end) for end in re.findall(r"[^\[\]:]+", i)] for i in infos if i != "none"]
+    spans = iter((min(found), max(found)) for found in ends)
+    declared = re.search(r"^\[categorical_feature: ([\d,]+)\]$", tail, re.MULTILINE)
+    listings = re.search(r"^pandas_categorical:(.*)$", tail, re.MULTILINE)
+    source = _source(
+        head | {"feature_names": head["feature_names"].split(" ")},
+        blocks,
+        [None if info == "none" else next(spans) for info in infos],
+        {place for place, info in enumerate(infos) if info[0] not in "[n"}
+        | set(map(int, declared[1].split(",")) if declared else ()),
+        json.loads(listings[1]) if listings else None,
+    )
+
+    @cache
+    def booster() -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=text)
+
+    def predict(rows: Any) -> Any:
+        return booster().predict(rows)
+
+    return replace(source, judge=predict if find_spec("lightgbm") else None)
+
+
+def read_dump(dump: dict[str, Any]) -> Source:
+    """LightGBM cannot load this form, so there is nothing to check it against."""
+    infos = [dump["feature_infos"].get(name) for name in dump["feature_names"]]
+    return _source(
+        {key: value for key, value in dump.items() if value is not False},
+        [_flattened(tree["tree_structure"]) for tree in dump["tree_info"]],
+        [(info["min_value"], info["max_value"]) if info else None for info in infos],
+        {place for place, info in enumerate(infos) if info and info["values"]},
+        dump.get("pandas_categorical"),
+    )
+
+
+def _fields(block: str) -> dict[str, Any]:
+    return dict(line.partition("=")[::2] for line in block.split("\n"))
+
+
+def _source(
+    head: dict[str, Any],
+    blocks: list[dict[str, Any]],
+    spans: list[Span],
+    categorical: set[int],
+    listings: list[list[Any]] | None,
+) -> Source:
+    objective, *settings = head.get("objective", "custom").split(" ")
+    if objective not in LINKS or "sqrt" in settings:
+        named = f"{objective} with reg_sqrt" if objective in LINKS else objective
+        raise refuse(f"the LightGBM objective {named}", f"Use one of {', '.join(LINKS)}.")
+    link, names, n_scores = LINKS[objective], head["feature_names"], int(head["num_class"])
+    factor = next((float(s.partition(":")[2]) for s in settings if s.startswith("sigmoid:")), 1.0)
+    if "average_output" in head:  # a random forest
+        factor *= n_scores / len(blocks)
+    trees = [_tree(block, len(names), factor) for block in blocks]
+    if not trees or len(spans) != len(names):
+        raise ValueError("it has no trees, or its columns do not add up")
+
+    def prepare(columns: list[Column]) -> list[Column]:
+        columns = list(columns)
+        owners = _owners(listings or [], columns, spans, categorical)
+        for place, listing in zip(owners, listings or [], strict=True):
+            columns[place].input.pandas_categories = True
+            columns[place] = columns[place].coded(listing)
+        for place, codes in listed_codes(trees).items():
+            columns[place] = columns[place].holding_codes(codes)
+        columns = [c.then(TO_ZERO) if c.sparse_from is None else c for c in columns]
+        return columns + [column.then(ZERO_AS_MISSING) for column in columns]
+
+    unnamed = names == [f"Column_{place}" for place in range(len(names))]
+    return Source(
+        name="LightGBM Booster",
+        trees=trees,
+        ensemble=Ensemble("sum", link, (0.0,) * n_scores),  # the first trees hold the base score
+        classes=range({"logistic": 2, "softmax": n_scores}.get(link, 0)),
+        n_inputs=len(names),
+        names=None if unnamed else names,
+        prepare=prepare,
+        judge=None,
+    )
+
+
+def _tree(block: dict[str, Any], n_columns: int, factor: float) -> BinaryTree:
+    """Inner nodes, then leaves. Where zero is missing, a node tests its column's second copy."""
+
+    def numbers(key: str, kind: type = int) -> Any:
+        found = block.get(key, "")
+        return np.array(found.split() if isinstance(found, str) else found, kind)
+
+    if block.get("is_linear", "0") != "0":
+        raise refuse("LightGBM's linear leaves", "Refit without linear_tree.")
+    value, threshold = numbers("leaf_value", float), numbers("threshold", float)
+    decision, n_inner = numbers("decision_type"), len(value) - 1
+    by_set, mode = decision & BY_SET != 0, decision >> MODE_SHIFT
+    if (unknown := decision[(mode < 0) | (mode >= len(MODES))]).size:
+        raise refuse(f"LightGBM's kind of node {unknown[0]}", "Upgrade treegen.")
+    # With no mode, a missing value is read as zero. At a set it goes right.
+    missing_left = np.where(mode == MODES.index("None"), threshold >= 0, decision & DEFAULT_LEFT)
+    second_copy = (mode == MODES.index("Zero")) & ~by_set
+    bounds, words = numbers("cat_boundaries"), numbers("cat_threshold")
+    rows = numbers("leaf_count") if "leaf_count" in block else np.zeros(len(value), int)
+    rows = np.append(numbers("internal_count"), rows if len(rows) else 0)
+
+    def padded(inner: Any, fill: Any = 0) -> Any:
+        return np.append(inner, np.full(len(value), fill, inner.dtype))
+
+    def children(key: str) -> Any:
+        links = numbers(key)
+        return padded(np.where(links < 0, n_inner + ~links, links), -1)
+
+    column = numbers("split_feature")
+    tree = BinaryTree(
+        left=children("left_child"),
+        right=children("right_child"),
+        column=padded(column),
+        threshold=padded(threshold),
+        missing_left=padded((missing_left != 0) & ~by_set),
+        value=np.append(np.zeros(n_inner), value * factor)[:, None],
+        weight=rows.astype(np.float64),
+        rows=rows,
+        sets={
+            node: set_bits(words[bounds[int(threshold[node])] : bounds[int(threshold[node]) + 1]])
+            for node in np.flatnonzero(by_set).tolist()
+        },
+    )
+    tree.check(n_columns)
+    return replace(tree, column=padded(column + n_columns * second_copy))
+
+
+def _flattened(root: dict[str, Any]) -> dict[str, Any]:
+    """A nested tree of the JSON form, as the lists of the text form."""
+    nodes = [root]
+    for node in nodes:
+        nodes += [node[side] for side in ("left_child", "right_child") if side in node]
+    inner = sorted((n for n in nodes if "split_index" in n), key=lambda n: n["split_index"])
+    leaves = sorted((n for n in nodes if "leaf_value" in n), key=lambda n: n.get("leaf_index", 0))
+    block: dict[str, Any] = {
+        "is_linear": str(int("leaf_coeff" in leaves[0])),
+        "leaf_value": [leaf["leaf_value"] for leaf in leaves],
+        "leaf_count": [leaf.get("leaf_count", 0) for leaf in leaves],
+        "cat_boundaries": [0],
+        **{key: [] for key in ("cat_threshold", "threshold", "decision_type")},
+        **{key: [node[key] for node in inner] for key in ("split_feature", "internal_count")},
+    }
+    for side in ("left_child", "right_child"):
+        ends = [node[side] for node in inner]
+        block[side] = [n["split_index"] if "split_index" in n else ~n["leaf_index"] for n in ends]
+    for node in inner:
+        by_set, threshold = {"<=": False, "==": True}[node["decision_type"]], node["threshold"]
+        flags = BY_SET * by_set + DEFAULT_LEFT * node["default_left"]
+        block["decision_type"].append(flags + (MODES.index(node["missing_type"]) << MODE_SHIFT))
+        if by_set:
+            bits = sum(1 << int(code) for code in threshold.split("||"))
+            block["cat_threshold"] += [
+                bits >> at & 0xFFFFFFFF for at in range(0, bits.bit_length(), 32)
+            ]
+            block["cat_boundaries"].append(len(block["cat_threshold"]))
+            threshold = len(block["cat_boundaries"]) - 2
+        # The JSON form writes an infinite threshold as 1e300.
+        block["threshold"].append(threshold * np.inf if abs(threshold) == 1e300 else threshold)
+    return block
+
+
+def _owners(
+    listings: list[list[Any]], columns: list[Column], spans: list[Span], categorical: set[int]
+) -> Sequence[int]:
+    """The column of each list of pandas categories.
+
+    LightGBM keeps the lists in column order, but not their columns. Mostly they are the categorical
+    features. But it splits ordered categories as numbers, and may split plain integers by sets.
+    """
+    named = [column.input.codes for column in columns]
+
+    def fits(place: int, listing: list[Any]) -> bool:
+        if named[place] is not None:
+            return len(named[place] or ()) == len(listing)
+        low, high = spans[place] or (0, 0)
+        return low >= -(place in categorical) and high < len(listing) and high % 1 == low % 1 == 0
+
+    def first_fits(places: Sequence[int], wanted: list[list[Any]]) -> list[int | None]:
+        remaining = iter(places)
+        return [next((at for at in remaining if fits(at, listing)), None) for listing in wanted]
+
+    told = {place for place, codes in enumerate(named) if codes is not None}
+    for pool in map(sorted, (told, told | categorical, range(len(columns)))):
+        earliest = first_fits(pool, listings)
+        if None not in earliest and earliest == first_fits(pool[::-1], listings[::-1])[::-1]:
+            return [place for place in earliest if place is not None]
+    shown = "; ".join(", ".join(map(repr, listing[:3])) + ", ..." for listing in listings[:5])
+    raise refuse(
+        "this LightGBM model's categories",
+        f"It lists them ({shown}) but not their columns. Give each column's list as `categories`.",
+    )

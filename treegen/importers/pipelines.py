@@ -1,0 +1,175 @@
+"""scikit-learn's transformers, as steps on columns."""
+
+import copy
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treegen.importers.columns import Column, arithmetic, is_gap, plain
+from treegen.importers.source import Source, refuse
+
+Columns = list[Column]
+
+
+def behind(steps: list[Any], source: Source) -> Source:
+    """`source` as the last step of a pipeline."""
+    steps = [step for step in steps if step not in (None, "passthrough")]
+    if not steps:
+        return source
+    names = getattr(steps[0], "feature_names_in_", None)
+    return replace(
+        source,
+        n_inputs=getattr(steps[0], "n_features_in_", source.n_inputs),
+        names=None if names is None else list(names),
+        prepare=lambda columns: source.prepare(transformed(columns, steps)),
+        takes_frames=names is not None,
+    )
+
+
+def transformed(columns: Columns, steps: list[Any]) -> Columns:
+    for step in steps:
+        if step in (None, "passthrough"):
+            continue
+        # A subclass may do anything, so only scikit-learn's own classes count.
+        module, name = type(step).__module__, type(step).__name__
+        fold = _selected if module.startswith("sklearn.feature_selection") else _FOLDS.get(name)
+        if fold is None or not module.startswith("sklearn."):
+            known = ", ".join(sorted(_FOLDS.keys() - {"FunctionTransformer", "Pipeline"}))
+            raise refuse(f"the transformer {name}", f"treegen folds {known} and feature selectors.")
+        columns = list(fold(step, columns))
+    return columns
+
+
+def _side_by_side(joint: Any, columns: Columns) -> Iterator[Column]:
+    for name, step, _ in joint.transformers_:
+        taken = [columns[place] for place in joint._transformer_to_input_indices[name]]
+        if step == "drop" or not taken:
+            continue
+        weight = (joint.transformer_weights or {}).get(name, 1)
+        if weight <= 0:
+            raise refuse(f"the transformer weight {weight}", "Use weights above zero.")
+        for column in transformed(taken, [step]):
+            yield (column if weight == 1 else _by(column, np.multiply, weight)).held(
+                joint.sparse_output_
+            )
+
+
+def _identity(step: Any, columns: Columns) -> Columns:
+    if step.func is not None:
+        name = getattr(step.func, "__name__", type(step.func).__name__)
+        raise refuse(
+            f"FunctionTransformer({name})", "Apply it to the table, and fit on the result."
+        )
+    return columns
+
+
+def _selected(selector: Any, columns: Columns) -> Columns:
+    return [columns[place] for place in selector.get_support(indices=True)]
+
+
+def _by(column: Column, operation: Any, operand: float) -> Column:
+    return column.then(arithmetic(lambda x: operation(x, operand)))
+
+
+def _centred_and_scaled(columns: Columns, centres: Any, scales: Any) -> Iterator[Column]:
+    for place, column in enumerate(columns):
+        if centres is not None:
+            column = _by(column, np.subtract, centres[place])
+        if scales is not None and column.sparse_from is None:
+            column = _by(column, np.divide, scales[place])
+        elif scales is not None:  # sparse input is multiplied, which rounds differently
+            column = _by(column, np.multiply, 1 / scales[place])
+        yield column
+
+
+def _standard(scaler: Any, columns: Columns) -> Iterator[Column]:
+    return _centred_and_scaled(columns, scaler.mean_ if scaler.with_mean else None, scaler.scale_)
+
+
+def _robust(scaler: Any, columns: Columns) -> Iterator[Column]:
+    return _centred_and_scaled(columns, scaler.center_, scaler.scale_)
+
+
+def _max_abs(scaler: Any, columns: Columns) -> Iterator[Column]:
+    for column in _centred_and_scaled(columns, None, scaler.scale_):
+        yield _clipped(column, -1, 1) if getattr(scaler, "clip", False) else column
+
+
+def _min_max(scaler: Any, columns: Columns) -> Iterator[Column]:
+    for column, scale, shift in zip(columns, scaler.scale_, scaler.min_, strict=True):
+        column = _by(_by(column, np.multiply, scale), np.add, shift)
+        yield _clipped(column, *scaler.feature_range) if scaler.clip else column
+
+
+def _clipped(column: Column, low: float, high: float) -> Column:
+    return _by(_by(column, np.maximum, low), np.minimum, high)
+
+
+def _imputed(imputer: Any, columns: Columns) -> Iterator[Column]:
+    (marker,) = plain([imputer.missing_values])
+    markers = [math.nan, None] if type(marker).__name__ == "NAType" else [marker]
+    if not is_gap(markers[0]) and columns[0].sparse_from is not None:
+        raise refuse(f"SimpleImputer(missing_values={marker}) on sparse input", "Make it dense.")
+    statistics = imputer.statistics_
+    kept = np.flatnonzero((statistics == statistics) | imputer.keep_empty_features)
+    fills = statistics[kept].astype(getattr(imputer, "_fill_dtype", statistics.dtype))
+    for place, fill in zip(kept, plain(fills), strict=True):
+        column = columns[place]
+        for marker in markers:
+            column = column.filled(marker, fill, made_up=imputer.strategy == "constant")
+        yield column
+    for place in imputer.indicator_.features_ if imputer.add_indicator else ():
+        flag = columns[place].held(False).looked_up(dict.fromkeys(markers, 1.0), 0.0)
+        yield flag.held(columns[place].sparse_from is not None)
+
+
+def _encodings(encoder: Any, **lenient: Any) -> Any:
+    """The encoder's own output for each column's categories in turn, and then for a stranger."""
+    height = max(map(len, encoder.categories_)) + 1
+    table = np.empty((height, len(encoder.categories_)), object)
+    for place, categories in enumerate(encoder.categories_):
+        known = [value for value in plain(categories) if not is_gap(value)]
+        texts = categories.dtype.kind in "OUS" and all(isinstance(v, str) for v in known)
+        table[:, place] = max(known, default="") + "?" if texts else max(known, default=0) + 2
+        table[: len(categories), place] = plain(categories)
+    encoder = copy.deepcopy(encoder).set_output(transform="default")
+    vars(encoder).update(lenient)
+    with warnings.catch_warnings(action="ignore"):
+        return encoder.transform(table)
+
+
+def _one_hot(encoder: Any, columns: Columns) -> Iterator[Column]:
+    lenient = {"handle_unknown": "ignore"} if encoder.handle_unknown == "error" else {}
+    hot = _encodings(encoder, sparse_output=True, **lenient).tocsc()
+    owners = np.repeat(np.arange(len(columns)), encoder._n_features_outs)
+    encoded = [c.encoded(known) for c, known in zip(columns, encoder.categories_, strict=True)]
+    for output, owner in enumerate(owners):
+        places = hot.indices[hot.indptr[output] : hot.indptr[output + 1]].tolist()
+        flag = encoded[owner].looked_up(dict.fromkeys(places, 1.0), 0.0)
+        yield flag.held(encoder.sparse_output)
+
+
+def ordinal(encoder: Any, columns: Columns) -> Iterator[Column]:
+    lenient = {"handle_unknown": "use_encoded_value", "unknown_value": np.nan, "dtype": float}
+    codes = _encodings(encoder, **lenient if encoder.handle_unknown == "error" else {})
+    for column, known, own in zip(columns, encoder.categories_, codes.T, strict=True):
+        table = dict(enumerate(own[: len(known)].tolist()))
+        yield column.encoded(known).looked_up(table, float(own[-1]))
+
+
+_FOLDS: dict[str, Callable[[Any, Columns], Any]] = {
+    "ColumnTransformer": _side_by_side,
+    "FunctionTransformer": _identity,
+    "MaxAbsScaler": _max_abs,
+    "MinMaxScaler": _min_max,
+    "OneHotEncoder": _one_hot,
+    "OrdinalEncoder": ordinal,
+    "Pipeline": lambda inner, columns: transformed(columns, [step for _, step in inner.steps]),
+    "RobustScaler": _robust,
+    "SimpleImputer": _imputed,
+    "StandardScaler": _standard,
+}

@@ -1,0 +1,144 @@
+"""Which reader an object or a file needs. No library is imported just to find out."""
+
+import io
+import json
+import os
+import pickle
+from collections.abc import Callable
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from treegen import limits
+from treegen.errors import LimitError, ModelFileError, TreegenError
+from treegen.importers import lightgbm, pipelines, scikit_learn, xgboost
+from treegen.importers.source import Source, refuse
+
+SUPPORTED = (
+    "treegen imports scikit-learn's trees, random and extra forests and gradient boosters, "
+    "LightGBM, XGBoost, and pipelines that end in one."
+)
+# A pickle's first byte, and those of the compressors that joblib uses.
+PICKLE_STARTS = (
+    b"\x80",
+    b"\x78",
+    b"\x1f\x8b",
+    b"BZ",
+    b"\xfd7zXZ",
+    b"\x5d\x00",
+    b"\x04\x22\x4d\x18",
+)
+
+
+def read(fitted: Any, allow_pickle: bool) -> Source:
+    if isinstance(fitted, str | os.PathLike):
+        return _read_file(Path(fitted), allow_pickle)
+    return _read_object(fitted)
+
+
+def _read_object(fitted: Any) -> Source:
+    name = type(fitted).__name__
+    families = (f"{kind.__module__.split('.')[0]}.{kind.__name__}" for kind in type(fitted).__mro__)
+    reader = next((_READERS[family] for family in families if family in _READERS), None)
+    if reader is None:
+        raise refuse(name, SUPPORTED)
+    if hasattr(fitted, "get_params"):
+        from sklearn.exceptions import NotFittedError
+        from sklearn.utils.validation import check_is_fitted
+
+        try:
+            check_is_fitted(fitted)
+        except NotFittedError:
+            raise TreegenError(f"This {name} is not fitted. Call its fit method first.") from None
+    return reader(fitted)
+
+
+def _read_pipeline(pipeline: Any) -> Source:
+    *steps, last = (step for _, step in pipeline.steps)
+    return replace(pipelines.behind(steps, _read_object(last)), judge=pipeline)
+
+
+def _read_search(search: Any) -> Source:
+    if not search.refit:
+        raise refuse(f"a {type(search).__name__} with refit=False", "It keeps no model.")
+    return _read_object(search.best_estimator_)
+
+
+_READERS: dict[str, Callable[[Any], Source]] = {
+    "sklearn.BaseDecisionTree": scikit_learn.read_tree,
+    "sklearn.ForestClassifier": scikit_learn.read_forest,
+    "sklearn.ForestRegressor": scikit_learn.read_forest,
+    "sklearn.BaseGradientBoosting": scikit_learn.read_booster,
+    "sklearn.BaseHistGradientBoosting": scikit_learn.read_histogram_booster,
+    "sklearn.Pipeline": _read_pipeline,
+    "sklearn.BaseSearchCV": _read_search,
+    "lightgbm.LGBMModel": lightgbm.read_estimator,
+    "lightgbm.Booster": lightgbm.read_booster,
+    "xgboost.XGBModel": xgboost.read_estimator,
+    "xgboost.Booster": xgboost.read_booster,
+}
+
+
+def _read_file(path: Path, allow_pickle: bool) -> Source:
+    try:
+        with path.open("rb") as file:
+            content = file.read(limits.MAX_MODEL_BYTES + 1)
+    except OSError as error:
+        raise ModelFileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if len(content) > limits.MAX_MODEL_BYTES:
+        raise LimitError(f"{path} is over {limits.MAX_MODEL_BYTES:,} bytes. Use a smaller model.")
+    try:
+        source = _parsed(content)
+    except TreegenError:
+        raise
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
+        reason = f"{error} is missing" if isinstance(error, KeyError) else str(error).split("\n")[0]
+        raise ModelFileError(f"{path} is damaged: {reason}. Save the model again.") from None
+    if source is not None:
+        return source
+    if not content.startswith(PICKLE_STARTS):
+        raise ModelFileError(
+            f"{path} is not a model that treegen can import. Give a file from LightGBM's or "
+            "XGBoost's save_model, or a pickle or joblib file."
+        )
+    if not allow_pickle:
+        raise ModelFileError(
+            f"{path} looks like a pickle or joblib file, and opening one runs any code in it. "
+            "If you trust it, give --allow-pickle (in Python, allow_pickle=True)."
+        )
+    return _read_object(_unpickled(path, content))
+
+
+def _parsed(content: bytes) -> Source | None:
+    if content.startswith((b"tree\n", b"tree\r\n")):
+        return lightgbm.read_text(content.decode())
+    if content.startswith(b"{L"):
+        return xgboost.read_binary(content)
+    if not content.lstrip().startswith(b"{"):
+        return None
+    document = json.loads(content)
+    if "learner" in document:
+        return xgboost.read_document(document, content)
+    return lightgbm.read_dump(document) if "tree_info" in document else None
+
+
+def _unpickled(path: Path, content: bytes) -> Any:
+    try:
+        if not find_spec("joblib"):
+            return pickle.loads(content)
+        import joblib
+
+        return joblib.load(io.BytesIO(content))
+    except Exception as error:
+        reason = f"{type(error).__name__}: {error}".split("\n")[0]
+        raise ModelFileError(
+            f"Cannot open {path} ({reason}). Install the library versions that saved it."
+        ) from None
