@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from treegen.schema import Feature, Target
+from treegen.schema import UNSEEN, Feature, Target
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -31,8 +31,33 @@ class Dataset:
         return len(self.answers)
 
     def take(self, rows: Ints | Flags) -> Self:
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        # Taking along the layout keeps it, and is several times quicker than indexing.
+        by_row = self.values.flags.c_contiguous
+        values = self.values.take(rows, 0) if by_row else self.values.T.take(rows, 1).T
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, values=self.values[rows], answers=self.answers[rows], weights=weights)
+        return replace(self, values=values, answers=self.answers[rows], weights=weights)
+
+    def recoded(self, features: tuple[Feature, ...]) -> Self:
+        """The same rows for features that read some of these numbers as categories."""
+        changed = [f.ordered != own.ordered for f, own in zip(features, self.features, strict=True)]
+        values = self.values.copy("K") if any(changed) else self.values
+        for place in np.flatnonzero(changed):
+            column, known = values[:, place], np.array(features[place].categories, float)
+            codes = np.minimum(np.searchsorted(known, column), len(known) - 1)
+            otherwise = np.where(np.isnan(column), np.nan, UNSEEN)
+            values[:, place] = np.where(known[codes] == column, codes, otherwise)
+        return replace(self, features=features, values=values)
+
+    def fingerprint(self) -> str:
+        """A hash of the values and answers, whatever file or layout they came in."""
+        import xxhash
+
+        digest = xxhash.xxh3_128(np.ascontiguousarray(self.answers).data)
+        block = 65_536 // self.values.shape[1] + 1
+        for start in range(0, len(self), block):
+            digest.update(np.ascontiguousarray(self.values[start : start + block]).data)
+        return digest.hexdigest()
 
     def folds(self, count: int, seed: int) -> Ints:
         """A fold number for each row, with every class or range of the target spread evenly."""

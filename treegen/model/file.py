@@ -11,7 +11,7 @@ from treegen.errors import LimitError, ModelFileError
 from treegen.files import StrPath, write_file
 from treegen.model import records
 from treegen.model.ensemble import Ensemble
-from treegen.model.model import Estimate, Model, Provenance
+from treegen.model.model import Estimate, Model, Provenance, Subtree
 from treegen.model.rule_list import chain
 from treegen.model.soundness import Unsound, check_model, check_schema, require
 from treegen.schema import Feature, Target
@@ -90,7 +90,7 @@ def loads(text: bytes, source: str = "The text") -> Model:
         ) from None
     if not isinstance(document, dict) or document.get("format") != "treegen":
         raise ModelFileError(
-            f"{source} is not a treegen model file. Make one with `treegen fit` or `treegen import`."
+            f"{source} is not a treegen model file. Make one with `treegen fit` or `import`."
         )
     version = document.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
@@ -119,7 +119,8 @@ def _model(document: dict[str, Any]) -> Model:
     check_schema(features, target)
     origin = document["provenance"]
     estimate = None if origin["estimate"] is None else Estimate(**origin["estimate"])
-    provenance = Provenance(**origin | {"estimate": estimate})
+    subtrees = tuple(Subtree(**step) for step in origin["subtrees"])
+    provenance = Provenance(**origin | {"estimate": estimate, "subtrees": subtrees})
     ensemble = rules = None
     lookup = records.Lookup(features)
     if "rules" in document:

@@ -29,6 +29,17 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Subtree:
+    """One step of cost-complexity pruning. Errors are rates, or mean squared errors."""
+
+    alpha: float
+    leaves: int
+    error: float
+    held_out_error: float | None
+    chosen: bool
+
+
+@dataclass(frozen=True)
 class Provenance:
     algorithm: str  # as given to `fit`, or the source of an import
     options: dict[str, Any] = field(default_factory=dict)
@@ -36,6 +47,7 @@ class Provenance:
     data_hash: str | None = None
     estimate: Estimate | None = None
     version: str = __version__
+    subtrees: tuple[Subtree, ...] = ()  # the sequence that prune="ccp" chose from
 
 
 class Scored(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.dataset import Floats, Ints
-from treegen.jit import Array, flattened, kernel
+from treegen.jit import Array, flattened, inlined, kernel
 from treegen.model.tree import LEAF, Tree, starts
 from treegen.schema import Feature
 from treegen.threads import in_slices
@@ -48,7 +48,7 @@ class Router:
             steps.append(step.ravel())
             cuts.append(np.append(tree.keys, 0.0)[tree.key_start[:-1]])
             children.append(own_children)
-        self._routes = Routes(
+        self.routes = Routes(
             roots=np.array(roots, np.int32),
             steps=np.concatenate(steps),
             cuts=np.concatenate(cuts),
@@ -61,7 +61,7 @@ class Router:
 
     def leaves(self, values: Floats, threaded: bool = True) -> Ints:
         """Trees by rows: the leaf that each row reaches, as a node of that tree."""
-        reached = np.empty((len(self._routes.roots), len(values)), np.int32)
+        reached = np.empty((len(self.routes.roots), len(values)), np.int32)
         self._run(values, reached, np.empty((0, 0)), np.empty((0, 0)), 1, threaded)
         reached[1:] -= self.first_node[1:-1, None]
         return reached
@@ -82,16 +82,17 @@ class Router:
             scratch = np.empty(size, np.int32), np.empty(size, np.uint32)
             partial = np.zeros((size, totals.shape[1]))
             _route(
-                self._routes, *table, start, stop, *scratch, reached, scores, partial, totals, group
+                self.routes, *table, start, stop, *scratch, reached, scores, partial, totals, group
             )
 
         threaded = _route.expect(len(values) * self._steps_per_row) and split
-        least = max(BLOCK, ROWS_PER_THREAD // len(self._routes.roots))
+        least = max(BLOCK, ROWS_PER_THREAD // len(self.routes.roots))
         in_slices(route, len(values), least if threaded else len(values) + 1)
 
 
-def _search_keys(routes: Routes, node: int, feature: int, x: float) -> int:
-    """The link that a node with categories, or with other than one cut, gives to `x`."""
+@inlined
+def follow(routes: Routes, node: int, feature: int, x: float) -> int:
+    """The link that any node gives to `x`."""
     if x != x:
         return routes.steps[4 * node + 3]
     low, stop = routes.key_start[node], routes.key_start[node + 1]
@@ -141,7 +142,7 @@ def _route(
                         link = steps[4 * node + 1 + (x > cuts[node]) + 2 * (x != x)]
                     else:
                         x = cells[(first + row) * row_step + ~feature * column_step]
-                        link = _search_keys(routes, node, ~feature, x)
+                        link = follow(routes, node, ~feature, x)
                     at[row] = link
                     active[kept] = row
                     kept += link >= 0

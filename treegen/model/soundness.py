@@ -89,6 +89,9 @@ def _check_provenance(provenance: Provenance) -> None:
         texts += [estimate.method]
         require(estimate.metric in ("accuracy", "rmse"), "the estimate's metric is unknown")
         require(math.isfinite(estimate.score), "the estimate is not a number")
+    for step in provenance.subtrees:
+        figures = (step.alpha, step.leaves, step.error, step.held_out_error or 0, step.chosen)
+        require(all(map(math.isfinite, figures)), "a pruning step is not a number")
     sound = isinstance(provenance.options, dict) and _is_count(provenance.rows)
     require(sound and all(isinstance(text, str) for text in texts), "its provenance is malformed")
 

@@ -1,0 +1,131 @@
+"""A dataset as the growing kernels take it, with every value in a bin."""
+
+import numpy as np
+
+from treegen.dataset import Dataset, Floats, Ints
+from treegen.jit import flattened
+from treegen.learners.cut_points import shortest_cuts
+from treegen.learners.kernels.bins import fill_bins
+from treegen.learners.kernels.state import (
+    BINS,
+    CUT,
+    INFINITY_KEY,
+    INTERVALS,
+    LOWEST_KEY,
+    MULTIWAY,
+    SUBSET,
+    Table,
+)
+from treegen.schema import BOOLEAN_CUT, Feature
+from treegen.threads import in_slices
+
+SAMPLE_ROWS = 4096  # bins only steer the search, so a rough sample changes no result
+CELLS_PER_THREAD = 200_000
+MANY_VALUES = 0.3  # C4.5 leaves a column with this many categories per row out of its average gain
+
+
+def to_keys(numbers: Floats) -> Ints:
+    """The kernels' `key_of` for arrays. It is its own inverse."""
+    bits = numbers.view(np.int64)
+    return np.where(bits >= 0, bits, LOWEST_KEY - bits)
+
+
+def from_keys(keys: Ints) -> Floats:
+    return to_keys(keys.view(np.float64)).view(np.float64)
+
+
+def cuts_between(below: Floats, above: Floats, whole: bool | np.ndarray) -> Floats:
+    """Cuts for numbers and booleans, or, where `whole`, for dates."""
+    cuts = shortest_cuts(below, above)
+    return np.where(whole, np.floor(below / 2 + above / 2), cuts) if np.any(whole) else cuts
+
+
+def bin_table(dataset: Dataset, learner: str, intervals: int) -> Table:
+    n_rows, n_features = dataset.values.shape
+    kinds = np.array([_kind(feature, learner) for feature in dataset.features], np.int64)
+    n_bins = np.array([len(feature.categories) for feature in dataset.features], np.int64)
+    edges = np.full((n_features, BINS), INFINITY_KEY, np.int64)
+    sample = np.array(dataset.values[:: -(-n_rows // SAMPLE_ROWS)].T, order="C")
+    sample.sort(axis=1)
+    for place, feature in enumerate(dataset.features):
+        if feature.ordered:
+            if kinds[place] == CUT:
+                tops = _quantiles(sample[place])
+            else:
+                tops = _interval_cuts(feature, dataset.values[:, place], intervals)
+            edges[place, : len(tops)], n_bins[place] = to_keys(tops), len(tops) + 1
+    many = (kinds != CUT) & (n_bins >= MANY_VALUES * n_rows) & (learner == "c45")
+    cells, row_step, column_step = flattened(dataset.values)
+    classes = bool(dataset.target.classes)
+    table = Table(
+        bins=np.empty(n_rows * n_features, np.uint16),
+        source=np.arange(n_rows, dtype=np.uint32),
+        labels=np.array(dataset.answers if classes else (), np.uint16),
+        numbers=np.array(() if classes else dataset.answers, np.float64),
+        cells=cells,
+        bits=cells.view(np.int64),
+        row_step=row_step,
+        column_step=column_step,
+        kinds=kinds,
+        n_bins=n_bins,
+        edges=edges.ravel(),
+        mixed=np.zeros(n_features * BINS, np.uint8),
+        any_mixed=np.zeros(n_features, np.uint8),
+        averaged=~many | many.all(),
+    )
+    flags = []
+
+    def fill(start: int, stop: int) -> None:
+        mixed = np.zeros_like(table.mixed)  # one each, as threads would fight over a shared one
+        fill_bins(table, start, stop, mixed)
+        flags.append(mixed)
+
+    threaded = fill_bins.expect(2 * cells.size)
+    in_slices(fill, n_rows, CELLS_PER_THREAD // n_features + 1 if threaded else n_rows)
+    np.bitwise_or.reduce(flags, out=table.mixed)
+    table.any_mixed[:] = table.mixed.reshape(n_features, BINS).any(axis=1)
+    return table
+
+
+def _kind(feature: Feature, learner: str) -> int:
+    if not feature.ordered:
+        return SUBSET if learner == "cart" else MULTIWAY
+    branched = learner == "id3" or (learner == "c45" and feature.kind == "boolean")
+    return INTERVALS if branched else CUT
+
+
+def _quantiles(sample: Floats) -> Floats:
+    """The highest value of each bin but the last, from a sorted sample."""
+    known = sample[: np.searchsorted(sample, np.inf)]
+    distinct = _distinct(known)
+    if len(distinct) < BINS:
+        return distinct
+    return _distinct(known[np.arange(1, BINS) * len(known) // BINS])
+
+
+def _distinct(ordered: Floats) -> Floats:
+    return ordered[np.append(ordered[1:] != ordered[:-1], True)[: len(ordered)]]
+
+
+def _interval_cuts(feature: Feature, column: Floats, count: int) -> Floats:
+    """Cuts that part a column into `count` intervals with about as many rows each."""
+    if feature.kind == "boolean":
+        return np.array([BOOLEAN_CUT])
+    values, repeats = np.unique(column[~np.isnan(column)], return_counts=True)
+    gaps = np.arange(len(values) - 1)
+    if len(values) > count:
+        passed = np.cumsum(repeats)[:-1]
+        wanted = np.arange(1, count) * repeats.sum() / count
+        gaps = np.unique(np.searchsorted((passed[:-1] + passed[1:]) / 2, wanted))
+    return cuts_between(values[gaps], values[gaps + 1], feature.kind == "date")
+
+
+def localised(table: Table, rows: Ints) -> Table:
+    """The table cut down to some rows, whose bins then lie together in the cache."""
+    rows = rows.astype(np.intp)
+    return table._replace(
+        bins=table.bins.reshape(len(table.kinds), -1).take(rows, axis=1).ravel(),
+        source=table.source.take(rows),
+        labels=table.labels.take(rows) if len(table.labels) else table.labels,
+        numbers=table.numbers.take(rows) if len(table.numbers) else table.numbers,
+    )

@@ -1,0 +1,85 @@
+"""Random forests."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from treegen.dataset import Dataset, Floats, Ints
+from treegen.errors import OptionError
+from treegen.learners.learner import Sample
+from treegen.learners.options import ForestOptions
+from treegen.learners.pruning.losses import leaves_reached
+from treegen.model.ensemble import Ensemble
+from treegen.model.model import Estimate
+from treegen.model.tree import Tree
+from treegen.progress import track
+from treegen.threads import each
+
+
+def features_per_split(wanted: Any, dataset: Dataset) -> int:
+    count = len(dataset.features)
+    named = {
+        None: math.sqrt(count) if dataset.target.classes else count / 3,
+        "sqrt": math.sqrt(count),
+        "log2": math.log2(count),
+        "all": count,
+    }
+    if isinstance(wanted, int | np.integer) and wanted >= 1:
+        return min(int(wanted), count)
+    if isinstance(wanted, float) and 0 < wanted <= 1:
+        return max(1, int(wanted * count))
+    if isinstance(wanted, str | None) and wanted in named:
+        return max(1, int(named[wanted]))
+    raise OptionError(
+        f"max_features is {wanted!r}. Give a count, a share up to 1.0, 'sqrt', 'log2' or 'all'."
+    )
+
+
+def learn_forest(
+    dataset: Dataset,
+    options: ForestOptions,
+    learn: Callable[[Sample, int], Tree],
+    seed: int,
+    threaded: bool,
+) -> tuple[tuple[Tree, ...], Ensemble, Estimate | None]:
+    n_rows, n_classes = len(dataset), len(dataset.target.classes)
+    votes = bool(n_classes) and options.voting == "majority"
+
+    def one_tree(number: int) -> tuple[Tree, Ints, Ints]:
+        random = np.random.default_rng([seed, number])
+        sample, unused = Sample.whole(dataset), np.arange(0)
+        if options.bootstrap:
+            draws = np.bincount(random.integers(n_rows, size=n_rows), minlength=n_rows)
+            rows, unused = np.flatnonzero(draws), np.flatnonzero(draws == 0)
+            weights = draws * (1.0 if dataset.weights is None else dataset.weights)
+            sample = Sample(rows, weights[rows])
+        tree = learn(sample, int(random.integers(2**31)))
+        return tree, unused, leaves_reached(tree, dataset.take(unused))
+
+    trees, totals, turns = [], np.zeros((n_rows, max(n_classes, 1))), np.zeros(n_rows)
+    grown = each(one_tree, range(options.n_trees), threaded)
+    for tree, unused, leaves in track(grown, "Growing the forest, tree", options.n_trees):
+        trees.append(tree)
+        turns[unused] += 1
+        if votes:
+            totals[unused, tree.value.argmax(axis=1)[leaves]] += 1
+        else:
+            scale = tree.value.sum(axis=1, keepdims=True) if n_classes else 1
+            totals[unused] += (tree.value / scale)[leaves]
+    return tuple(trees), Ensemble("vote" if votes else "mean"), _out_of_bag(dataset, totals, turns)
+
+
+def _out_of_bag(dataset: Dataset, totals: Floats, turns: Floats) -> Estimate | None:
+    """Quality on each row as scored by the trees that never saw it."""
+    rows = np.flatnonzero(turns)
+    if not len(rows):
+        return None
+    answers = dataset.answers[rows]
+    weights = None if dataset.weights is None else dataset.weights[rows]
+    if dataset.target.classes:
+        right = np.average(totals[rows].argmax(axis=1) == answers, weights=weights)
+        return Estimate("out-of-bag rows", "accuracy", float(right))
+    squares = np.average((totals[rows, 0] / turns[rows] - answers) ** 2, weights=weights)
+    return Estimate("out-of-bag rows", "rmse", math.sqrt(squares))

@@ -1,0 +1,186 @@
+"""The one grower. ID3, C4.5 and CART are settings of it."""
+
+import heapq
+import math
+import threading
+from collections.abc import Iterator
+from itertools import count
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treegen.dataset import Dataset, Floats, Ints
+from treegen.learners.assembly import Piece, assemble
+from treegen.learners.binning import bin_table, localised
+from treegen.learners.kernels.growth import grow
+from treegen.learners.kernels.state import (
+    CUT,
+    HEAVIEST,
+    LEARNED,
+    SHARED,
+    Entries,
+    Grown,
+    Settings,
+    Table,
+    Work,
+)
+from treegen.learners.options import GrowthOptions
+from treegen.learners.workspace import new_entries, new_grown, new_work
+from treegen.limits import MAX_DEPTH
+from treegen.model.tree import LEAF, Tree
+from treegen.progress import track
+from treegen.threads import pool, thread_count
+
+# A node with more rows is split on its own, so that its children can go to different threads.
+# This must not depend on the number of threads, because random draws follow the tasks.
+TASK_ROWS = 16_384
+_GAPS = {"cart": LEARNED, "id3": HEAVIEST, "c45": SHARED}
+
+
+class Task(NamedTuple):
+    """A node to grow from."""
+
+    table: Table
+    entries: Entries
+    depth: int
+    seed: int
+
+
+class Grower:
+    """Grows any number of trees on subsets of one dataset, which it bins once."""
+
+    def __init__(
+        self, dataset: Dataset, learner: str, options: GrowthOptions, max_features: int
+    ) -> None:
+        """`options` must have its criterion and least leaf size filled in."""
+        assert options.min_samples_leaf is not None
+        self.dataset, self.learner = dataset, learner
+        self._max_leaves = options.max_leaves
+        self._table = bin_table(dataset, learner, options.intervals)
+        self._settings = Settings(
+            n_classes=len(dataset.target.classes),
+            entropy=options.criterion in ("entropy", "gain_ratio"),
+            by_ratio=options.criterion == "gain_ratio",
+            c45=learner == "c45",
+            gaps=_GAPS[learner],
+            random=options.splitter == "random",
+            counted=False,
+            max_features=max_features,
+            max_depth=MAX_DEPTH if options.max_depth is None else int(options.max_depth),
+            min_leaf=float(options.min_samples_leaf),
+            min_split=float(options.min_samples_split),
+            min_gain=float(options.min_gain),
+            min_entropy=float(options.min_entropy),
+        )
+        self._seen = None
+        if learner == "c45":  # it keeps its cuts on training values
+            cut = np.flatnonzero(self._table.kinds == CUT).tolist()
+            self._seen = {place: np.sort(dataset.values[:, place]) for place in cut}
+        self._scratch = threading.local()
+
+    def expect(self, n_trees: float) -> bool:
+        """Give notice of this many trees, and learn whether they will be grown by compiled code."""
+        n_rows, settings = len(self.dataset), self._settings
+        levels = min(math.log2(n_rows + 1), settings.max_depth)
+        return grow.expect(n_trees * n_rows * levels * (settings.max_features + 2))
+
+    def grow(self, rows: Ints, weights: Floats | None, seed: int, threaded: bool) -> Tree:
+        """An unpruned tree on these rows, with a weight for each if they differ."""
+        settings = self._settings
+        if weights is None:
+            weights = np.broadcast_to(1.0, len(rows))
+        elif not settings.c45:
+            # Whole weights can stand in for counts as long as a leaf only needs to be non-empty.
+            whole = (weights == np.floor(weights)).all() and weights.sum() < 2**50
+            settings = settings._replace(counted=bool(settings.min_leaf > 1 or not whole))
+        task = Task(self._table, Entries(rows, weights), 0, seed)
+        if self._max_leaves is not None:
+            root = self._grow_best_first(task, settings, self._max_leaves)
+        else:
+            top = Piece(new_grown(0, 0))
+            steps = self._grow_all(top, task, settings, threaded and thread_count() > 1)
+            for _ in track(steps, "Growing the tree, part") if threaded else steps:
+                pass
+            root = top.sequels[0]
+        return assemble(root, self._table, self.dataset.features, self._seen)
+
+    def _grow_all(
+        self, top: Piece, task: Task, settings: Settings, threaded: bool
+    ) -> Iterator[None]:
+        def run(parent: Piece, node: int, task: Task) -> list[tuple[Piece, int, Task]]:
+            piece, further = self._run(task, settings, len(task.entries.rows) > TASK_ROWS)
+            parent.sequels[node] = piece
+            return [(piece, *pair) for pair in further]
+
+        waiting, running = [(top, 0, task)], 0
+        finished: SimpleQueue[Any] = SimpleQueue()
+        while waiting or running:
+            if not threaded or len(waiting) + running == 1 and not running:
+                waiting += run(*waiting.pop())
+            else:
+                waiting.sort(key=lambda job: len(job[2].entries.rows))  # the largest first
+                while waiting and running <= thread_count():
+                    pool().submit(run, *waiting.pop()).add_done_callback(finished.put)
+                    running += 1
+                waiting += finished.get().result()
+                running -= 1
+            yield
+
+    def _grow_best_first(self, task: Task, settings: Settings, max_leaves: int) -> Piece:
+        """Make the split that gains most, of all leaves, for as long as there is room."""
+        offers: list[tuple[float, int, Piece, list[tuple[int, Task]]]] = []
+        turns = count()
+
+        def offer(task: Task) -> Piece:
+            piece, further = self._run(task, settings, True)
+            if further:
+                heapq.heappush(offers, (-piece.nodes.gain[0], next(turns), piece, further))
+            return piece
+
+        root, n_leaves = offer(task), 1
+        while offers:
+            *_, piece, further = heapq.heappop(offers)
+            if n_leaves + len(further) - 1 <= max_leaves:
+                n_leaves += len(further) - 1
+                piece.sequels = {node: offer(task) for node, task in further}
+            else:
+                piece.nodes.feature[:] = LEAF
+        return root
+
+    def _run(
+        self, task: Task, settings: Settings, once: bool
+    ) -> tuple[Piece, list[tuple[int, Task]]]:
+        """Grow as far as there is room, or just `once`; also return what is left to grow."""
+        table, rows, size = task.table, task.entries.rows, len(task.entries.rows)
+        if not once and len(table.source) > 8 * TASK_ROWS and size > 64:
+            table, rows = localised(table, rows), np.arange(size)
+        n_nodes = int(table.n_bins.max()) + 4
+        n_nodes += 0 if once else min(2 * size, 2 ** min(settings.max_depth - task.depth + 4, 30))
+        room = 2 * size if settings.gaps == SHARED else size
+        while True:
+            entries, grown = new_entries(room), new_grown(settings.n_classes, n_nodes)
+            entries.rows[:size], entries.weights[:size] = rows, task.entries.weights
+            stack = np.empty((n_nodes, 4), np.int64)
+            stack[0] = 0, 0, size, task.depth
+            work, spare = self._workspace(room)
+            work.random[0] = task.seed & 0xFFFFFFFF
+            used, n_keys, height = grow(
+                table, settings, entries, spare, work, grown, stack, 1 if once else n_nodes
+            )
+            if used > 1 or not height:
+                break
+            room *= 4  # sharing out the gaps needed more entries than there was room for
+        kept = [part[:used].copy() for part in grown[:-2]] + [p[:n_keys].copy() for p in grown[-2:]]
+        further = []
+        for node, start, stop, depth in stack[:height].tolist():
+            own = Entries(entries.rows[start:stop], entries.weights[start:stop])
+            further.append((node, Task(table, own, depth, hash((task.seed, node)))))
+        return Piece(Grown(*kept)), further
+
+    def _workspace(self, room: int) -> tuple[Work, Entries]:
+        """This thread's scratch space, kept because fresh memory is slow to touch."""
+        if getattr(self._scratch, "room", 0) < room:
+            work = new_work(self._table, self._settings.n_classes, room)
+            self._scratch.room, self._scratch.space = room, (work, new_entries(room))
+        return self._scratch.space

@@ -1,0 +1,159 @@
+"""Splits on categories: a branch for each, or the best two subsets."""
+
+from treegen.jit import Array, inlined
+from treegen.learners.kernels.criteria import (
+    gain_of,
+    impurity,
+    pool_rows,
+    size_of,
+    split_information,
+    tally,
+    weight_of,
+    x_log_x,
+)
+from treegen.learners.kernels.state import (
+    HIGHEST_KEY,
+    NO_SPLIT,
+    SUBSET,
+    Entries,
+    Node,
+    Pool,
+    Settings,
+    Table,
+    Work,
+    draw,
+)
+
+EXHAUSTIVE = 10  # categories up to which every subset is tried, with three classes or more
+ABSENT = -1
+
+
+@inlined
+def search_categories(
+    table: Table, settings: Settings, entries: Entries, node: Node, work: Work, feature: int
+) -> int:
+    """Record the feature's gain, and return how many categories the node holds.
+
+    Each gets a bucket from 1 on, and `work.present` gives its bin. For subsets, `work.side` then
+    says which buckets go left.
+    """
+    count = _bucket_present(table, entries, node, work, feature)
+    for i in range((count + 1) * node.width):
+        work.tallies[i] = 0.0
+    tally(node, work, 0, node.size)
+    pool = pool_rows(settings, node, work, settings.min_leaf)
+    if table.kinds[feature] == SUBSET:
+        gain, weight = _best_subset(settings, node, work, pool, count, feature)
+        information = split_information(node, weight, pool.weight) if settings.by_ratio else 0.0
+    else:
+        gain, information = _branch_each(settings, node, work, pool, count)
+    work.gains[feature], work.split_info[feature] = gain, information
+    work.hopes[feature] = NO_SPLIT
+    return count
+
+
+@inlined
+def _bucket_present(table: Table, entries: Entries, node: Node, work: Work, feature: int) -> int:
+    """Number the categories as they appear, so that the cost follows the rows and not the column."""
+    bins, rows, bucket, seen = table.bins, entries.rows, work.bucket, work.rank
+    column, start = (feature * len(table.source)) & HIGHEST_KEY, node.start & 0x7FFFFFFF
+    count = 0
+    seen[0] = work.present[0] = 0
+    for i in range(node.size):
+        own = bins[column + rows[start + i]]
+        if seen[own] == ABSENT:
+            count += 1
+            seen[own], work.present[count] = count, own
+        bucket[i] = seen[own]
+    for i in range(1, count + 1):
+        seen[work.present[i]] = ABSENT
+    return count
+
+
+@inlined
+def _branch_each(
+    settings: Settings, node: Node, work: Work, pool: Pool, count: int
+) -> tuple[float, float]:
+    gain, large = impurity(node, work.pooled, 0), 0
+    information = x_log_x(node.weight) - x_log_x(node.weight - pool.weight)
+    for bucket in range(1, count + 1):
+        at = bucket * node.width
+        weight = weight_of(node, work.tallies, at)
+        large += size_of(node, work.tallies, at, weight) >= pool.least
+        gain -= impurity(node, work.tallies, at)
+        information -= x_log_x(weight)
+    allowed = large >= 2 and (settings.c45 or large == count)
+    return max(gain, 0.0) if allowed else NO_SPLIT, information
+
+
+@inlined
+def _best_subset(
+    settings: Settings, node: Node, work: Work, pool: Pool, count: int, feature: int
+) -> tuple[float, float]:
+    """The best gain and its left weight. Gaps count as one more category.
+
+    With two classes or a number, the best subset is a run of the categories ordered by their
+    means. With more classes and too many categories to try all, each class gives one such order.
+    """
+    tallies, left, order, width = work.tallies, work.left, work.order, node.width
+    first = 0 if weight_of(node, tallies, 0) > 0 else 1
+    n = count + 1 - first
+    exhaustive = node.k > 2 and count <= EXHAUSTIVE and not settings.random
+    n_orders = node.k if node.k > 2 and not (exhaustive or settings.random) else 1
+    best, best_weight = NO_SPLIT, 0.0
+    for column in range(n_orders if n > 1 else 0):
+        for bucket in range(first, count + 1):
+            at = bucket * width
+            order[bucket - first] = bucket
+            amount = tallies[at] + tallies[at + 1] if node.regression else tallies[at + column]
+            work.masses[bucket] = 0.0 if exhaustive else amount / weight_of(node, tallies, at)
+        n_steps, only = (1 << (n - 1)) - 1 if exhaustive else n - 1, 0
+        if settings.random:  # seeded per feature, so that a second search finds the same subset
+            work.sizes[0] = work.thresholds[feature]
+            only = 1 + draw(work.sizes, n - 1)
+            for bucket in range(first, count + 1):
+                work.masses[bucket] = draw(work.sizes, 1 << 30)
+        sort_by(order, n, work.masses, work.present)
+        for c in range(width):
+            left[c] = 0.0
+        best_step = 0
+        for step in range(1, n_steps + 1):
+            moved, sign = step - 1, 1.0
+            if exhaustive:  # Gray code: each subset differs from the last by one category
+                moved = 0
+                while not (step >> moved) & 1:
+                    moved += 1
+                sign = -1.0 if (step >> (moved + 1)) & 1 else 1.0
+            for c in range(width):
+                left[c] += sign * tallies[order[moved] * width + c]
+            weight = weight_of(node, left, 0)
+            size = size_of(node, left, 0, weight)
+            if size >= pool.least and pool.size - size >= pool.least and only in (0, step):
+                gain = gain_of(node, work, pool, weight, best)
+                if gain > best + node.tolerance or best == NO_SPLIT < gain:
+                    best, best_step, best_weight = gain, step, weight
+        for place in range(n if best_step else 0):
+            chosen = place < best_step
+            if exhaustive:
+                chosen = ((best_step ^ (best_step >> 1)) >> place) & 1 == 1
+            work.side[order[place]] = 0 if chosen else 1
+    return best, best_weight
+
+
+def sort_by(order: Array, count: int, first: Array, second: Array) -> None:
+    """Shell-sort `order[:count]` by the entries of `first`, and on ties by those of `second`."""
+    gap = 1
+    while 3 * gap < count:
+        gap = gap * 9 // 4 + 1
+    while gap:
+        for place in range(gap, count):
+            item, hole = order[place], place
+            while hole >= gap:
+                other = order[hole - gap]
+                tied = first[other] == first[item]
+                if second[other] < second[item] if tied else first[other] < first[item]:
+                    break
+                order[hole] = other
+                hole -= gap
+            order[hole] = item
+        gap = 0 if gap == 1 else max(gap * 4 // 9, 1)

@@ -1,0 +1,279 @@
+"""Growing a subtree depth first."""
+
+from treegen.jit import Array, inlined, kernel
+from treegen.learners.kernels.categories import sort_by
+from treegen.learners.kernels.criteria import SLACK, x_log_x
+from treegen.learners.kernels.cuts import cell_of
+from treegen.learners.kernels.partition import scatter, weigh_branches
+from treegen.learners.kernels.selection import NO_FEATURE, choose_feature
+from treegen.learners.kernels.state import (
+    CUT,
+    HIGHEST_KEY,
+    INFINITY_KEY,
+    INTERVALS,
+    LEARNED,
+    LOWEST_KEY,
+    MULTIWAY,
+    NO_BRANCH,
+    SHARED,
+    SUBSET,
+    Entries,
+    Grown,
+    Node,
+    Settings,
+    Table,
+    Work,
+    key_of,
+)
+from treegen.model.tree import LEAF
+
+TIE = 1e-11  # of a node's weight or squared error: well above rounding, well below one row
+
+
+@kernel(compile_seconds=6.0)
+def grow(
+    table: Table,
+    settings: Settings,
+    entries: Entries,
+    spare: Entries,
+    work: Work,
+    grown: Grown,
+    stack: Array,
+    max_splits: int,
+) -> tuple[int, int, int]:
+    """Grow from the one row of `stack`: a node, its first and last entry, and its depth.
+
+    Stops early after `max_splits`, or for lack of room. Returns the numbers of nodes, of keys, and
+    of rows left on the stack, which are the nodes still to be grown.
+    """
+    n_nodes, n_keys, height, n_splits = 1, 0, 1, 0
+    for feature in range(len(table.kinds)):
+        work.drawn[feature] = feature
+    while height and n_splits < max_splits:
+        top = height - 1
+        here, start, depth = stack[top, 0], stack[top, 1], stack[top, 3]
+        size = stack[top, 2] - start
+        node, splittable = _measure(table, settings, entries, work, grown, here, start, size)
+        feature, n_present = NO_FEATURE, 0
+        if splittable and depth < settings.max_depth:
+            feature, n_present = choose_feature(table, settings, entries, node, work)
+        least = settings.min_gain * node.weight - node.tolerance
+        if feature == NO_FEATURE or work.gains[feature] < least:
+            height -= 1
+            continue
+        kind = table.kinds[feature]
+        if kind == CUT:
+            count, heir = _branch_by_cut(table, settings, entries, node, work, grown, here, feature)
+        else:
+            count, heir = _branch_by_category(node, work, kind, n_present)
+        n_gaps = weigh_branches(entries, start, size, work.branch, count, work.sizes, work.masses)
+        n_entries = size + (n_gaps * (count - 1) if settings.gaps == SHARED else 0)
+        full = n_nodes + count >= len(grown.feature) or n_keys + n_present >= len(grown.keys)
+        if full or start + n_entries > len(entries.rows):
+            break
+        heaviest = 0
+        for b in range(count):
+            heaviest = b if work.masses[b] > work.masses[heaviest] + SLACK else heaviest
+        heir = heir if n_gaps and heir != NO_BRANCH else heaviest
+        grown.feature[here], grown.gain[here] = feature, work.gains[feature]
+        grown.first_key[here], grown.missing[here] = n_keys, n_nodes + heir
+        n_keys = _link(work, grown, here, kind, n_present, count, heaviest, n_nodes, n_keys)
+        heir = NO_BRANCH if settings.gaps == SHARED else heir
+        scatter(
+            entries,
+            start,
+            size,
+            work.branch,
+            count,
+            work.sizes,
+            work.masses,
+            n_gaps,
+            heir,
+            spare,
+            0,
+        )
+        for i in range(n_entries):
+            entries.rows[start + i], entries.weights[start + i] = spare.rows[i], spare.weights[i]
+        # The last branch goes on top, so the node in hand always ends the entries in use.
+        for b in range(count):
+            stack[top + b, 0], stack[top + b, 3] = n_nodes + b, depth + 1
+            stack[top + b, 1] = start + (work.sizes[b - 1] if b else 0)
+            stack[top + b, 2] = start + work.sizes[b]
+        height += count - 1
+        n_nodes += count + (kind == MULTIWAY)
+        n_splits += 1
+    return n_nodes, n_keys, height
+
+
+@inlined
+def _measure(
+    table: Table,
+    settings: Settings,
+    entries: Entries,
+    work: Work,
+    grown: Grown,
+    here: int,
+    start: int,
+    size: int,
+) -> tuple[Node, bool]:
+    """Record a node as a leaf, ready its entries for tallying, and say whether it may split."""
+    regression = settings.n_classes == 0
+    if regression:
+        k = 2
+        weight, scale, farthest = _centre_numbers(table, entries, work, grown, here, start, size)
+        mixed = farthest > 0
+    else:
+        k, weight, bits = _weigh_classes(table, settings, entries, work, grown, here, start, size)
+        mixed, scale, farthest = k > 1 and bits >= settings.min_entropy * weight, weight, 1.0
+    width = k + regression + settings.counted
+    if settings.counted:
+        work.total[width - 1] = size
+    grown.feature[here], grown.n_keys[here] = LEAF, 0
+    grown.weight[here], grown.rows[here] = weight, size
+    held = weight + SLACK if settings.c45 else float(size)
+    large = held >= 2 * settings.min_leaf and held >= settings.min_split
+    entropy, counted = settings.entropy, settings.counted
+    node = Node(start, size, k, width, regression, entropy, counted, weight, farthest, TIE * scale)
+    return node, mixed and large
+
+
+@inlined
+def _weigh_classes(
+    table: Table,
+    settings: Settings,
+    entries: Entries,
+    work: Work,
+    grown: Grown,
+    here: int,
+    start: int,
+    size: int,
+) -> tuple[int, float, float]:
+    """The number of classes present, their weight and their total entropy, if that is wanted."""
+    label, amount, total, place = work.label, work.amount, work.total, work.place
+    start &= 0x7FFFFFFF
+    for c in range(settings.n_classes):
+        total[c] = 0.0
+    for i in range(size):
+        label[i] = own = table.labels[entries.rows[start + i]]
+        amount[i] = entries.weights[start + i]
+        total[own] += amount[i]
+    k, weight, purity = 0, 0.0, 0.0
+    for c in range(settings.n_classes):
+        grown.value[here, c] = total[c]
+        if total[c] > 0:  # absent classes are dropped, which keeps deep tallies narrow
+            weight += total[c]
+            purity += x_log_x(total[c]) if settings.min_entropy > 0 else 0.0
+            place[c], total[k] = k, total[c]
+            k += 1
+    for i in range(size if 1 < k < settings.n_classes else 0):
+        label[i] = place[label[i]]
+    grown.variance[here] = 0.0
+    return k, weight, x_log_x(weight) - purity if settings.min_entropy > 0 else 0.0
+
+
+@inlined
+def _centre_numbers(
+    table: Table, entries: Entries, work: Work, grown: Grown, here: int, start: int, size: int
+) -> tuple[float, float, float]:
+    """The weight, the squared error and the greatest distance from the mean."""
+    # Measuring from the first number makes the mean of equal numbers exactly that number.
+    origin, start = table.numbers[entries.rows[start]], start & 0x7FFFFFFF
+    weight = offset = 0.0
+    for i in range(size):
+        work.weight[i] = own = entries.weights[start + i]
+        work.amount[i] = table.numbers[entries.rows[start + i]] - origin
+        weight += own
+        offset += own * work.amount[i]
+    shift = offset / weight
+    below = above = squares = farthest = 0.0
+    for i in range(size):
+        distance = work.amount[i] - shift
+        work.label[i] = distance > 0
+        work.amount[i] = amount = distance * work.weight[i]
+        below, above = below + min(amount, 0.0), above + max(amount, 0.0)
+        squares += amount * distance
+        farthest = max(farthest, abs(distance))
+    work.total[0], work.total[1], work.total[2] = below, above, weight
+    grown.value[here, 0] = (origin * weight + offset) / weight if farthest else origin
+    grown.variance[here] = squares / weight
+    return weight, squares, 2 * farthest
+
+
+@inlined
+def _branch_by_cut(
+    table: Table,
+    settings: Settings,
+    entries: Entries,
+    node: Node,
+    work: Work,
+    grown: Grown,
+    here: int,
+    feature: int,
+) -> tuple[int, int]:
+    """Give each entry its branch, and note the values on either side of the cut."""
+    threshold, below, above = work.thresholds[feature], LOWEST_KEY, HIGHEST_KEY
+    start = node.start & 0x7FFFFFFF
+    for i in range(node.size):  # apart from the loop below, so that the loads overlap
+        work.key[i] = key_of(table.bits[cell_of(table, entries.rows[start + i], feature)])
+    for i in range(node.size):
+        key = work.key[i]
+        known = abs(key) <= INFINITY_KEY
+        work.branch[i] = int(key > threshold) if known else NO_BRANCH
+        below = max(below, key if known & (key <= threshold) else LOWEST_KEY)
+        above = min(above, key if known & (key > threshold) else HIGHEST_KEY)
+    grown.below[here], grown.above[here] = below, above
+    return 2, 1 - work.gaps_left[feature] if settings.gaps == LEARNED else NO_BRANCH
+
+
+@inlined
+def _branch_by_category(node: Node, work: Work, kind: int, n_present: int) -> tuple[int, int]:
+    """Give each entry its branch, and leave the buckets in `work.order`, sorted by category."""
+    for bucket in range(1, n_present + 1):
+        work.order[bucket - 1], work.masses[bucket] = bucket, 0.0
+    sort_by(work.order, n_present, work.masses, work.present)
+    flipped = work.side[work.order[0]]  # the first category's side comes first
+    heir = work.side[0] ^ flipped if kind == SUBSET else NO_BRANCH
+    for place in range(n_present):
+        bucket = work.order[place]
+        work.side[bucket] = work.side[bucket] ^ flipped if kind == SUBSET else place
+    work.side[0] = NO_BRANCH
+    for i in range(node.size):
+        work.branch[i] = work.side[work.bucket[i]]
+    return 2 if kind == SUBSET else n_present, heir
+
+
+@inlined
+def _link(
+    work: Work,
+    grown: Grown,
+    here: int,
+    kind: int,
+    n_present: int,
+    count: int,
+    heaviest: int,
+    first_child: int,
+    n_keys: int,
+) -> int:
+    """Write a node's keys and children, and return the new number of keys."""
+    other = heaviest if kind == SUBSET else count - 1
+    if kind == CUT:
+        if grown.above[here] == HIGHEST_KEY:  # the split only parts gaps from values
+            other = 0
+        else:
+            grown.keys[n_keys], grown.children[n_keys] = 0, first_child
+            n_keys += 1
+    elif kind == MULTIWAY:  # other values get a leaf of their own, with this node's answer
+        other, fallback = count, first_child + count
+        grown.feature[fallback], grown.n_keys[fallback] = LEAF, 0
+        grown.weight[fallback], grown.rows[fallback] = 0.0, 0
+        grown.variance[fallback] = grown.variance[here]
+        for c in range(grown.value.shape[1]):
+            grown.value[fallback, c] = grown.value[here, c]
+    for place in range(n_present - (kind == INTERVALS)):
+        bucket = work.order[place]
+        if work.side[bucket] != other:
+            grown.keys[n_keys] = work.present[bucket]
+            grown.children[n_keys] = first_child + work.side[bucket]
+            n_keys += 1
+    grown.other[here], grown.n_keys[here] = first_child + other, n_keys - grown.first_key[here]
+    return n_keys

@@ -1,0 +1,1 @@
+"""Pruners: functions from a tree, and perhaps rows, to a smaller tree."""
