@@ -1,0 +1,165 @@
+"""What changed between two models: their rules, their answers, and whether they are equivalent."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treegen.audit.common_ground import Restated, clashing_columns, shared_features
+from treegen.audit.equivalence import disagreement
+from treegen.audit.rows import read_encoded
+from treegen.audit.rule_changes import RuleChanges, rule_changes
+from treegen.dataset import Floats, Ints
+from treegen.errors import UnsupportedError
+from treegen.exporters.cubes import TooHard
+from treegen.exporters.phrasing import as_typed
+from treegen.exporters.witnesses import witness
+from treegen.model.conditions import Region
+from treegen.model.model import Model
+from treegen.model.tree import Tree
+from treegen.options import share_out
+from treegen.roundtrip.probes import probe_rows
+from treegen.roundtrip.rows import raw_column
+from treegen.schema import Feature, Label, Raw
+from treegen.tables.options import ReadOptions
+
+PROBES = 2_000  # rows tried from each model, where a difference cannot be reasoned out
+
+
+class Example(NamedTuple):
+    """A row on which two models differ."""
+
+    row: dict[str, Raw]  # every column that either model tests; None is missing
+    old: Label
+    new: Label
+    free: tuple[str, ...] = ()  # columns whose values make no difference to this
+
+
+class Flips(NamedTuple):
+    """The rows of a table whose prediction changed."""
+
+    total: int
+    rows: Ints  # counted from 1
+    old: NDArray[Any]
+    new: NDArray[Any]
+    old_rules: Ints | None
+    new_rules: Ints | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Difference:
+    features: tuple[Feature, ...]  # those that the regions of `rules` speak of
+    regression: bool
+    # Whether every possible row gets the same prediction; None, with `doubt`, if not settled.
+    equivalent: bool | None = None
+    doubt: str = ""
+    same_probabilities: bool | None = None
+    example: Example | None = None
+    rules: RuleChanges | None = None  # None unless both are trees or rule lists
+    flips: Flips | None = None
+
+    def text(self, limit: int | None = 20) -> str:
+        """The difference in words, with at most `limit` entries in each list."""
+        from treegen.audit.diff_text import describe
+
+        return describe(self, limit)
+
+    def __repr__(self) -> str:
+        return self.text()
+
+
+def diff(old: Model, new: Model, data: Any = None, **options: Any) -> Difference:
+    """Compare two models. With `data`, read by `options`, also list the rows that flip."""
+    if old.task != new.task:
+        raise UnsupportedError(
+            f"The old model is for {old.task} and the new for {new.task}. Give two of one task."
+        )
+    (reading,) = share_out(options, ReadOptions)
+    flips = None
+    if data is not None or reading.db is not None:
+        flips = _flips(old, new, *read_encoded([old, new], data, reading, {}))
+    found = _compare(old, new)
+    if flips and len(flips.rows):
+        found = replace(found, equivalent=False, doubt="")
+    return replace(found, flips=flips)
+
+
+def _compare(old: Model, new: Model) -> Difference:
+    if clashes := clashing_columns(old, new):
+        doubt = f"they read {', '.join(map(as_typed, clashes))} as different types"
+        return Difference((), not old.classes, doubt=doubt)
+    features = shared_features(old, new)
+    found = Difference(features, not old.classes)
+    if old.ensemble or new.ensemble:
+        if _is_copy(old, new):
+            return replace(found, equivalent=True, same_probabilities=True)
+        return _by_trial(old, new, found, "that is decided only for trees and rule lists")
+    before, after = Restated(old, features), Restated(new, features)
+    found = replace(found, rules=rule_changes(before, after))
+    try:
+        region = disagreement(before, after, before.answers, after.answers)
+    except TooHard:
+        return _by_trial(old, new, found, "the rules overlap in too many ways to try them all")
+    if region is not None:
+        return replace(found, equivalent=False, example=_example(old, new, features, region))
+    try:
+        alike = not old.classes or disagreement(before, after, _odds(old), _odds(new)) is None
+    except TooHard:
+        return replace(found, equivalent=True)
+    return replace(found, equivalent=True, same_probabilities=alike)
+
+
+def _odds(model: Model) -> list[frozenset[tuple[Label, float]]]:
+    return [
+        frozenset(pair for pair in zip(model.classes, shares, strict=True) if pair[1])
+        for shares in model.node_outputs().round(12).tolist()
+    ]
+
+
+def _is_copy(old: Model, new: Model) -> bool:
+    def heading(model: Model) -> tuple[Any, ...]:
+        columns = [(f.name, f.kind, f.categories) for f in model.features]
+        return columns, model.classes, model.ensemble, len(model.trees)
+
+    return heading(old) == heading(new) and all(
+        np.array_equal(getattr(ours, part.name), getattr(theirs, part.name))
+        for ours, theirs in zip(old.trees, new.trees, strict=True)
+        for part in fields(Tree)
+    )
+
+
+def _example(old: Model, new: Model, features: tuple[Feature, ...], region: Region) -> Example:
+    row = {}
+    for place, feature in enumerate(features):
+        held = witness(region[place], feature) if place in region else 0.0
+        row[feature.name] = raw_column(feature, np.array([held], float))[-1]
+    free = tuple(feature.name for place, feature in enumerate(features) if place not in region)
+    columns = {name: [value] for name, value in row.items()} or {"": [0]}
+    return Example(row, old.predict(columns).tolist()[0], new.predict(columns).tolist()[0], free)
+
+
+def _by_trial(old: Model, new: Model, found: Difference, doubt: str) -> Difference:
+    """Look for a difference on rows made to sit at the edges of each model's tests."""
+    for model in (old, new):
+        values = probe_rows(model, limit=PROBES)
+        columns: dict[str, list[Any]] = {f.name: [None] * len(values) for f in found.features}
+        for place in model.used:
+            columns[model.features[place].name] = raw_column(
+                model.features[place], values[:, place]
+            )
+        given = columns or {"": [0]}
+        flips = _flips(old, new, old.encode(given), new.encode(given))
+        if len(flips.rows):
+            row = {name: cells[flips.rows[0] - 1] for name, cells in columns.items()}
+            example = Example(row, flips.old.tolist()[0], flips.new.tolist()[0])
+            return replace(found, equivalent=False, example=example)
+    return replace(found, doubt=f"{doubt}, and a search found no row on which they differ")
+
+
+def _flips(old: Model, new: Model, for_old: Floats, for_new: Floats) -> Flips:
+    before, after = old.score(for_old), new.score(for_new)
+    said, says = old.answers(before), new.answers(after)
+    rows = np.flatnonzero(said != says)
+    rules = (None if scored.rules is None else scored.rules[rows] for scored in (before, after))
+    return Flips(len(said), rows + 1, said[rows], says[rows], *rules)

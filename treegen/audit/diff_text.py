@@ -1,0 +1,115 @@
+"""A `Difference` in words."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treegen.audit.layout import columns, in_words
+from treegen.audit.rule_changes import Rule, RuleChanges
+from treegen.exporters import phrasing
+from treegen.exporters.figure_text import amount, percent
+from treegen.exporters.phrasing import as_typed, counted
+from treegen.model.conditions import Condition
+from treegen.schema import Feature
+
+if TYPE_CHECKING:
+    from treegen.audit.diff import Difference, Flips
+
+Features = tuple[Feature, ...]
+
+
+def describe(found: "Difference", limit: int | None) -> str:
+    blocks = [_verdict(found)]
+    if found.rules:
+        blocks += _rules(found.rules, found.features, limit)
+    if found.flips:
+        blocks += _flips(found.flips, found.regression, limit)
+    return "\n\n".join(blocks)
+
+
+def _verdict(found: "Difference") -> str:
+    if found.equivalent is None:
+        return f"The models are not the same, and may or may not be equivalent: {found.doubt}."
+    if found.equivalent:
+        aside = " Some probabilities differ." if found.same_probabilities is False else ""
+        return f"The models are equivalent: every possible row gets the same prediction.{aside}"
+    if found.example is None:
+        return "The models differ."
+    row, old, new, free = found.example
+    cells = [[f"  {as_typed(n)}", phrasing.value(v)] for n, v in row.items() if n not in free]
+    scope = "a row like this, whatever its other columns hold" if free else "this row"
+    heading = f"The old says {as_typed(old)} and the new says {as_typed(new)} for "
+    shown = f"{scope}:\n{columns(cells, left=2)}" if cells else "any row."
+    return f"The models differ. {heading}{shown}"
+
+
+def _rules(changes: RuleChanges, features: Features, limit: int | None) -> Iterator[str]:
+    def words(condition: Condition, gaps: bool = False) -> str:
+        had_gaps = features[condition.feature].n_missing != 0
+        return in_words(condition, features, gaps or had_gaps)
+
+    def whole(rule: Rule) -> str:
+        tests = [words(condition) for condition in rule.region.values()]
+        when = f"if {phrasing.joined(tests, chr(10) + '      and ')}" if tests else "by default"
+        return f"  Rule {rule.number}: {as_typed(rule.outcome)}\n      {when}"
+
+    def renumbered(pair: tuple[Rule, Rule]) -> str:
+        before, after = pair
+        return f"  Rule {before.number}" + f", now {after.number}" * (before.number != after.number)
+
+    def altered(pair: tuple[Rule, Rule]) -> str:
+        before, after = pair
+        outcome = as_typed(after.outcome)
+        if before.outcome != after.outcome:
+            outcome = f"was {as_typed(before.outcome)}, now {outcome}"
+        lines = [f"{renumbered(pair)}: {outcome}"]
+        for place, was in before.region.items():
+            now = after.region[place]
+            gaps = was.missing != now.missing
+            if was == now:
+                lines.append(f"      {words(was)}")
+            else:
+                lines += [f"    - {words(was, gaps)}", f"    + {words(now, gaps)}"]
+        return "\n".join(lines)
+
+    lists: list[tuple[str, list[Any], Any]] = [
+        ("changed", changes.changed, altered),
+        ("moved", changes.moved, renumbered),
+        ("went", changes.went, whole),
+        ("came", changes.came, whole),
+    ]
+    counts = [f"{len(entries):,} {what}" for what, entries, _ in lists if entries]
+    yield f"Rules: {', '.join([f'{changes.kept:,} unchanged', *counts])}."
+    for what, entries, write in lists:
+        if entries:
+            lines = [f"Rules that {what}", *map(write, entries[:limit])]
+            yield "\n".join(lines) + _more(len(entries), limit, "\n  ")
+
+
+def _flips(flips: "Flips", regression: bool, limit: int | None) -> Iterator[str]:
+    count = len(flips.rows)
+    share = f" ({percent(count / flips.total)})" if count else ""
+    yield f"Rows that get another prediction: {count:,} of {flips.total:,}{share}."
+    if not count:
+        return
+    if regression:
+        moves = np.abs(flips.new - flips.old)
+        yield f"They move by {amount(moves.mean())} on average. The largest moves:"
+        largest = np.argsort(-moves, kind="stable")[:limit].tolist()
+        rows = [[f"{flips.rows[i]}", f"{flips.old[i]:.7g}", f"{flips.new[i]:.7g}"] for i in largest]
+        yield columns([["Row", "Old", "New"], *rows], left=0) + _more(count, limit, "\n")
+        return
+    groups: dict[tuple[Any, Any], list[int]] = {}
+    for row, *pair in zip(flips.rows.tolist(), flips.old.tolist(), flips.new.tolist(), strict=True):
+        groups.setdefault((pair[0], pair[1]), []).append(row)
+    yield "\n".join(
+        f"  {phrasing.value(old)} -> {phrasing.value(new)}, {counted(len(numbers), 'row')}: "
+        + ", ".join(map(str, numbers[:limit]))
+        + _more(len(numbers), limit, " ")
+        for (old, new), numbers in sorted(groups.items(), key=lambda group: -len(group[1]))[:limit]
+    ) + _more(len(groups), limit, "\n  ")
+
+
+def _more(count: int, limit: int | None, lead: str) -> str:
+    return f"{lead}and {count - limit:,} more" if limit is not None and count > limit else ""

@@ -1,0 +1,154 @@
+"""Why a model gave one row its answer."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treegen.audit.layout import certainty, columns, in_words, regions_of
+from treegen.audit.rows import read_encoded
+from treegen.dataset import Floats
+from treegen.errors import OptionError
+from treegen.exporters import phrasing
+from treegen.exporters.figure_text import amount, percent
+from treegen.exporters.rule_figures import is_boosted
+from treegen.exporters.witnesses import held_in_words
+from treegen.model.conditions import Region
+from treegen.model.influence import contributions
+from treegen.model.model import Model
+from treegen.options import share_out
+from treegen.schema import Label
+from treegen.tables.options import ReadOptions
+from treegen.tables.sources import is_column
+
+BATCH = 2048
+
+
+class Reason(NamedTuple):
+    feature: str
+    value: str  # the row's value, in words
+    # Towards the predicted label, in probability or a booster's raw score; or in the target's unit.
+    moved: float
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    model: Model
+    row: int | None  # counted from 1; None for a lone case
+    prediction: Label
+    probability: float | None  # of the predicted label
+    rule: int | None  # None for a forest or a booster
+    conditions: tuple[str, ...]
+    reasons: tuple[Reason, ...]  # each feature that moved the prediction, furthest first
+
+    def text(self, top: int | None = None) -> str:
+        """The explanation in words, with at most `top` features."""
+        blocks = [self._headline(), self._rule()]
+        if self.reasons:
+            blocks.append(self._reasons(self.reasons[:top]))
+        return "\n\n".join(blocks)
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _headline(self) -> str:
+        model = self.model
+        start = "" if self.row is None else f"Row {self.row}: "
+        answer = f"{phrasing.as_typed(model.target.name)} is {phrasing.as_typed(self.prediction)}"
+        if self.probability is None:
+            return start + answer
+        return f"{start}{answer} ({certainty(model).lower()} {percent(self.probability)})"
+
+    def _rule(self) -> str:
+        model = self.model
+        if self.rule is None:
+            trees = phrasing.counted(len(model.trees), "tree")
+            return f"No single rule decides: the answer comes from {trees}."
+        tree = model.trees[0]
+        rows = int(tree.rows[tree.leaves[self.rule - 1]])
+        rule = f"Rule {self.rule}" + f" ({phrasing.counted(rows, 'training row')})" * (rows > 0)
+        if not self.conditions:
+            return f"{rule} decides, because no other rule fits."
+        how = "is the first that fits" if model.rules else "decides"
+        return f"{rule} {how}, because\n  " + "\n  and ".join(self.conditions)
+
+    def _reasons(self, reasons: Sequence[Reason]) -> str:
+        model, goal = self.model, phrasing.as_typed(self.prediction)
+        scale, heading = 1, "Moved the prediction"
+        if is_boosted(model) and model.ensemble and model.ensemble.link != "identity":
+            heading = f"Moved the score for {goal}" if model.classes else "Moved the logarithm"
+        elif model.classes:
+            scale, heading = 100, f"Moved the chance of {goal}"
+        rows = [["Column", "Value", heading]]
+        for name, value, moved in reasons:
+            size = f"{abs(moved) * scale:.1f} points" if scale > 1 else amount(abs(moved))
+            rows.append([phrasing.as_typed(name), value, f"{'+' if moved > 0 else '-'}{size}"])
+        rest = len(self.reasons) - len(reasons)
+        return columns(rows, left=2) + f"\nand {rest:,} more" * (rest > 0)
+
+
+def explain(
+    model: Model,
+    data: Any = None,
+    row: int | Sequence[int] | None = None,
+    set: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Explanation | list[Explanation]:
+    """The rule that decides each row, and the features ranked by how far they moved it.
+
+    `data` is a table, or one case as a dict. `row` picks rows, counted from 1. `set` replaces the
+    values of some columns, to ask "what if". One case or one row number gives one `Explanation`.
+    """
+    rows: Any = [row] if isinstance(row, Integral) else row
+    found = list(explanations(model, data, rows, set or {}, options))
+    return found[0] if rows is not row or (found and found[0].row is None) else found
+
+
+def explanations(
+    model: Model,
+    data: Any,
+    rows: Sequence[int] | None,
+    changes: Mapping[str, Any],
+    options: dict[str, Any],
+) -> Iterator[Explanation]:
+    (reading,) = share_out(options, ReadOptions)
+    typed_in = data is None and reading.db is None
+    if typed_in and not changes:
+        raise OptionError("There is nothing to explain. Give a table, or set each column's value.")
+    (values,) = read_encoded([model], dict(changes) if typed_in else data, reading, changes)
+    for number in rows or ():
+        if not isinstance(number, Integral) or not 1 <= number <= len(values):
+            count = phrasing.counted(len(values), "row")
+            raise OptionError(f"There is no row {number!r}. The table has {count}, counted from 1.")
+    numbers = np.arange(1, len(values) + 1) if rows is None else np.array(rows, int)
+    lone = typed_in or (isinstance(data, Mapping) and not any(map(is_column, data.values())))
+    for start in range(0, len(numbers), BATCH):
+        batch = numbers[start : start + BATCH]
+        yield from _explained(
+            model, values[batch - 1], [None] * len(batch) if lone else batch.tolist()
+        )
+
+
+def _explained(model: Model, values: Floats, numbers: list[Any]) -> Iterator[Explanation]:
+    scored, moved, features = model.score(values), contributions(model, values), model.features
+    rules = [None] * len(values) if scored.rules is None else scored.rules.tolist()
+    leaves = [] if scored.rules is None else model.trees[0].leaves[scored.rules - 1].tolist()
+    regions: dict[int, Region] = regions_of(model.outline(), leaves) if leaves else {}
+    ranks = np.argsort(-np.abs(moved), axis=1, kind="stable")
+    for place, answer in enumerate(model.answers(scored).tolist()):
+        held, shifts = values[place].tolist(), moved[place].tolist()
+        tests = regions[leaves[place]].values() if leaves else ()
+        yield Explanation(
+            model=model,
+            row=numbers[place],
+            prediction=answer,
+            probability=float(scored.outputs[place].max()) if model.classes else None,
+            rule=rules[place],
+            conditions=tuple(in_words(t, features, np.isnan(held[t.feature])) for t in tests),
+            reasons=tuple(
+                Reason(features[f].name, held_in_words(held[f], features[f]), shifts[f])
+                for f in ranks[place, : np.count_nonzero(shifts)].tolist()
+            ),
+        )

@@ -1,0 +1,115 @@
+"""One HTML page from which someone who does not program can review a model."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treegen.audit.drift import ColumnDrift, column_drift, stability
+from treegen.audit.quality import SCORES, Quality, quality_in_training, quality_on
+from treegen.audit.report_parts import summary
+from treegen.audit.report_parts.form import form_data
+from treegen.audit.report_parts.rules import HUES, RuleSections
+from treegen.exporters.figure_text import decimals, percent
+from treegen.exporters.fresh_rows import FreshRows, read_fresh
+from treegen.exporters.phrasing import as_typed, counted
+from treegen.exporters.rule_figures import FEW_ROWS
+from treegen.exporters.rule_table import Column, RuleTable
+from treegen.model.model import Estimate, Model
+from treegen.templating import render
+from treegen.version import __version__
+
+if TYPE_CHECKING:
+    from treegen.roundtrip import Verification
+
+MOST_ROWS = 40  # in a table of classes or of columns
+MOST_MOVERS = 8
+
+
+def report(
+    model: Model,
+    data: Any = None,
+    verification: "Verification | None" = None,
+    estimate: Estimate | None = None,
+    **options: Any,
+) -> str:
+    """The report as self-contained HTML.
+
+    `data` is a table of fresh rows, with or without their answers, and `options` say how to read
+    it. `verification` is a result of `verify`. `estimate` replaces the one that the model holds.
+    """
+    return page(model, read_fresh(model, data, options), verification, estimate)
+
+
+def page(
+    model: Model,
+    fresh: FreshRows | None,
+    verification: "Verification | None",
+    estimate: Estimate | None = None,
+) -> str:
+    """`report`, for rows that are already read."""
+    estimate = estimate or model.provenance.estimate
+    tested = quality_on(model, fresh.labelled) if fresh and fresh.labelled else None
+    sections = drift = None
+    movers = []
+    if not model.ensemble:
+        table = RuleTable(model, fresh)
+        extra = []
+        if table.fresh and (drift := stability(table.training, table.fresh)):
+            extra.append(Column("Drift", {"drift": drift.by_rule}, decimals, fresh=True))
+            shares = (table.training.share, table.fresh.share)
+            movers = [
+                (place + 1, *(percent(s[place]) for s in shares), decimals(drift.by_rule[place]))
+                for place in np.argsort(-drift.by_rule, kind="stable")[:MOST_MOVERS].tolist()
+            ]
+        sections = RuleSections(table, extra)
+    qualities = {"Training rows": quality_in_training(model), "Fresh rows": tested}
+    return render(
+        "report/page.html.j2",
+        model=model,
+        target=as_typed(model.target.name),
+        legend=[(as_typed(label), place) for place, label in enumerate(model.classes[:HUES])],
+        introduction=summary.introduction(model),
+        notes=fresh.notes if fresh else (),
+        tiles=summary.tiles(estimate, tested, sections and sections.weak, drift, verification),
+        form=form_data(model),
+        sections=sections,
+        few_rows=FEW_ROWS,
+        forest=summary.forest_facts(model) if model.ensemble else None,
+        estimate=estimate and summary.tiles(estimate, None, None, None, None)[0],
+        qualities={title: _quality(quality) for title, quality in qualities.items() if quality},
+        importance=summary.importance(model),
+        fresh_rows=counted(len(fresh.values), "fresh row") if fresh else None,
+        drift=drift,
+        movers=movers,
+        gaps=_gaps(column_drift(model, fresh.values)) if fresh else [],
+        verification=verification,
+        origin=summary.origin(model),
+        version=__version__,
+    )
+
+
+def _quality(quality: Quality) -> dict[str, Any]:
+    heat = quality.confusion / np.maximum(quality.confusion.sum(axis=1, keepdims=True), 1e-300)
+    counts = quality.confusion_table()
+    rows = [
+        (label, list(zip(cells, heat[place].round(2).tolist(), strict=True)))
+        for place, (label, *cells) in enumerate(counts)
+    ] or [(as_typed(label), []) for label in quality.classes[:MOST_ROWS]]
+    rates = [(percent(quality.recall[c]), percent(quality.precision[c])) for c in quality.classes]
+    return {
+        "scores": [
+            (SCORES[name].title, SCORES[name].meaning, SCORES[name].write(score))
+            for name, score in quality.scores.items()
+            if not np.isnan(score)
+        ],
+        "predicted": [label for label, *_ in counts[: len(quality.classes)]],
+        "classes": [(*row, *rate) for row, rate in zip(rows, [*rates, ("", "")], strict=False)],
+    }
+
+
+def _gaps(columns: list[ColumnDrift]) -> list[tuple[list[str], bool]]:
+    """The columns that changed most, each with whether it deserves a warning."""
+    return [
+        ([as_typed(column.name), *map(percent, column[1:])], column.is_notable)
+        for column in sorted(columns, key=lambda column: -column.change)[:MOST_ROWS]
+    ]

@@ -1,0 +1,1 @@
+"""The sections of the report, as plain records for its template."""

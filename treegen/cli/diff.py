@@ -1,0 +1,37 @@
+"""treegen diff"""
+
+from typing import Annotated, Any
+
+import typer
+
+from treegen.cli.options import with_options
+from treegen.errors import OptionError
+from treegen.tables.options import LEARNING_ONLY, ReadOptions
+
+
+@with_options(ReadOptions, without=(*LEARNING_ONLY, "weights", "sample"))
+def command(
+    old: Annotated[str, typer.Argument(help="The earlier model file.")],
+    new: Annotated[str, typer.Argument(help="The later model file.")],
+    data: Annotated[str | None, typer.Option(help="A table whose rows may flip.")] = None,
+    output: Annotated[
+        str | None, typer.Option("-o", "--output", help="Write every row that flips to this CSV.")
+    ] = None,
+    limit: Annotated[int, typer.Option(help="Entries in each list; 0 shows all.", min=0)] = 20,
+    **options: Any,
+) -> None:
+    """Show what changed between two models. Exits with 1 unless they are equivalent."""
+    from treegen.audit.diff import diff
+    from treegen.files import write_file
+    from treegen.model.file import load
+    from treegen.outputs import check_output
+
+    if output and data is None and "db" not in options:
+        raise OptionError("-o lists the rows that flip, which needs a table. Give --data.")
+    check_output(output, old, new, data)
+    found = diff(load(old), load(new), data, **options)
+    if output and found.flips:
+        write_file(output, found.flips.as_csv())
+    print(found.text(limit or None))
+    if not found.equivalent:
+        raise typer.Exit(1)

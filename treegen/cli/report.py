@@ -1,0 +1,47 @@
+"""treegen report"""
+
+from typing import Annotated, Any
+
+import typer
+
+from treegen.cli.options import with_options
+from treegen.progress import note
+from treegen.tables.options import LEARNING_ONLY, ReadOptions
+
+
+@with_options(ReadOptions, without=LEARNING_ONLY)
+def command(
+    model: Annotated[str, typer.Argument(help="A model file.")],
+    data: Annotated[
+        str | None, typer.Option(help="Fresh rows, with or without their answers.")
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option("-o", "--output", help="The HTML file. Default: standard output."),
+    ] = None,
+    verify: Annotated[bool, typer.Option(help="Run the exports, and report the result.")] = True,
+    **options: Any,
+) -> None:
+    """Write one HTML page from which a reviewer can read, try and check a model."""
+    from treegen import roundtrip
+    from treegen.audit.report import page
+    from treegen.exporters.fresh_rows import read_fresh
+    from treegen.files import write_file
+    from treegen.model.file import load
+    from treegen.outputs import check_output
+
+    check_output(output, model, data)
+    loaded = load(model)
+    fresh = read_fresh(loaded, data, options)
+    for sentence in fresh.notes if fresh else ():
+        note(sentence)
+    verification = roundtrip.verify(loaded, fresh and fresh.labelled) if verify else None
+    html = page(loaded, fresh, verification)
+    if output is None:
+        typer.echo(html.encode(), nl=False)
+    else:
+        write_file(output, html)
+        note(f"Wrote {output}. Open it in a browser.")
+    if verification and not verification.ok:
+        note("An export disagrees with the model. Run treegen verify for the rows.")
+        raise typer.Exit(1)

@@ -1,0 +1,56 @@
+"""Rows that a model did not learn from, with their answers if they have them."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from treegen.dataset import Dataset, Floats
+from treegen.errors import DataError, OptionError
+from treegen.model.model import Model
+from treegen.options import share_out
+from treegen.tables.labels import sampled
+from treegen.tables.options import ReadOptions
+from treegen.tables.scoring import encode_table, read_labelled
+from treegen.tables.sources import open_table
+
+NOT_FRESH = "These are the rows that the model learned from, so their figures flatter it."
+
+
+class FreshRows(NamedTuple):
+    values: Floats
+    labelled: Dataset | None  # the same rows with their answers, if the table has them
+    notes: tuple[str, ...]
+
+
+def read_fresh(model: Model, data: Any, options: dict[str, Any]) -> FreshRows | None:
+    """The rows of a table or a database, if either is given. `options` are those of reading."""
+    if data is None and not options:
+        return None
+    answers = options.get("target")
+    (reading,) = share_out({k: v for k, v in options.items() if k != "target"}, ReadOptions)
+    if data is None and reading.db is None:
+        raise OptionError(f"{next(iter(options))} is for reading a table. Give data too.")
+    features, used, target = model.features, model.used, model.target
+    if not isinstance(data, Dataset):
+        table = open_table(data, reading, [target.name, *(features[i].name for i in used)])
+        if answers is None and table.find(target.name) is None:
+            values = encode_table(sampled(table), features, used)
+            unlabelled = (
+                f"There is no column {target.name!r}, so these rows show drift, not quality."
+            )
+            return _some(FreshRows(values, None, (*table.source.notes, unlabelled)))
+    labelled = read_answered(model, data, reading, answers)
+    return _some(FreshRows(labelled.values, labelled, labelled.notes))
+
+
+def read_answered(model: Model, data: Any, reading: ReadOptions, answers: Any) -> Dataset:
+    """Labelled rows, with a note if they are not fresh at all."""
+    rows = read_labelled(data, model.features, model.used, model.target, reading, answers)
+    if len(rows) == model.provenance.rows and rows.fingerprint() == model.provenance.data_hash:
+        return replace(rows, notes=(*rows.notes, NOT_FRESH))
+    return rows
+
+
+def _some(fresh: FreshRows) -> FreshRows:
+    if not len(fresh.values):
+        raise DataError("The table has no rows to test the model on. Give one that has.")
+    return fresh
