@@ -51,7 +51,7 @@ def fit_dataset(dataset: Dataset, **options: Any) -> Model:
         from treegen.learners.rule_lists import learn_rules
         from treegen.model.rule_list import chain
 
-        rules = learn_rules(dataset, settled)
+        rules = learn_rules(dataset, growth)
         return replace(model, trees=(chain(rules),), rules=rules)
     validation = _rows_for(model, pruning.validation, ReadOptions(), growth.class_weight)
     grower = _grower(dataset, settled)

@@ -1,0 +1,44 @@
+"""A fitted model in a few lines of text."""
+
+from pathlib import Path
+
+from treegen.exporters.phrasing import counted, rounded
+from treegen.model.model import Estimate, Model
+from treegen.progress import printable
+
+
+def size_of(model: Model) -> str:
+    if model.rules is not None:
+        return f"{counted(model.n_leaves, 'rule')}, {counted(model.n_conditions, 'condition')}"
+    trees = f"{counted(len(model.trees), 'tree')}, " if model.ensemble else ""
+    return f"{trees}{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth}"
+
+
+def quality_of(estimate: Estimate) -> str:
+    if estimate.metric == "accuracy":
+        return f"accuracy {estimate.score:.1%} ({estimate.method})"
+    return f"RMSE {rounded(estimate.score)} ({estimate.method})"
+
+
+def subtree_lines(model: Model) -> list[str]:
+    """The sequence of subtrees that cost-complexity pruning chose from, if it was used."""
+    lines = [
+        f"{step.alpha:>10.4g} {step.leaves:>7,} {step.error:>15.4g} "
+        + (f"{'-':>15}" if step.held_out_error is None else f"{step.held_out_error:>15.4g}")
+        + ("  <- chosen" if step.chosen else "")
+        for step in model.provenance.subtrees
+    ]
+    heading = f"{'alpha':>10} {'leaves':>7} {'training error':>15} {'held-out error':>15}"
+    return [heading, *lines] if lines else []
+
+
+def print_model(model: Model, saved_as: Path | None) -> None:
+    lines = subtree_lines(model)
+    lines.append(f"{model.task.capitalize()} of {model.target.name}: {size_of(model)}")
+    if model.provenance.estimate:
+        lines.append(f"On rows it was not trained on: {quality_of(model.provenance.estimate)}")
+    if model.ensemble:
+        ranked = [f"{name} {share:.0%}" for name, share in model.importances.items() if share]
+        lines += [f"Most important: {', '.join(ranked[:5])}"] if ranked else []
+    lines += [f"Saved {saved_as}"] if saved_as else []
+    print("\n".join(map(printable, lines)))

@@ -1,0 +1,35 @@
+"""treegen prune"""
+
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from treegen.cli.options import with_options
+from treegen.learners.options import PruneOptions
+from treegen.progress import note
+from treegen.tables.options import LEARNING_ONLY, ReadOptions
+
+
+@with_options(PruneOptions, ReadOptions, without=LEARNING_ONLY)
+def command(
+    model: Path = typer.Argument(..., help="A saved tree or forest."),
+    data: str | None = typer.Option(None, help="The training table, or one to validate on."),
+    output: Path | None = typer.Option(None, "--output", "-o", help="Where to save the result."),
+    **options: Any,
+) -> None:
+    """Prune a saved model: by default with ccp if there is data, and otherwise with ebp."""
+    from treegen.cli.describe import print_model, size_of
+    from treegen.learners.fitting import prune
+    from treegen.model.file import load
+    from treegen.outputs import check_output
+
+    check_output(output, model, data, options.get("validation"))
+    before = load(model)
+    after = prune(before, data, **options)
+    if output:
+        after.save(output)
+    print(f"Before: {size_of(before)}")
+    print_model(after, output)
+    if not output:
+        note("Nothing was saved. Add -o FILE to keep the pruned model.")

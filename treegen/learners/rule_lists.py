@@ -1,0 +1,85 @@
+"""Short rule lists: rules taken from trees, kept only if they earn their place, and ordered."""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from treegen.dataset import Dataset, Flags, Floats
+from treegen.learners.options import GrowthOptions
+from treegen.learners.rule_candidates import Candidate, candidates
+from treegen.learners.rule_search import MOST_RULES, Search
+from treegen.model.conditions import Among, Condition
+from treegen.model.rule_list import Rule
+
+SEARCH_ROWS = 30_000  # rules are chosen on a sample of this size, and then counted on all rows
+MOST_CANDIDATES = 3_000
+# Many different conditions say nearly the same, so one is charged this share of its full length.
+REDUNDANCY = 1 / 3
+
+
+def learn_rules(dataset: Dataset, options: GrowthOptions) -> tuple[Rule, ...]:
+    sample = _even_sample(dataset, options.seed)
+    offered = candidates(sample, options, MOST_CANDIDATES)
+    columns = np.ascontiguousarray(sample.values.T)
+    passes = cache(lambda condition: condition.holds(columns[condition.feature]))
+    covers = np.empty((len(offered), len(sample)), bool)
+    for place, rule in enumerate(offered):
+        np.logical_and.reduce([passes(condition) for condition in rule], out=covers[place])
+    choices = [len(np.unique(column)) for column in columns]
+    costs = REDUNDANCY * np.array([sum(_nats(c, choices) for c in rule) for rule in offered])
+    chosen = []
+    if offered:
+        search = Search(covers.T.copy(), sample.answers, len(sample.target.classes), costs)
+        chosen = [offered[place] for place in search.run((options.max_leaves or MOST_RULES) - 1)]
+    return _counted(dataset, chosen)
+
+
+def _even_sample(dataset: Dataset, seed: int) -> Dataset:
+    """At most SEARCH_ROWS rows of equal weight, drawn in proportion to their weights."""
+    if dataset.weights is None and len(dataset) <= SEARCH_ROWS:
+        return dataset
+    order = np.random.default_rng(seed).permutation(len(dataset))
+    passed = np.cumsum(np.ones(len(dataset)) if dataset.weights is None else dataset.weights[order])
+    count = min(round(passed[-1]), SEARCH_ROWS)
+    return dataset.take(
+        order[np.searchsorted(passed, (np.arange(count) + 0.5) * passed[-1] / count)]
+    )
+
+
+def _nats(condition: Condition, choices: list[int]) -> float:
+    """What it takes to name a column and a side, and then a cut or a set of values."""
+    values = choices[condition.feature]
+    if isinstance(condition, Among):
+        which = math.log(math.comb(max(values, len(condition.codes)), len(condition.codes)))
+    else:
+        which = math.log(values)
+    return condition.size * (math.log(2 * len(choices)) + which)
+
+
+def _counted(dataset: Dataset, chosen: list[Candidate]) -> tuple[Rule, ...]:
+    """The rules with the rows that each decides, and the default."""
+
+    def counts(rows: Flags) -> Floats:
+        weights = None if dataset.weights is None else dataset.weights[rows]
+        return np.bincount(dataset.answers[rows], weights, len(dataset.target.classes)).astype(
+            float
+        )
+
+    left = np.ones(len(dataset), bool)
+    prior, rules = counts(left), []
+    for conditions in [*chosen, ()]:
+        passing = {c: c.holds(dataset.values[:, c.feature]) for c in conditions}
+        decided = np.logical_and.reduce([left, *passing.values()])
+        own = counts(decided) if decided.any() else prior
+        label, rows, shifts = own.argmax(), left, {}
+        share = prior[label] / prior.sum()
+        while passing:  # the condition that says most comes first
+            narrowed = {c: counts(rows & flags) for c, flags in passing.items()}
+            shares = {c: weights[label] / (weights.sum() or 1) for c, weights in narrowed.items()}
+            best = max(shares, key=shares.__getitem__)
+            shifts[best], share = float(shares[best] - share), shares[best]
+            rows = rows & passing.pop(best)
+        rules.append(Rule((*shifts,), (*own.tolist(),), int(decided.sum()), (*shifts.values(),)))
+        left = left & ~decided
+    return tuple(rules)

@@ -1,0 +1,161 @@
+"""The working behind one split, column by column, as textbooks tabulate it."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from treegen.dataset import Dataset, Flags, Floats
+from treegen.errors import DataError, OptionError, suggest
+from treegen.learners.grower import Grower
+from treegen.learners.options import GrowthOptions
+from treegen.learners.preparation import with_few_values_as_categories
+from treegen.options import share_out
+from treegen.progress import note
+from treegen.schema import EPOCH, Feature
+from treegen.tables import read_dataset
+from treegen.tables.options import ReadOptions
+
+_COMPARE = {
+    "<=": np.less_equal,
+    ">=": np.greater_equal,
+    "!=": np.not_equal,
+    "<": np.less,
+    ">": np.greater,
+    "=": np.equal,
+}
+_OPERATOR = "|".join(_COMPARE)
+
+
+@dataclass(frozen=True)
+class ColumnSplit:
+    """One column's split: a branch per value, or two at `cut`. Entropies are in bits."""
+
+    feature: Feature
+    cut: float | None
+    entropy: float  # after the split, among rows with a value
+    gain: float  # scaled by the share of rows with a value
+    split_information: float  # with gaps as one more branch
+    gain_ratio: float
+    gini: float  # after the split, among rows with a value
+
+
+@dataclass(frozen=True)
+class Splits:
+    rows: int
+    counts: dict[Any, float]
+    entropy: float
+    gini: float
+    columns: dict[str, ColumnSplit]
+
+
+def splits(data: Any, target: Any, path: Any = (), **options: Any) -> Splits:
+    """Each column's entropy, gain, split information, gain ratio and Gini.
+
+    `path` narrows the rows first: tests such as `["outlook=sunny", "humidity<=75"]`, or a dict of
+    values. The options are those for reading a table.
+    """
+    dataset = read_dataset(data, target, *share_out(options, ReadOptions))
+    for message in dataset.notes:
+        note(message)
+    if not dataset.target.classes:
+        raise DataError(
+            f"Entropy and Gini need classes, and {dataset.target.name!r} was read as a number. "
+            "Set task to 'classification', or choose another target."
+        )
+    as_read, dataset = dataset, with_few_values_as_categories(dataset)
+    kept = np.ones(len(dataset), bool)
+    for test in _tests(path, as_read.features):
+        kept &= _passing(as_read, test)
+        if not kept.any():
+            raise DataError(f"No row is left after {test!r}. Shorten or change the path.")
+    dataset = dataset.take(kept)
+    counts = np.bincount(dataset.answers, dataset.weights, len(dataset.target.classes))
+    return Splits(
+        rows=len(dataset),
+        counts=dict(zip(dataset.target.classes, counts.tolist(), strict=True)),
+        entropy=_entropy(counts[None]),
+        gini=_gini(counts[None]),
+        columns={f.name: _split(dataset, place) for place, f in enumerate(dataset.features)},
+    )
+
+
+def _split(dataset: Dataset, place: int) -> ColumnSplit:
+    feature, column, cut = dataset.features[place], dataset.values[:, place], None
+    if feature.kind in ("number", "date"):
+        cut = _best_cut(replace(dataset, features=(feature,), values=column[:, None].copy()))
+        branch = np.zeros(len(column)) if cut is None else column > cut
+    else:
+        branch = column
+    k = len(dataset.target.classes)
+    cells = np.where(np.isnan(column), 0, branch + 1).astype(np.int64) * k + dataset.answers
+    counts = np.bincount(cells, dataset.weights, (cells.max() // k + 1) * k).reshape(-1, k)
+    known = counts[1:]
+    fall = _entropy(known.sum(axis=0)[None]) - _entropy(known)
+    gain = max(fall * float(known.sum() / counts.sum()), 0.0)
+    information = _entropy(counts.sum(axis=1)[None])
+    ratio = gain / information if information else 0.0
+    return ColumnSplit(feature, cut, _entropy(known), gain, information, ratio, _gini(known))
+
+
+def _best_cut(dataset: Dataset) -> float | None:
+    dataset = dataset.take(~np.isnan(dataset.values[:, 0]))
+    if not len(dataset):
+        return None
+    grower = Grower(dataset, "cart", GrowthOptions("cart", "entropy", "best", 1, None, 1), 1)
+    keys = grower.grow(np.arange(len(dataset)), dataset.weights, 0, grower.expect(1)).keys
+    return float(keys[0]) if len(keys) else None
+
+
+def _shares(counts: Floats) -> Floats:
+    totals = counts.sum(axis=1, keepdims=True)
+    return counts / np.where(totals > 0, totals, 1)
+
+
+def _entropy(counts: Floats) -> float:
+    """The weighted mean entropy of branches, given as rows of class weights."""
+    bits = -np.log2(np.where(counts > 0, _shares(counts), 1))
+    return float((counts * bits).sum() / (counts.sum() or 1)) + 0.0
+
+
+def _gini(counts: Floats) -> float:
+    return float((counts * (1 - _shares(counts))).sum() / (counts.sum() or 1))
+
+
+def _tests(path: Any, features: Iterable[Feature]) -> list[str]:
+    if isinstance(path, Mapping):
+        return [f"{name}={value}" for name, value in path.items()]
+    # A comma parts two tests only where a column's name and an operator follow it.
+    names = "|".join(re.escape(feature.name) for feature in features)
+    texts = [path] if isinstance(path, str) else path or ()
+    return [
+        t for text in texts for t in re.split(rf"[,，]\s*(?=(?:{names})\s*(?:{_OPERATOR}))", text)
+    ]
+
+
+def _passing(dataset: Dataset, test: str) -> Flags:
+    names = [feature.name for feature in dataset.features]
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    found = re.fullmatch(rf"\s*({longest_first})\s*({_OPERATOR})\s*(.*?)\s*", test, re.DOTALL)
+    if not found:
+        hint = suggest(re.split(_OPERATOR, test)[0].strip(), names)
+        raise OptionError(f"The path's test {test!r} is not like 'column=value'. {hint}")
+    name, operator, text = found.groups()
+    feature, column = dataset.features[names.index(name)], dataset.values[:, names.index(name)]
+    if not feature.ordered and operator not in ("=", "!="):
+        raise OptionError(f"{name!r} holds categories. Test it with = or !=.")
+    return _COMPARE[operator](column, _held(feature, text)) & ~np.isnan(column)
+
+
+def _held(feature: Feature, text: str) -> float:
+    choices = ["false", "true"] if feature.kind == "boolean" else [*map(str, feature.categories)]
+    text = text.lower() if feature.kind == "boolean" else text
+    try:
+        if feature.kind == "date":
+            return (EPOCH.fromisoformat(text) - EPOCH).days
+        return float(text) if feature.kind == "number" else choices.index(text)
+    except ValueError:
+        cure = suggest(text, choices) if choices else "Write a number as 2.5, a date as 2024-01-31."
+        raise OptionError(f"{text!r} is not a value of {feature.name!r}. {cure}") from None
