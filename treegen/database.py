@@ -1,0 +1,255 @@
+"""Reading from the user's database, without changing it and without ever showing a password."""
+
+import datetime
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, quote_plus
+
+import numpy as np
+import polars as pl
+
+from treegen.errors import DataError, OptionError, TreegenError, UnsupportedError
+from treegen.progress import track
+from treegen.sql_names import table_parts
+
+if TYPE_CHECKING:
+    from sqlalchemy import URL
+
+BATCH = 50_000
+
+_DIALECTS = {
+    **{name: name for name in ("sqlite", "duckdb", "mysql", "clickhouse", "bigquery", "snowflake")},
+    **{"postgresql": "postgres", "mariadb": "mysql", "mssql": "tsql"},
+    **{"databricks": "spark", "clickhousedb": "clickhouse"},
+}
+# The drivers that treegen's extras install, for a URL that names none.
+_DRIVERS = {
+    "postgres": "postgresql+psycopg",
+    "postgresql": "postgresql+psycopg",
+    "mysql": "mysql+pymysql",
+    "mariadb": "mysql+pymysql",
+}
+_SESSION = {
+    "postgres": ("SET TRANSACTION READ ONLY", "SET LOCAL extra_float_digits = 3"),
+    "mysql": ("START TRANSACTION READ ONLY",),
+}
+# By the driver's type code: columns that it would hand over differently from how SQL sees them.
+# A 4-byte float arrives as a rounded decimal, CHAR(n) with its padding, and BIT as bytes.
+_EXACT = {
+    "postgres": {700: "{0}::float8", 1042: "{0}::text"},
+    "mysql": {4: "CAST({0} AS DOUBLE)", 16: "{0} + 0"},
+}
+_SAMPLED = {
+    "postgres": "SELECT q.* FROM ({0}\n) AS q, setseed({1} / 2147483648.0) ORDER BY random()",
+    "mysql": "SELECT q.* FROM ({0}\n) AS q ORDER BY RAND({1})",
+}
+
+
+class QueryError(DataError):
+    """The database refused a query."""
+
+
+def read_database(
+    url: str,
+    table: str | None = None,
+    query: str | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+) -> pl.DataFrame:
+    """A table or a query's result, or `sample` of its rows chosen at random."""
+    if (table is None) == (query is None):
+        raise OptionError("Give either a table or a query to read from the database.")
+    with connect(url) as database:
+        return database.read(query or f"SELECT * FROM {database.table(table or '')}", sample, seed)
+
+
+def dialect_of(url: str) -> str:
+    """The name of the SQL dialect that the database at `url` speaks."""
+    backend = _parse(url).get_backend_name()
+    if backend not in _DIALECTS:
+        raise UnsupportedError(
+            f"treegen writes no SQL for {backend}. Give a URL for {', '.join(_DIALECTS)}."
+        )
+    return _DIALECTS[backend]
+
+
+def shown(url: str) -> str:
+    """The URL without its password, and without its parameters, which may hold one."""
+    return _parse(url).set(query={}).render_as_string(hide_password=True)
+
+
+@contextmanager
+def connect(url: str) -> Iterator["Database"]:
+    """A session that is read-only where the engine has such a thing, and is never committed."""
+    parsed = _parse(url)
+    with ExitStack() as stack:
+        with _reporting(parsed, DataError, f"Cannot connect to {shown(url)}", "Check the URL."):
+            database = Database(parsed, stack)
+        yield database
+
+
+class Database:
+    def __init__(self, url: "URL", stack: ExitStack) -> None:
+        self._url = url
+        self.dialect = _DIALECTS.get(url.get_backend_name(), "")
+        self._connection, self._quote = _open(url, stack)
+        for statement in _SESSION.get(self.dialect, ()):
+            self.execute(statement)
+
+    def table(self, name: str) -> str:
+        return ".".join(map(self._quote, table_parts(name)))
+
+    def execute(self, statement: str) -> None:
+        with self._cursor(statement):
+            pass
+
+    def columns(self, query: str) -> dict[str, Any]:
+        """The name and the driver's type code of each column of a query's result."""
+        with self._cursor(f"SELECT * FROM ({query}\n) AS q WHERE 1 = 0") as cursor:
+            return dict(zip(_names(cursor), (part[1] for part in cursor.description), strict=True))
+
+    def fetch(self, query: str) -> dict[str, Sequence[Any]]:
+        """The columns of a result as the driver gives them."""
+        with self._cursor(query) as cursor:
+            return by_column(_names(cursor), cursor.fetchall())
+
+    def read(self, query: str, sample: int | None = None, seed: int = 0) -> pl.DataFrame:
+        query = query.strip().removesuffix(";")
+        if casts := _EXACT.get(self.dialect):
+            types = self.columns(query)
+            if any(code in casts for code in types.values()):
+                quoted = zip(map(self._quote, types), types.values(), strict=True)
+                parts = [f"{casts.get(code, '{0}').format(n)} AS {n}" for n, code in quoted]
+                query = f"SELECT {', '.join(parts)} FROM ({query}\n) AS q"
+        if sample and self.dialect in _SAMPLED:
+            query = _SAMPLED[self.dialect].format(query, seed % 2**31) + f" LIMIT {sample:d}"
+        with self._cursor(query) as cursor:
+            names = _names(cursor)
+            columns = by_column(names, _drain(cursor, sample, seed))
+        return pl.DataFrame({name: _series(cells) for name, cells in columns.items()})
+
+    @contextmanager
+    def _cursor(self, statement: str) -> Iterator[Any]:
+        reporting = _reporting(self._url, QueryError, "The database refused", "Check the query.")
+        with reporting, closing(self._connection.cursor()) as cursor:
+            cursor.execute(statement)
+            yield cursor
+
+
+def by_column(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, Sequence[Any]]:
+    return {name: [row[place] for row in rows] for place, name in enumerate(names)}
+
+
+def first_line(error: BaseException) -> str:
+    """What an engine has to say, less the query that it may go on to quote."""
+    lines = str(getattr(error, "orig", None) or error).strip().splitlines()
+    return lines[0].rstrip(". ") if lines else type(error).__name__
+
+
+def _parse(url: str) -> "URL":
+    try:
+        import sqlalchemy
+    except ImportError:
+        raise UnsupportedError(
+            "Reading a database needs SQLAlchemy. Install treegen's db, postgres or mysql extra."
+        ) from None
+    try:
+        parsed = sqlalchemy.make_url(url)
+    except (sqlalchemy.exc.ArgumentError, ValueError):
+        parsed = None
+    # After a bare @ in a password, the rest of it would be taken for the host, and shown.
+    if parsed is None or (
+        parsed.password and url.count("@") > 1 + (parsed.username or "").count("@")
+    ):
+        raise OptionError(
+            "The database URL cannot be read. Write it like postgresql://user:password@host/name "
+            "or sqlite:///file.db, with %40 for any other @."
+        )
+    return parsed.set(drivername=_DRIVERS.get(parsed.drivername, parsed.drivername))
+
+
+def _open(url: "URL", stack: ExitStack) -> tuple[Any, Any]:
+    """The driver's own connection, and the function that quotes a name for it."""
+    import sqlalchemy
+
+    backend = url.get_backend_name()
+    if backend == "duckdb":  # SQLAlchemy has no dialect for it
+        import duckdb
+
+        connection = stack.enter_context(duckdb.connect(url.database or "", read_only=True))
+        return connection, lambda name: '"' + name.replace('"', '""') + '"'
+    if backend == "sqlite" and url.database:  # or else a misspelt name would create a file
+        place = Path(url.database).absolute().as_uri()
+        url = url.set(database=place, query={"mode": "ro", "uri": "true"})
+    engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
+    names = engine.dialect.identifier_preparer
+
+    def quote_name(name: str) -> str:
+        quoted = names.quote(name)  # doubles % for a driver's parameters, and none are used here
+        return quoted.replace("%%", "%") if quoted.count("%") > name.count("%") else quoted
+
+    return stack.enter_context(closing(engine.raw_connection())), quote_name
+
+
+@contextmanager
+def _reporting(url: "URL", kind: type[TreegenError], what: str, cure: str) -> Iterator[None]:
+    """Turn whatever a driver raises into one line that has no secret in it."""
+    try:
+        yield
+    except TreegenError:
+        raise
+    except ImportError as error:
+        raise UnsupportedError(
+            f"{what}: its driver, {error.name}, is not installed. Install it, or treegen's "
+            "postgres or mysql extra."
+        ) from None
+    except Exception as error:
+        reason = first_line(error)
+        secrets = [url.password or ""]
+        for key, given in url.normalized_query.items():
+            harmless = key in ("host", "port", "unix_socket", "user", "dbname", "charset")
+            secrets += [] if harmless else given
+        for secret in sorted(filter(None, secrets), key=len, reverse=True):
+            for form in (secret, quote(secret, safe=""), quote_plus(secret), repr(secret)[1:-1]):
+                reason = reason.replace(form, "***")
+        raise kind(f"{what}: {reason[:300]}. {cure}") from None
+
+
+def _names(cursor: Any) -> list[str]:
+    names = [part[0] for part in cursor.description or ()]
+    if not names:
+        raise QueryError("The query returns no columns. Give a SELECT.")
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise QueryError(f"The query returns two columns named {twice!r}. Rename one with AS.")
+    return names
+
+
+def _drain(cursor: Any, sample: int | None, seed: int) -> list[Any]:
+    """All rows, or those with the `sample` least random keys, holding no more than a batch extra."""
+    random, keys, rows = np.random.default_rng(seed), np.empty(0), list[Any]()
+    batches = iter(lambda: list(cursor.fetchmany(max(BATCH, sample or 0))), [])
+    for batch in track(batches, "Reading batches of rows"):
+        rows += batch
+        if sample:
+            keys = np.append(keys, random.random(len(batch)))
+            kept = np.sort(np.argsort(keys)[:sample])
+            keys, rows = keys[kept], [rows[place] for place in kept.tolist()]
+    return rows
+
+
+def _series(cells: Sequence[Any]) -> pl.Series:
+    kinds = set(map(type, cells)) - {type(None)}
+    if str in kinds and len(kinds) > 1:  # SQLite lets empty text stand in a column of numbers
+        cells = [None if cell == "" else cell for cell in cells]
+        kinds = set(map(type, cells)) - {type(None)}
+    if kinds & {float, Decimal} and kinds <= {int, float, Decimal}:
+        return pl.Series(
+            [None if cell is None else float(cell) for cell in cells], dtype=pl.Float64
+        )
+    if len(kinds) == 1 and kinds <= {str, int, bool, datetime.date, datetime.datetime}:
+        return pl.Series(cells, strict=False)
+    return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)

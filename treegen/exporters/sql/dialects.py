@@ -1,0 +1,279 @@
+"""What differs between databases, as one record each. In a pattern, `{0}` is the operand."""
+
+import string
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from treegen.exporters.sql import quoting
+
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+
+
+def _ascii_lower(name: str) -> str:
+    return name.translate(_ASCII_LOWER)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    name: str
+    title: str
+
+    # Names.
+    quotes: str = '""'
+    name_escapes: tuple[tuple[str, str], ...] = (('"', '""'),)
+    fold: Callable[[str], str] = str  # names that fold alike are one column
+    longest_name: int = 255
+    name_length: Callable[[str], int] = len
+    bad_name: str = r"\x00"  # a regular expression that no name may match
+    upper_names: bool = False  # whether a name created without quotes is stored in capitals
+
+    # Literals.
+    text: Callable[[str], str] = quoting.quoted
+    key: str = "{0}"  # a text literal, made comparable with `exact_text`
+    number: Callable[[float], str] = quoting.with_exponent
+    double: str = "{0}"  # a number as a result, where nothing else gives it its type
+    infinity: str | None = "CAST('Infinity' AS DOUBLE)"
+    date: str = "DATE '{0}'"
+    booleans: tuple[str, str] = ("FALSE", "TRUE")
+    text_type: str = "VARCHAR"
+
+    # Inputs. `clean_number` is a double, or NULL if missing; in it, `{1}` is `as_double`.
+    as_double: str = "CAST({0} AS DOUBLE)"
+    clean_number: str = "NULLIF({1}, CAST('NaN' AS DOUBLE))"
+    nan_fails: tuple[str, ...] = ()  # the comparisons that need no guard against NaN
+    exact_text: str  # compares byte for byte, whatever the column's collation
+    as_boolean: str = "CAST({0} AS BOOLEAN)"
+    as_date: str = "CAST({0} AS DATE)"
+
+    # Functions.
+    greatest: str = "GREATEST"
+    least: str = "LEAST"
+    element: str | None = None  # item `{1}`, counted from 1, of the list `{0}`, in constant time
+    # Where `CASE x WHEN` copies x into every arm: the label of the greatest (score, rank, label).
+    best_of: tuple[str, str] | None = None  # the whole, and one entry
+
+    # How one SELECT hands values to the next. `lateral` joins them to each row; failing that,
+    # they pass through subqueries, and `without` hides them at the end, if the engine can.
+    lateral: str | None = None
+    without: str | None = None
+    fence: str = ""  # stops the planner from copying a stage into every use of it
+    # How a table of constants is written; without one, lookups use `element`.
+    constants: Literal["values", "numbered", "union"] | None = "values"
+    clash_check: Literal["join", "columns"] | None = "join"
+
+    # Limits.
+    nesting: int = 16  # CASEs that one tree may nest, with room left for the query around it
+    terms: int = 400  # in a chain of additions
+    columns: int = 4_000  # in one SELECT
+    largest: int | None = None  # bytes of a statement
+    largest_view: int | None = None
+    # Past so many bytes, a statement needs this setting; `{0}` is a size that is enough.
+    settings: tuple[tuple[int, str], ...] = ()
+
+
+_BACKTICKS = (("`", "``"),)
+
+SQLITE = Dialect(
+    name="sqlite",
+    title="SQLite",
+    quotes="``",  # a misspelt name in double quotes would silently become a string
+    name_escapes=_BACKTICKS,
+    fold=_ascii_lower,
+    longest_name=1 << 20,
+    text=quoting.joined("char({})"),
+    number=quoting.sqlite_number,
+    infinity="9e999",
+    date="'{0}'",
+    text_type="TEXT",
+    # Any column may hold text, and an imported CSV has '' in its gaps, which would cast to 0.
+    as_double="CAST(NULLIF({0}, '') AS REAL)",
+    clean_number="{1}",
+    exact_text="CAST({0} AS TEXT) COLLATE BINARY",
+    as_boolean="(CAST(NULLIF({0}, '') AS REAL) <> 0 OR lower({0}) = 'true')",
+    as_date="date({0})",
+    greatest="max",
+    least="min",
+    fence="LIMIT -1 OFFSET 0",
+    constants="numbered",
+    nesting=10,  # up to 3.45 the parser's stack holds about 15, less what surrounds them
+    terms=900,
+    columns=2_000,
+    largest=1_000_000_000,
+)
+
+DUCKDB = Dialect(
+    name="duckdb",
+    title="DuckDB",
+    fold=_ascii_lower,
+    longest_name=1 << 20,
+    text=quoting.joined("chr({})"),
+    # Parquet statistics omit NaN, and the planner trusts them unless a function hides the column.
+    clean_number="NULLIF(nextafter({1}, {1}), CAST('NaN' AS DOUBLE))",
+    exact_text='CAST({0} AS VARCHAR) COLLATE "C"',
+    element="[{0}][{1}]",
+    best_of=("struct_extract(greatest({0}), 3)", "row({0}, {1}, {2})"),
+    without="EXCLUDE",
+    constants=None,  # a join would shuffle the rows
+    terms=900,
+)
+
+POSTGRES = Dialect(
+    name="postgres",
+    title="PostgreSQL",
+    longest_name=63,  # a longer one is silently cut
+    name_length=lambda name: len(name.encode()),
+    text=quoting.postgres_text,
+    number=repr,
+    double="{0}::float8",
+    infinity="'Infinity'::float8",
+    text_type="TEXT",
+    as_double="{0}::float8",
+    clean_number="NULLIF({1}, 'NaN')",
+    nan_fails=("<=",),
+    exact_text='{0}::text COLLATE "C"',
+    as_boolean="{0}::text::boolean",  # of the integer types, only int4 casts directly
+    element="(ARRAY[{0}])[{1}]",
+    lateral="CROSS JOIN LATERAL",
+    fence="OFFSET 0",
+    terms=4_000,
+    columns=1_664,
+    settings=((100_000, "SET jit = off"),),  # compiling would take far longer than running
+)
+
+MYSQL = Dialect(
+    name="mysql",
+    title="MySQL and MariaDB",
+    quotes="``",
+    name_escapes=_BACKTICKS,
+    fold=str.lower,
+    longest_name=64,
+    bad_name=r"[\x00\U00010000-\U0010ffff]|\s\Z",
+    text=quoting.mysql_text,
+    infinity=None,
+    text_type="CHAR",
+    # Empty text would cast to 0, and NULLIF(x, '') would take a real 0 for empty.
+    clean_number="IF(LENGTH({0}) > 0, {1}, NULL)",
+    # Every collation, utf8mb4_bin too, ignores trailing spaces.
+    exact_text="CAST(CONVERT({0} USING utf8mb4) AS BINARY)",
+    as_boolean="IF(LENGTH({0}) > 0, LOWER({0}) = 'true' OR {0} <> 0, NULL)",
+    fence="LIMIT 18446744073709551615",
+    constants="union",
+    terms=500,
+    largest=1 << 30,
+    settings=((12_000_000, "SET GLOBAL max_allowed_packet = {0}"),),
+)
+
+SPARK = Dialect(
+    name="spark",
+    title="Spark SQL",
+    quotes="``",
+    name_escapes=_BACKTICKS,
+    fold=str.lower,
+    longest_name=1 << 20,
+    text=quoting.backslashed("\\u{:04x}", also="$"),  # ${x} is substituted even in a literal
+    text_type="STRING",
+    nan_fails=("<=",),
+    exact_text="CAST({0} AS STRING)",
+    element="element_at(array({0}), {1})",
+    best_of=("greatest({0}).label", "named_struct('score', {0}, 'rank', {1}, 'label', {2})"),
+    lateral="CROSS JOIN LATERAL",
+    terms=300,
+)
+
+CLICKHOUSE = Dialect(
+    name="clickhouse",
+    title="ClickHouse",
+    quotes="``",
+    name_escapes=(("\\", "\\\\"), *_BACKTICKS),
+    longest_name=1 << 20,
+    text=quoting.backslashed("\\x{:02x}"),
+    infinity="inf",
+    date="toDate32('{0}')",
+    text_type="Nullable(String)",
+    # A Decimal converts exactly only by way of text.
+    as_double="if(toTypeName({0}) LIKE '%Decimal%', toFloat64(toString({0})), toFloat64({0}))",
+    clean_number="if(isNaN(toFloat64({0})), NULL, {1})",
+    nan_fails=("<=", ">"),
+    exact_text="toString({0})",
+    as_boolean="toBool({0})",
+    as_date="toDate32({0})",
+    element="[{0}][{1}]",
+    best_of=("tupleElement(greatest({0}), 3)", "tuple({0}, {1}, {2})"),
+    without="EXCEPT",
+    constants=None,
+    clash_check="columns",  # an ambiguous name is no error here
+    settings=(
+        (
+            100_000,
+            "SET max_query_size = {0}, max_ast_elements = {0}, max_expanded_ast_elements = {0}",
+        ),
+    ),
+)
+
+TSQL = Dialect(
+    name="tsql",
+    title="SQL Server",
+    quotes="[]",
+    name_escapes=(("]", "]]"),),
+    fold=str.lower,
+    longest_name=128,
+    text=quoting.joined("NCHAR({})", " + ", "N"),
+    key="CAST({0} AS VARBINARY(MAX))",
+    infinity=None,
+    date="CAST('{0}' AS DATE)",
+    booleans=("CAST(0 AS BIT)", "CAST(1 AS BIT)"),
+    text_type="NVARCHAR(128)",
+    as_double="CAST({0} AS FLOAT)",
+    clean_number="{1}",
+    # Text comparison ignores trailing spaces under every collation.
+    exact_text="CAST(CAST({0} AS NVARCHAR(MAX)) AS VARBINARY(MAX))",
+    as_boolean="CAST({0} AS BIT)",
+    lateral="CROSS APPLY",
+    nesting=8,  # of 10: NULLIF is a CASE too, and an ensemble's label takes another
+    largest=65_536 * 4_096 // 2,  # a batch is sent as UTF-16
+)
+
+BIGQUERY = Dialect(
+    name="bigquery",
+    title="BigQuery",
+    quotes="``",
+    name_escapes=(("\\", "\\\\"), ("`", "\\`")),
+    fold=str.lower,
+    longest_name=300,
+    bad_name=r"""[\x00-\x1f!"$()*,./;?@\[\\\]^`{}~]""",
+    text=quoting.backslashed("\\u{:04x}"),
+    number=repr,
+    infinity="CAST('inf' AS FLOAT64)",
+    text_type="STRING",
+    as_double="CAST({0} AS FLOAT64)",
+    clean_number="IF(IS_NAN({1}), NULL, {1})",
+    nan_fails=("<=", ">"),
+    exact_text="COLLATE(CAST({0} AS STRING), '')",
+    as_boolean="CAST({0} AS BOOL)",
+    element="[{0}][ORDINAL({1})]",
+    without="EXCEPT",
+    constants=None,
+    clash_check=None,  # it refuses to store two columns of one name
+    columns=10_000,
+    largest=1_024_000,
+    largest_view=256_000,
+)
+
+SNOWFLAKE = Dialect(
+    name="snowflake",
+    title="Snowflake",
+    upper_names=True,
+    text=quoting.backslashed("\\u{:04x}"),
+    # Even with an exponent a literal is fixed-point, and has at most 38 digits.
+    number=lambda value: f"'{value!r}'::DOUBLE",
+    infinity="'inf'::DOUBLE",
+    nan_fails=("<=",),
+    exact_text="COLLATE(CAST({0} AS VARCHAR), '')",
+    without="EXCLUDE",
+)
+
+DIALECTS = {
+    dialect.name: dialect
+    for dialect in (SQLITE, DUCKDB, POSTGRES, MYSQL, SPARK, CLICKHOUSE, TSQL, BIGQUERY, SNOWFLAKE)
+}

@@ -1,0 +1,77 @@
+"""Quoted names of columns and tables, and the names of the outputs."""
+
+import re
+from collections.abc import Sequence
+
+from treegen.errors import UnsupportedError
+from treegen.exporters.sql.dialects import Dialect
+from treegen.model.model import Model
+from treegen.schema import Label
+
+# Stands for a line break within a name until the text is laid out, so that it is not indented.
+HELD_BREAK = "\0"
+WORKING = "_tg_"  # starts the name of every column and table that the query makes for itself
+
+
+def fits(dialect: Dialect, name: str) -> bool:
+    length = dialect.name_length(name)
+    return 0 < length <= dialect.longest_name and not re.search(dialect.bad_name, name)
+
+
+def quote(dialect: Dialect, name: str) -> str:
+    if not fits(dialect, name):
+        raise UnsupportedError(
+            f"{name!r} cannot be a name in {dialect.title}: it is empty, longer than "
+            f"{dialect.longest_name}, or has a character that is not allowed. Rename it."
+        )
+    if dialect.upper_names and re.fullmatch(r"[a-z_][a-z0-9_]*", name):
+        name = name.upper()
+    for character, escaped in dialect.name_escapes:
+        name = name.replace(character, escaped)
+    return dialect.quotes[0] + name.replace("\n", HELD_BREAK) + dialect.quotes[1]
+
+
+def qualified(dialect: Dialect, parts: Sequence[str]) -> str:
+    return ".".join(quote(dialect, part) for part in parts)
+
+
+def check_distinct(model: Model, dialect: Dialect) -> None:
+    """Refuse a model whose column the engine would confuse with an earlier one."""
+    first: dict[str, str] = {}
+    used = set(model.used)
+    for place, feature in enumerate(model.features):
+        earlier = first.setdefault(dialect.fold(feature.name), feature.name)
+        if earlier != feature.name and place in used:
+            raise UnsupportedError(
+                f"{earlier!r} and {feature.name!r} are one column in {dialect.title}, which "
+                "ignores letter case. Rename one and refit."
+            )
+
+
+def spelt(label: Label) -> str:
+    return str(label).lower() if isinstance(label, bool) else str(label)
+
+
+def one_each(dialect: Dialect, stem: str, labels: Sequence[Label]) -> list[str]:
+    """A column name per label: after the labels if they all make distinct names, else numbered."""
+    names = [f"{stem}_{spelt(label)}" for label in labels]
+    distinct = len({name.lower() for name in names}) == len(names)
+    if distinct and all(fits(dialect, n) and n.isprintable() and "${" not in n for n in names):
+        return names
+    return [f"{stem}_no_{number}" for number in range(1, len(labels) + 1)]
+
+
+def free_prefix(model: Model, prefix: str) -> str:
+    """`prefix`, lengthened if need be so that no output takes the name of a known column."""
+    known = [column.name.lower() for column in (*model.features, model.target)]
+    stems = ["prediction", "rule", "unseen", r"reason_\d+"]
+    classes = "|".join(re.escape(spelt(label).lower()) for label in model.classes)
+    columns = "|".join(map(re.escape, known))
+    stems += [rf"(probability|score)_(no_\d+|{classes})", "raw_score"]
+    stems += [rf"contribution_(no_\d+|{columns})"]
+    outputs = re.compile("|".join(stems))
+    while any(
+        name.startswith(prefix.lower()) and outputs.fullmatch(name, len(prefix)) for name in known
+    ):
+        prefix += "model_"
+    return prefix

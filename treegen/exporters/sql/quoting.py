@@ -1,0 +1,88 @@
+"""Text and doubles as literals that each engine reads back exactly."""
+
+import math
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from treegen.errors import UnsupportedError
+
+Speller = Callable[[str], str]
+
+# Control characters are always spelt out, so that no editor or file transfer can change them.
+_CONTROL = r"\x00-\x1f\x7f"
+
+
+def quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def joined(character: str, glue: str = " || ", prefix: str = "") -> Speller:
+    """For engines with no escapes: a control character is a function call between literals."""
+    awkward = re.compile(f"([{_CONTROL}])")
+
+    def spell(text: str) -> str:
+        parts = [
+            character.format(ord(part)) if place % 2 else prefix + quoted(part)
+            for place, part in enumerate(awkward.split(text))
+            if part or not text
+        ]
+        return parts[0] if len(parts) == 1 else f"({glue.join(parts)})"
+
+    return spell
+
+
+def backslashed(escape: str, also: str = "") -> Speller:
+    awkward = re.compile(f"[{_CONTROL}{also}]")
+
+    def spell(text: str) -> str:
+        text = text.replace("\\", "\\\\").replace("'", "\\'")
+        return "'" + awkward.sub(lambda found: escape.format(ord(found[0])), text) + "'"
+
+    return spell
+
+
+def postgres_text(text: str) -> str:
+    if "\0" in text:
+        raise UnsupportedError(f"PostgreSQL cannot hold the NUL in {text!r}. Clean it and refit.")
+    # A plain backslash would depend on standard_conforming_strings.
+    if re.search(rf"[{_CONTROL}\\]", text):
+        return "E" + backslashed("\\x{:02x}")(text)
+    return quoted(text)
+
+
+def mysql_text(text: str) -> str:
+    # Hex does not depend on NO_BACKSLASH_ESCAPES, nor an introducer on the connection's charset.
+    if re.search(rf"[{_CONTROL}\\]", text):
+        return f"_utf8mb4 X'{text.encode().hex()}'"
+    return quoted(text) if text.isascii() else "_utf8mb4" + quoted(text)
+
+
+def with_exponent(value: float) -> str:
+    """An exponent makes a literal a double where a plain decimal would be a DECIMAL."""
+    text = repr(value)
+    return text if "e" in text else text.removesuffix(".0") + "e0"
+
+
+@lru_cache(maxsize=4096)
+def sqlite_number(value: float) -> str:
+    """SQLite rounds some decimals twice, so the shortest form is used only where it is safe."""
+    if value.is_integer() and abs(value) < 1e15:
+        return repr(value)
+    mantissa, _, exponent = repr(value).partition("e")
+    whole, _, fraction = mantissa.partition(".")
+    digits, scale = int(whole + fraction), len(fraction) - int(exponent or 0)
+    if abs(digits) < 2**53 and 0 < scale <= 18:
+        # Rounding twice goes wrong only for a decimal almost halfway between two doubles.
+        above, below = value.as_integer_ratio()
+        error = abs(digits * below - above * 10**scale) / (below * 10**scale)
+        if error < 0.49 * math.ulp(math.nextafter(value, 0)):
+            return repr(value)
+        return f"({digits}.0/{10**scale})"
+    if 1e-80 < abs(value) < 1e100:
+        return f"{value:.16e}"
+    # Some versions misread every spelling of a double this extreme, but scaling by 2 is exact.
+    share, power = math.frexp(value)
+    steps, rest = divmod(abs(power - 53), 62)
+    factors = [f"{int(share * 2**53)}.0", str(2**rest), *[str(2**62)] * steps]
+    return "(" + (" * " if power > 53 else " / ").join(factors) + ")"
