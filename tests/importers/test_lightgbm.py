@@ -91,7 +91,7 @@ def test_integer_codes_declared_as_categories():
     table = pd.DataFrame({"shop": np.arange(400) % 40 * 3})
     fitted = estimator("regression").fit(table, table["shop"] % 7, categorical_feature=["shop"])
     model = assert_agrees(fitted, pd.DataFrame({"shop": [*range(-2, 130), np.nan]}))
-    assert model.features[0].kind == "category"
+    assert model.features[0].categories == tuple(range(0, 120, 3))
 
 
 def test_ordered_categories_are_split_as_numbers_and_read_as_categories():
@@ -144,3 +144,9 @@ def test_refusals_name_the_cause(task, settings, named):
     table, answers = penguins("multiclass")
     with pytest.raises(UnsupportedError, match=named):
         treegen.import_model(estimator(task, **settings).fit(table[NUMBERS], answers))
+
+
+def test_empty_text_as_a_category_of_its_own_is_refused():
+    table = pd.DataFrame({"town": pd.Categorical(["", "a", None] * 20)})
+    with pytest.raises(UnsupportedError, match="tells '' from nan in 'town'"):
+        treegen.import_model(estimator("regression").fit(table, [9, 1, 1] * 20))

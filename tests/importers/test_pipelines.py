@@ -202,3 +202,13 @@ class Shifted(StandardScaler):
 def test_an_unknown_transformer_is_refused_by_name(step, named):
     with pytest.raises(UnsupportedError, match=named):
         treegen.import_model(fit(SimpleImputer(), step, TREE, table=TABLE[NUMBERS]))
+
+
+def test_an_encoded_column_that_was_always_missing():
+    table = TABLE[TEXTS].assign(remarks=np.nan)
+    assert_agrees(fit(OneHotEncoder(), TREE, table=table), table)
+
+
+def test_empty_text_is_the_gap_where_training_met_no_other():
+    table = TABLE[TEXTS].fillna("")
+    assert_agrees(fit(OneHotEncoder(), TREE, table=table), table)

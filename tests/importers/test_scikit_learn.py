@@ -17,7 +17,8 @@ from tests.importers.agreement import (
     penguins,
 )
 from treegen.errors import UnsupportedError
-from treegen.importers import MismatchError, scikit_learn
+from treegen.importers import scikit_learn
+from treegen.importers.errors import MismatchError
 
 
 def estimator(family, task, **settings):
@@ -132,6 +133,17 @@ def test_a_tree_a_thousand_deep():
     model = treegen.import_model(tree.DecisionTreeClassifier().fit(rows, np.arange(1100) % 2))
     assert model.depth > 1000
     assert model.predict(rows).tolist() == [0, 1] * 550
+
+
+def test_codes_can_be_named_and_what_they_leave_out_is_dropped():
+    codes = np.arange(6.0)[:, None]
+    fitted = tree.DecisionTreeRegressor(random_state=0).fit(codes, [0, 1, 5, 6, 20, 21])
+    model = treegen.import_model(fitted, categories={"x0": ["low", "mid", "high"]})
+    assert_sound(model)
+    assert model.predict({"x0": ["low", "mid", "high"]}).tolist() == [0, 1, 5]
+    flagged = treegen.import_model(fitted, categories={"x0": [False, True]})
+    assert flagged.features[0].kind == "boolean"
+    assert flagged.predict({"x0": [False, True]}).tolist() == [0, 1]
 
 
 def test_a_constant_target():

@@ -85,6 +85,8 @@ def test_codes_without_names_and_with_them():
     np.testing.assert_allclose(unnamed.predict(others), fitted.predict(others), atol=TOLERANCE)
     named = treegen.import_model(fitted, names=["shop"], categories={"shop": list("ihgfedcba")})
     expected = fitted.predict(codes[:9])
+    with pytest.raises(treegen.TreegenError, match="only 2 categories"):
+        treegen.import_model(fitted, categories={"x0": ["a", "b"]})
     np.testing.assert_allclose(named.predict({"shop": list("ihgfedcba")}), expected, atol=TOLERANCE)
 
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from treegen.cli.options import with_options
-from treegen.importers import MismatchError, import_model
+from treegen.importers import import_model
+from treegen.importers.errors import MismatchError
 from treegen.importers.options import ImportOptions
 from treegen.progress import note, printable
 

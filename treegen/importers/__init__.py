@@ -2,14 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from treegen.errors import TreegenError
-
 if TYPE_CHECKING:
     from treegen.model.model import Model
-
-
-class MismatchError(TreegenError):
-    """An imported model and its source library predict differently."""
 
 
 def import_model(fitted: Any, **options: Any) -> "Model":

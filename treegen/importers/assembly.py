@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from treegen.errors import OptionError, suggest
+from treegen import limits
+from treegen.errors import LimitError, OptionError, suggest
 from treegen.importers.checking import check
 from treegen.importers.columns import Column, Input, check_labels, is_gap, plain
+from treegen.importers.errors import refuse
 from treegen.importers.grafting import graft
 from treegen.importers.options import ImportOptions
-from treegen.importers.source import BinaryTree, Source, refuse
+from treegen.importers.source import BinaryTree, Source
 from treegen.model.ensemble import Ensemble
 from treegen.model.model import Model, Provenance
 from treegen.model.soundness import Unsound, check_model, check_schema
@@ -39,13 +41,12 @@ def assemble(source: Source, options: ImportOptions) -> Model:
     order = sorted(range(len(labels)), key=labels.__getitem__)
     target = Target(options.target, tuple(labels[place] for place in order))
 
-    ensemble = source.ensemble
-    if ensemble and ensemble.combine == "sum":
+    binary, ensemble, boosted = source.trees, source.ensemble, False
+    if ensemble and (boosted := ensemble.combine == "sum"):
         binary, ensemble = _scores_in_order(source, ensemble, order)
-        trees = graft(binary, columns, places, features, boosted=True)
-    else:
-        trees = graft(source.trees, columns, places, features, boosted=False)
-        trees = tuple(_with_class_weights(tree, order) for tree in trees) if order else trees
+    trees = graft(binary, columns, places, features, boosted, bool(options.categories))
+    if order and not boosted:
+        trees = tuple(_with_class_weights(tree, order) for tree in trees)
     rows = None if ensemble else int(trees[0].rows[0])
     model = Model(features, target, trees, Provenance(source.name, rows=rows), ensemble)
     try:
@@ -58,6 +59,10 @@ def assemble(source: Source, options: ImportOptions) -> Model:
 
 
 def _raw_columns(source: Source, options: ImportOptions) -> list[Column]:
+    if source.n_inputs > limits.MAX_COLUMNS:
+        raise LimitError(
+            f"This model has {source.n_inputs:,} columns. Refit on at most {limits.MAX_COLUMNS:,}."
+        )
     names = source.names or [f"x{place}" for place in range(source.n_inputs)]
     if options.names is not None:
         names = _distinct(options.names, "names", source.n_inputs)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from treegen.dataset import Floats
-from treegen.importers import MismatchError
 from treegen.importers.columns import Input
-from treegen.importers.source import Source, refuse
+from treegen.importers.errors import MismatchError, refuse
+from treegen.importers.source import Source
 from treegen.model.model import Model
 from treegen.roundtrip.probes import probe_rows
 from treegen.roundtrip.rows import raw_column, raw_columns
@@ -24,11 +24,12 @@ def check(model: Model, source: Source, inputs: Sequence[Input], order: list[int
     """How many rows agree. Raises MismatchError unless all do."""
     library = _Library(source, inputs, model.features)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        breadth = max(len(model.trees), len(model.features), 20)
+        # Tests on many categories take many rows each, and so count as more trees.
+        categories = max(len(feature.categories) for feature in model.features)
+        breadth = max(len(model.trees), len(model.features), 20) * (1 + min(categories, 50) // 5)
         values = probe_rows(model, limit=max(PROBE_BUDGET // breadth, 200), infinite=True)
-        values[:, np.setdiff1d(np.arange(len(model.features)), model.used)] = 0.0
         try:
-            values = library.acceptable(values)
+            values = library.acceptable(values, model.used)
             expected, chosen = library.answers(values)
         except Exception as error:
             reason = str(error).partition("\n")[0]
@@ -86,13 +87,16 @@ class _Library:
             outputs = np.column_stack([1 - outputs, outputs])
         return outputs, labels
 
-    def acceptable(self, values: Floats) -> Floats:
-        """The rows, with 0 or the first category in each cell that the source would refuse.
+    def acceptable(self, values: Floats, used: Sequence[int]) -> Floats:
+        """The rows, with an ordinary value in each cell that the source would refuse.
 
         What it refuses depends on its version and settings, so it is asked: about all columns at
         once, and then about each half of those that fail.
         """
-        values = values.copy()
+        # That is 0 or the first category, unless an encoder met nothing but gaps.
+        ordinary = np.array([np.nan if i.gaps and not i.listed else 0.0 for i, _ in self._columns])
+        is_used = np.isin(np.arange(len(ordinary)), used)
+        values = np.where(is_used, values, ordinary)
         is_category = np.array([not feature.ordered for _, feature in self._columns])
         huge = np.isfinite(values) & (np.abs(values) > HUGE)
         for odd in (np.isnan(values), (values == UNSEEN) & is_category, np.isinf(values), huge):
@@ -101,12 +105,12 @@ class _Library:
             stack = [np.flatnonzero(odd.any(axis=0))]
             while stack:
                 some = stack.pop()
-                trial = np.zeros_like(extremes)
+                trial = np.array([ordinary, ordinary])
                 trial[:, some] = extremes[:, some]
                 if not len(some) or self._accepts(trial):
                     continue
                 if len(some) == 1:
-                    values[odd[:, some[0]], some[0]] = 0.0
+                    values[odd[:, some[0]], some[0]] = ordinary[some[0]]
                 else:
                     stack += np.array_split(some, 2)
         return values

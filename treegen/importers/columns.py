@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treegen.dataset import Floats
-from treegen.errors import UnsupportedError
+from treegen.errors import OptionError, UnsupportedError
+from treegen.importers.errors import refuse
 from treegen.schema import Feature, Label
 
 Transform = Callable[[Any], Any]
@@ -84,7 +85,9 @@ class Input:
     def feature(self, as_number: bool) -> Feature:
         """`as_number` if some tree tests the value itself, and not just what it is listed as."""
         listed = self.listed | {marker for marker in self.markers if not is_gap(marker)}
-        if not self.listed or (as_number and not any(isinstance(v, str) for v in listed)):
+        if as_number and any(isinstance(value, str) for value in self.listed):
+            raise refuse(f"{self.name!r} as both text and a number", "Convert it, and refit.")
+        if as_number or not self.listed:
             return Feature(self.name, "number")
         check_labels(list(listed), f"The categories of {self.name!r}")
         if all(isinstance(value, bool) for value in listed):
@@ -157,12 +160,21 @@ class Column:
             return self  # the user has said what the codes stand for
         if self.role == "fill":
             self.input.codes = tuple(plain(categories))
+            self.input.gaps.add(math.nan)  # pandas has a code for it, whether or not it was met
         return self.encoded(categories).then(blanking(len(categories), len(categories)))
 
     def holding_codes(self, codes: Sequence[int]) -> "Column":
         """The same column, known to hold category codes, among them `codes`."""
+        named = self.input.codes
+        if named is not None and max(codes, default=0) >= len(named):
+            raise OptionError(
+                f"The model tests code {max(codes)} of {self.input.name!r}, which has only "
+                f"{len(named)} categories listed. List them all as `categories`."
+            )
         if self.role == "lookup" or not codes:
             return self
+        if self.role == "arithmetic":
+            raise refuse(f"scaled values of {self.input.name!r} as categories", "Do not scale it.")
         unlisted = max(codes) + 1.0
         self.encoded(codes)
         return self.looked_up({math.nan: math.nan} | {code: code for code in codes}, unlisted)

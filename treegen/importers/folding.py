@@ -7,7 +7,8 @@ import numpy as np
 
 from treegen.dataset import Flags, Floats, Ints
 from treegen.importers.columns import STRANGER, Column, Step, applied, hole_edges, last_at_most
-from treegen.importers.source import BinaryTree, refuse
+from treegen.importers.errors import refuse
+from treegen.importers.source import BinaryTree
 from treegen.schema import BOOLEAN_CUT, Feature
 
 MOST_CELLS = 1 << 22  # of a nodes-by-values table at one time
@@ -97,9 +98,10 @@ def _missing_sides(forest: BinaryTree, nodes: Ints, column: Column) -> Flags:
 def _sides(forest: BinaryTree, nodes: Ints, values: Floats) -> Flags:
     """Whether each node sends prepared values left. They come as one row, or a row per node."""
     left = values <= forest.threshold[nodes, None]
-    if forest.sets:
-        codes = np.broadcast_to(np.trunc(values), left.shape)
-        for row, node in enumerate(nodes.tolist()):
-            if node in forest.sets:
-                left[row] = np.isin(codes[row], forest.sets[node])
+    if len(rows := np.flatnonzero(np.isin(nodes, list(forest.sets)))):
+        # A row and a code make one number, so that one search serves all the sets.
+        sets = [forest.sets[node] for node in nodes[rows].tolist()]
+        members = np.repeat(rows << 32, list(map(len, sets))) + np.concatenate(sets)
+        codes = np.nan_to_num(np.broadcast_to(values, left.shape)[rows]).clip(-1, 1 << 31)
+        left[rows] = np.isin((rows << 32)[:, None] + codes.astype(np.int64), members)
     return np.where(np.isnan(values), forest.missing_left[nodes, None], left)

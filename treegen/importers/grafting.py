@@ -28,11 +28,16 @@ def graft(
     places: Ints,
     features: Sequence[Feature],
     boosted: bool,
+    narrowed_by_user: bool,
 ) -> tuple[Tree, ...]:
     """The trees on raw features. `places` holds the feature of each column."""
     roots = 1 + starts(np.array([len(tree.left) for tree in trees]))[:-1]
     whole = _folded(_end_to_end(trees, roots), roots, columns, places, features)
-    whole = _without_idle_tests(whole, roots, features).in_preorder()
+    # A leaf that training rows reached is alive, unless the user's categories leave them out.
+    suspects = roots[
+        [narrowed_by_user or not (tree.weight[tree.left < 0] > 0).all() for tree in trees]
+    ]
+    whole = _without_idle_tests(whole, suspects, features).in_preorder()
     whole = replace(whole, weight=np.where(whole.weight > 0, whole.weight, LEAST_WEIGHT))
     if boosted:
         whole = _with_mean_scores(whole)
@@ -102,14 +107,11 @@ def _folded(
     )
 
 
-def _without_idle_tests(whole: Tree, roots: Ints, features: Sequence[Feature]) -> Tree:
-    """Link past each node that sends all that can reach it the same way."""
+def _without_idle_tests(whole: Tree, suspects: Ints, features: Sequence[Feature]) -> Tree:
+    """Link past each node that sends all values one way, or under `suspects`, all that reach it."""
     nodes = np.arange(len(whole), dtype=np.int32)
     idle = (whole.feature != LEAF) & (np.diff(whole.key_start) == 0)
     onward = np.where(idle & (whole.other == whole.missing), whole.other, nodes)
-    # A leaf that training rows reached is alive, so only trees with an empty one need a walk.
-    empty = whole.leaves[whole.weight[whole.leaves] <= 0]
-    suspects = np.unique(roots[np.searchsorted(roots, empty, side="right") - 1])
     if len(suspects):
         outline = Outline(whole, features)
         stack: list[tuple[int, Region]] = [(root, {}) for root in suspects.tolist()]

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from treegen.importers.columns import Column, arithmetic, blanking
-from treegen.importers.source import BinaryTree, Source, listed_codes, refuse, set_bits
+from treegen.importers.errors import refuse
+from treegen.importers.source import BinaryTree, Source, listed_codes, set_bits
 from treegen.model.ensemble import Ensemble
 
 ZERO = float(np.float32(1e-35))  # dense input this close to zero is zero
@@ -50,17 +51,17 @@ def read_text(text: str) -> Source:
     if not ended:
         raise ValueError("it is cut short")
     head, *blocks = map(_fields, re.split(r"\nTree=\d+\n", body))
+    # Each column's entry is "none", "[least:greatest]", or its category codes with ":" between.
     infos = head["feature_infos"].split(" ")
-    ends = [[float(end) for end in re.findall(r"[^\[\]:]+", i)] for i in infos if i != "none"]
-    spans = iter((min(found), max(found)) for found in ends)
+    found = [[] if i == "none" else list(map(float, i.strip("[]").split(":"))) for i in infos]
     declared = re.search(r"^\[categorical_feature: ([\d,]+)\]$", tail, re.MULTILINE)
     listings = re.search(r"^pandas_categorical:(.*)$", tail, re.MULTILINE)
     source = _source(
         head | {"feature_names": head["feature_names"].split(" ")},
         blocks,
-        [None if info == "none" else next(spans) for info in infos],
-        {place for place, info in enumerate(infos) if info[0] not in "[n"}
-        | set(map(int, declared[1].split(",")) if declared else ()),
+        [(min(ends), max(ends)) if ends else None for ends in found],
+        {place: [] for place in map(int, declared[1].split(",") if declared else ())}
+        | {place: found[place] for place, info in enumerate(infos) if info[0] not in "[n"},
         json.loads(listings[1]) if listings else None,
     )
 
@@ -68,7 +69,8 @@ def read_text(text: str) -> Source:
     def booster() -> Any:
         import lightgbm
 
-        return lightgbm.Booster(model_str=text)
+        # With the trees' sizes, LightGBM loads in threads, and aborts the process on any fault.
+        return lightgbm.Booster(model_str=re.sub(r"\ntree_sizes=.*", "", text, count=1))
 
     def predict(rows: Any) -> Any:
         return booster().predict(rows)
@@ -83,7 +85,7 @@ def read_dump(dump: dict[str, Any]) -> Source:
         {key: value for key, value in dump.items() if value is not False},
         [_flattened(tree["tree_structure"]) for tree in dump["tree_info"]],
         [(info["min_value"], info["max_value"]) if info else None for info in infos],
-        {place for place, info in enumerate(infos) if info and info["values"]},
+        {place: info["values"] for place, info in enumerate(infos) if info and info["values"]},
         dump.get("pandas_categorical"),
     )
 
@@ -96,7 +98,7 @@ def _source(
     head: dict[str, Any],
     blocks: list[dict[str, Any]],
     spans: list[Span],
-    categorical: set[int],
+    categorical: dict[int, list[float]],
     listings: list[list[Any]] | None,
 ) -> Source:
     objective, *settings = head.get("objective", "custom").split(" ")
@@ -108,17 +110,18 @@ def _source(
     if "average_output" in head:  # a random forest
         factor *= n_scores / len(blocks)
     trees = [_tree(block, len(names), factor) for block in blocks]
-    if not trees or len(spans) != len(names):
-        raise ValueError("it has no trees, or its columns do not add up")
+    if not 0 < n_scores <= len(trees) or len(trees) % n_scores or len(spans) != len(names):
+        raise ValueError("its trees or its columns do not add up")
 
     def prepare(columns: list[Column]) -> list[Column]:
         columns = list(columns)
-        owners = _owners(listings or [], columns, spans, categorical)
+        owners = _owners(listings or [], columns, spans, set(categorical))
         for place, listing in zip(owners, listings or [], strict=True):
             columns[place].input.pandas_categories = True
             columns[place] = columns[place].coded(listing)
         for place, codes in listed_codes(trees).items():
-            columns[place] = columns[place].holding_codes(codes)
+            known = {int(code) for code in categorical.get(place, ()) if code >= 0}
+            columns[place] = columns[place].holding_codes(sorted(known.union(codes)))
         columns = [c.then(TO_ZERO) if c.sparse_from is None else c for c in columns]
         return columns + [column.then(ZERO_AS_MISSING) for column in columns]
 

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from treegen.importers.columns import Column, arithmetic, is_gap, plain
-from treegen.importers.source import Source, refuse
+from treegen.importers.errors import refuse
+from treegen.importers.source import Source
 
 Columns = list[Column]
 

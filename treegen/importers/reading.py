@@ -13,7 +13,8 @@ from typing import Any
 from treegen import limits
 from treegen.errors import LimitError, ModelFileError, TreegenError
 from treegen.importers import lightgbm, pipelines, scikit_learn, xgboost
-from treegen.importers.source import Source, refuse
+from treegen.importers.errors import refuse
+from treegen.importers.source import Source
 
 SUPPORTED = (
     "treegen imports scikit-learn's trees, random and extra forests and gradient boosters, "

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from treegen.importers.columns import TO_FLOAT32, Column
+from treegen.importers.errors import refuse
 from treegen.importers.pipelines import ordinal
-from treegen.importers.source import BinaryTree, Source, refuse, set_bits
+from treegen.importers.source import BinaryTree, Source, set_bits
 from treegen.model.ensemble import Ensemble
 
 # A later version may add a kind of split. It would show as a field that is not among these.

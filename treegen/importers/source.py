@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from treegen.dataset import Flags, Floats, Ints
-from treegen.errors import UnsupportedError
 from treegen.importers.columns import Column
 from treegen.model.ensemble import Ensemble
 
@@ -40,8 +39,8 @@ class BinaryTree:
         )
         if any(part is not None and len(part) != len(inner) for part in (*parts, self.rows)):
             raise ValueError("a tree's lists differ in length")
-        parents = np.bincount(np.concatenate([[0], self.left[inner], self.right[inner]]))
-        if len(parents) > len(inner) or parents.max() > 1:
+        linked = np.sort(np.concatenate([[0], self.left[inner], self.right[inner]]))
+        if linked[0] < 0 or linked[-1] >= len(inner) or (linked[1:] == linked[:-1]).any():
             raise ValueError("a tree's nodes are wrongly linked")
         if not ((self.column[inner] >= 0) & (self.column[inner] < n_columns)).all():
             raise ValueError("a node tests an unknown column")
@@ -64,10 +63,6 @@ class Source:
     takes_frames: bool = False
     tolerance: float = 1e-9
     tie_goes_to_second: bool = False  # in a two-class booster whose score is exactly zero
-
-
-def refuse(what: str, cure: str) -> UnsupportedError:
-    return UnsupportedError(f"Cannot import {what} exactly. {cure}")
 
 
 def listed_codes(trees: Sequence[BinaryTree]) -> dict[int, list[int]]:

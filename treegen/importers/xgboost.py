@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from treegen.importers.columns import TO_FLOAT32, Column, blanking
-from treegen.importers.source import BinaryTree, Source, listed_codes, refuse
+from treegen.importers.errors import refuse
+from treegen.importers.source import BinaryTree, Source, listed_codes
 from treegen.model.ensemble import Ensemble
 
 TOLERANCE = 1e-5  # XGBoost adds in float32
@@ -88,14 +89,14 @@ def _source(document: dict[str, Any], stop_at_best: bool, missing: float | None)
     link, n_scores = LINKS[objective], max(1, int(shape["num_class"]))
     model = booster.get("gbtree", booster)["model"]
     weights = booster.get("weight_drop") or model.get("weight_drop") or [1] * len(model["trees"])
+    if n_scores > len(model["trees"]):
+        raise ValueError("it has too few trees")
     by_score: list[list[BinaryTree]] = [[] for _ in range(n_scores)]
     for tree, score, weight in zip(model["trees"], model["tree_info"], weights, strict=True):
         by_score[score].append(_tree(tree, n_columns, weight))
     trees = [tree for one_each in zip(*by_score, strict=True) for tree in one_each]
     if stop_at_best and (rounds := _best_rounds(document)):
         trees = trees[: rounds * n_scores * int(model["gbtree_model_param"]["num_parallel_tree"])]
-    if not trees:
-        raise ValueError("it has no trees")
     names, kinds = learner.get("feature_names"), learner.get("feature_types") or []
     listings = list(map(_categories, model.get("cats", {}).get("enc", [])))
     if max(len(kinds), len(listings)) > n_columns or (names and len(names) != n_columns):
