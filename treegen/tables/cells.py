@@ -20,7 +20,6 @@ Ordered = Literal["number", "boolean", "date"]
 SAMPLE = 200
 FEW_LEVELS = 20
 
-_CODE = r"^\s*0[0-9]+\s*$"  # as a number it would lose its zeros
 _NUMBER_LIKE = re.compile(r"\W{0,4}(?:[A-Z]{1,2}\$ ?)?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?\D{0,13}[23]?")
 _TRUTHS = {"true": 1, "false": 0}
 _OTHER_TRUTHS = {"1": 1, "0": 0, "1.0": 1, "0.0": 0, "yes": 1, "no": 0, "t": 1, "f": 0}
@@ -31,10 +30,10 @@ def guess(cells: Cells, table: Table, name: str) -> Numbers | Coded:
     """The column as the type that its cells show."""
     texts = cells.texts
     numbers = plain_numbers(texts, table, name)
-    if numbers is not None and not texts.str.contains(_CODE).any():
+    if numbers is not None and not _has_codes(texts):
         return Numbers(numbers.to_numpy())
     kind = _likely_kind(texts)
-    if kind is None or (kind == "number" and texts.str.contains(_CODE).any()):
+    if kind is None or (kind == "number" and _has_codes(texts.str.strip_chars())):
         return tidy_categories(cells.coded(), table, name)
     column, words, strays = _parse(texts, kind, table, name, asked=False)
     if strays.any():
@@ -60,12 +59,17 @@ def parse(cells: Cells, kind: Ordered, table: Table, name: str, strict: bool = T
     return Numbers(np.where(strays, np.inf, column.values), kind, column.timed)
 
 
+def _has_codes(texts: pl.Series) -> bool:
+    """Whether any cell is like 00501, which as a number would lose its zeros."""
+    return texts.filter(texts.str.starts_with("0")).str.contains("^0[0-9]+$").any()
+
+
 def _likely_kind(texts: pl.Series) -> Ordered | None:
     """The type worth trying, from cells spread over the column."""
     present = texts.drop_nulls()
     if len(present) > SAMPLE:
         # Values count once each here, so that a column that is mostly gap words shows its type.
-        distinct = present.unique(maintain_order=True)
+        distinct = present.gather_every(len(present) // (100 * SAMPLE) + 1).unique().sort()
         parts = (part.gather_every(len(part) // SAMPLE + 1) for part in (present, distinct))
         present = pl.concat(parts)
     sample = [text.strip() for text in present.to_list()]
@@ -85,10 +89,7 @@ def _parse(
     texts: pl.Series, kind: Ordered, table: Table, name: str, asked: bool
 ) -> tuple[Numbers, pl.Series, Flags]:
     """The values, the tidied cells with gap words made null, and the cells that are neither."""
-    words = texts.str.normalize("NFKC").str.strip_chars()
-    gaps = words.str.to_lowercase().is_in(["", *GAP_WORDS])
-    words = words.set(gaps.fill_null(False), None)
-    timed = False
+    words, timed = _tidied(texts), False
     if kind == "date":
         values, timed = written_dates(words, table, name, asked)
     elif kind == "boolean":
@@ -100,6 +101,19 @@ def _parse(
         numbers = written_numbers(words, table, name, asked) if numbers is None else numbers
         values = numbers.to_numpy()
     return Numbers(values, kind, timed), words, (values != values) & words.is_not_null().to_numpy()
+
+
+def _tidied(texts: pl.Series) -> pl.Series:
+    """Cells in their plainest form, with gap words made null."""
+    # Only cells that are not already numbers need the work.
+    odd = (
+        texts.cast(pl.Float64, strict=False).fill_nan(None).is_null() & texts.is_not_null()
+    ).arg_true()
+    words = texts.gather(odd).str.strip_chars()
+    if (words.str.len_bytes() != words.str.len_chars()).any():
+        words = words.str.normalize("NFKC").str.strip_chars()
+    words = words.set(words.str.to_lowercase().is_in(["", *GAP_WORDS]), None)
+    return words if len(odd) == len(texts) else texts.clone().scatter(odd, words)
 
 
 def _is_mixed_by_design(column: Numbers, words: pl.Series, strays: Flags) -> bool:

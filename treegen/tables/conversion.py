@@ -26,8 +26,8 @@ def present_values(table: Table, name: str) -> Column:
     if not marks:
         return column
     if isinstance(column, Cells):
-        marked = column.texts.str.strip_chars().is_in([mark.strip() for mark in marks])
-        return Cells(column.texts.set(marked.fill_null(False), None))
+        found = column.texts.str.strip_chars().is_in([mark.strip() for mark in marks])
+        return Cells(column.texts.set(found.fill_null(False), None))
     if isinstance(column, Coded):
         return column.relabelled([None if spelt(it) in marks else it for it in column.levels])
     if column.kind != "number":

@@ -1,19 +1,105 @@
-"""Files."""
+"""Opening a file, and telling its format from its first bytes."""
 
-from collections.abc import Iterator, Sequence
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
-from treegen.errors import DataError
-from treegen.tables.options import ReadOptions
+from treegen.errors import DataError, suggest
+from treegen.tables import delimited, typed_files
 from treegen.tables.table import Source, Table
+from treegen.tables.text import BLOCK_BYTES, as_utf8
+
+_GZIP = b"\x1f\x8b"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_file(
-    path: str, options: ReadOptions, wanted: Sequence[str], streaming: bool
-) -> Iterator[Table]:
+def read_file(path: str, source: Source) -> Iterator[Table]:
+    """The file as one table, or in batches if the source is streaming."""
+    source.name = "standard input" if path == "-" else path
+    source.is_file = True
     try:
-        frame = pl.read_csv(path, infer_schema=False, glob=False)
-    except (OSError, pl.exceptions.PolarsError) as error:
-        raise DataError(f"Cannot read {path}: {str(error).splitlines()[0]}") from None
-    yield Table(Source(options, path, True, True, ","), frame.to_dict(), frame.height)
+        with ExitStack() as stack:
+            file = sys.stdin.buffer if path == "-" else stack.enter_context(_open(path))
+            yield from _read(file, source)
+    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
+        reason = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
+        raise DataError(
+            f"Cannot read {source.name}: {reason[:200].rstrip('.')}. "
+            "Check the path, and that the file is a whole table."
+        ) from None
+
+
+def _open(path: str) -> BinaryIO:
+    try:
+        return Path(path).expanduser().open("rb")
+    except FileNotFoundError:
+        beside = [str(other) for other in Path(path).parent.glob("*.*")]
+        hint = suggest(path, beside)
+        hint = hint if hint.startswith("Did") else "Check the path."
+        raise DataError(f"There is no file {path}. {hint}") from None
+    except (ValueError, RuntimeError):  # a NUL in the path, or the home of an unknown user
+        raise DataError(f"There is no file {path!r}. Check the path.") from None
+
+
+def _read(file: BinaryIO, source: Source) -> Iterator[Table]:
+    start = file.read(4)
+    if start == b"PAR1":
+        yield from typed_files.read_parquet(_rewound(file, start), source)
+        return
+    source.is_typed = True
+    if start in _WORKBOOKS:
+        from treegen.tables.workbook import read_workbook
+
+        yield read_workbook(start + file.read(), source)
+        return
+    if start.startswith(_GZIP):
+        raw = _unpacked(_Resumed(start, file), source)
+    else:
+        raw = chain([start + file.read(BLOCK_BYTES)], iter(lambda: file.read(BLOCK_BYTES), b""))
+    blocks = as_utf8(raw, source)
+    first = next(blocks, b"")
+    if not first.strip():
+        raise DataError(f"There is nothing in {source.name}. Give a table with a header and rows.")
+    is_json = b"".join(first[:200].split()).startswith((b'{"', b'[{"', b"{}"))
+    yield from (typed_files.read_json if is_json else delimited.read)(
+        chain([first], blocks), source
+    )
+
+
+def _rewound(file: BinaryIO, start: bytes) -> BinaryIO:
+    if not file.seekable():
+        return io.BytesIO(start + file.read())
+    file.seek(0)
+    return file
+
+
+class _Resumed(io.RawIOBase):
+    """A stream whose first bytes were already taken, with a count of the bytes read."""
+
+    def __init__(self, start: bytes, file: BinaryIO) -> None:
+        self._start, self._file, self.count = start, file, 0
+
+    def read(self, size: int = -1) -> bytes:
+        size = len(self._start) + BLOCK_BYTES if size < 0 else size
+        taken, self._start = self._start[:size], self._start[size:]
+        taken += self._file.read(size - len(taken))
+        self.count += len(taken)
+        return taken
+
+
+def _unpacked(packed: _Resumed, source: Source) -> Iterator[bytes]:
+    size = 0
+    with gzip.GzipFile(fileobj=packed, mode="rb") as file:
+        while block := file.read(BLOCK_BYTES):
+            size += len(block)
+            if not source.streaming:  # a stream holds one block at a time, however many follow
+                source.check_unpacking(packed.count, size)
+            yield block

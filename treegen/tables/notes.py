@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import SupportsInt
 
 MOST_SHOWN = 8
 
@@ -34,7 +35,7 @@ class Notes:
     def name(self, heading: str, item: str) -> None:
         self._items.setdefault(heading, Counter())[item] += 0
 
-    def tally(self, heading: str, column: str, rows: int) -> None:
+    def tally(self, heading: str, column: str, rows: SupportsInt) -> None:
         if rows:
             self._items.setdefault(heading, Counter())[quoted(column)] += int(rows)
 

@@ -30,7 +30,7 @@ def plain_numbers(texts: pl.Series, table: Table, name: str) -> pl.Series | None
         return None
     source = table.source
     mark = source.options.decimal or source.decimal_marks.get(name)
-    if mark == "," or mark is None and source.is_typed:
+    if mark == "," or (mark is None and source.is_typed and source.separator != ","):
         dotted = texts.filter(texts.str.contains(".", literal=True))
         # Points that could all stand between thousands need the closer look.
         if len(dotted) and (mark == "," or _could_be_grouped(dotted)):
@@ -94,7 +94,9 @@ def _decimal_mark(texts: pl.Series, table: Table, name: str) -> str:
     mark = source.options.decimal or source.decimal_marks.get(name) or _shown_mark(texts)
     if mark is None:
         unclear = texts.str.contains(_EITHER_WAY).arg_true()
-        if unclear.is_empty():
+        # Between commas, a point is a decimal point.
+        pointed = source.separator == "," and not texts.str.contains(",").any()
+        if unclear.is_empty() or pointed:
             return "."
         mark = _mark_of_table(table) or _usual_mark(texts, table, name, unclear[0])
     source.decimal_marks[name] = mark
@@ -119,7 +121,11 @@ def _mark_of_table(table: Table) -> str | None:
 def _usual_mark(texts: pl.Series, table: Table, name: str, row: int) -> str:
     """The mark that a file with this separator has, where nothing in it shows which."""
     separator, text = table.source.separator, texts[row]
-    if separator == "," or (separator != ";" and "," not in text):
+    # A program that writes 4.050 for a fraction does not also write a bare 719.
+    grouped = (
+        texts.str.contains(r"\.[0-9]{2}0$").any() and texts.str.contains("^[1-9][0-9]*$").any()
+    )
+    if separator == "," or (separator != ";" and "," not in text and not grouped):
         return "."
     raise DataError(
         f"{table.place(name, row)}: the mark in {quoted(text)} could set off decimals or "

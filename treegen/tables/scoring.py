@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Collection, Sequence
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,12 @@ from treegen.tables.column import Numbers, spelt
 from treegen.tables.conversion import as_ordered, present_values
 from treegen.tables.labels import amounts, attach, sampled, weigh, without
 from treegen.tables.matching import Matcher
-from treegen.tables.notes import counted, quoted
+from treegen.tables.notes import counted, listed, quoted
 from treegen.tables.options import DEFAULTS, ReadOptions
 from treegen.tables.sources import open_table
 from treegen.tables.table import Table
 from treegen.tables.tidying import GAP_MARKS, tidy
-from treegen.tables.training import as_doubles
+from treegen.tables.training import as_doubles, store
 
 
 def encode(
@@ -30,10 +31,10 @@ def encode(
     What was tidied in a file is noted on standard error.
     """
     if isinstance(data, Dataset):
-        return data.values
+        return data.recoded(tuple(features)).values
     if type(data) is np.ndarray and _passes_through(data, features, options):
         return as_doubles(data)
-    table = sampled(open_table(data, options, [features[place].name for place in used]))
+    table = sampled(open_table(data, options, *column_hints(features, used)))
     values = encode_table(table, features, used)
     if table.source.is_file:
         for sentence in table.source.notes:
@@ -54,8 +55,11 @@ def read_labelled(
     `answers` names their column, or gives them, if the table has none named after the target.
     """
     if isinstance(data, Dataset):
-        return data
-    table = open_table(data, options, [target.name, *(features[place].name for place in used)])
+        return data.recoded(tuple(features))
+    wanted, textual = column_hints(features, used)
+    if target.classes and isinstance(target.classes[0], str):
+        textual.append(target.name)
+    table = open_table(data, options, [target.name, *wanted], textual)
     table, name = attach(table, target.name if answers is None else answers, "target")
     weights_name = None
     if options.weights is not None:
@@ -85,13 +89,19 @@ def encode_table(
     needed = set(used)
     for place, name in enumerate(_column_names(table, features, needed)):
         if name is not None and place in needed:
-            values[:, place] = _encoded(table, name, features[place])
+            _encode_into(values[:, place], table, name, features[place])
             continue
         values[:, place] = np.nan
         if name is not None and spare:
             with contextlib.suppress(DataError):
-                values[:, place] = _encoded(table, name, features[place])
+                _encode_into(values[:, place], table, name, features[place])
     return values
+
+
+def column_hints(features: Sequence[Feature], used: Collection[int]) -> tuple[list[str], list[str]]:
+    """The names of the features that must be there, and of those that hold text."""
+    wanted = [features[place].name for place in used]
+    return wanted, [feature.name for feature in features if feature.holds_text]
 
 
 def _passes_through(array: Any, features: Sequence[Feature], options: ReadOptions) -> bool:
@@ -115,10 +125,15 @@ def _column_names(table: Table, features: Sequence[Feature], needed: set[int]) -
     for place, (feature, name) in enumerate(zip(own, names, strict=True)):
         if name != feature and len(claims[name]) > 1:  # it could as well be another's column
             names[place] = name = None
-        if name is None and place in needed:
-            raise table.lacks(feature, (other for other in table.columns if other not in own))
         if name not in (None, feature) and place in needed:
             table.source.notes.name("Matched columns", f"{quoted(name)} as {quoted(feature)}")
+    if lacking := [own[place] for place in sorted(needed) if names[place] is None]:
+        near = get_close_matches(lacking[0], table.columns.keys() - set(names), n=1)
+        cure = f"Rename {quoted(near[0])} if that is the one" if near else "Add it, even if empty"
+        raise DataError(
+            f"The model needs {'column' if len(lacking) == 1 else 'columns'} "
+            f"{listed(map(quoted, lacking))}, which {table.source.name} lacks. {cure}."
+        )
     return names
 
 
@@ -137,10 +152,12 @@ def _by_position(table: Table, own: list[str]) -> list[str | None]:
     )
 
 
-def _encoded(table: Table, name: str, feature: Feature) -> Any:
+def _encode_into(held: Floats, table: Table, name: str, feature: Feature) -> None:
     if feature.ordered:
-        return as_ordered(table, name, feature.kind).values
-    return _places(table, name, feature.categories, "Values that training never saw")
+        values = as_ordered(table, name, feature.kind).values
+    else:
+        values = _places(table, name, feature.categories, "Values that training never saw")
+    store(held, values, values != values)
 
 
 def _places(table: Table, name: str, known: Sequence[Label], heading: str) -> Floats:
@@ -165,7 +182,7 @@ def _text_places(table: Table, name: str, known: Sequence[Any]) -> Floats:
     column = present_values(table, name).coded()
     place_of = dict(zip(known, range(len(known)), strict=True))
     places: list[float] = [place_of.get(spelt(level), UNSEEN) for level in column.levels]
-    if table.source.is_typed and UNSEEN in places:
+    if table.source.is_file and UNSEEN in places:
         matcher, notes = Matcher(known), table.source.notes
         for at, count in enumerate(column.counts().tolist()):
             if places[at] != UNSEEN:
@@ -174,7 +191,7 @@ def _text_places(table: Table, name: str, known: Sequence[Any]) -> Floats:
             if (match := matcher.find(text)) is not None:
                 places[at] = place_of[match]
                 notes.tally("Matched values despite case, spacing or Unicode form", name, count)
-            elif not text or text in GAP_MARKS:
+            elif table.source.is_typed and (not text or text in GAP_MARKS):
                 places[at] = np.nan
                 notes.tally(f"Read {quoted(text)} as missing", name, count if text else 0)
     return column.spread(places)

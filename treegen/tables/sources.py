@@ -16,29 +16,33 @@ from treegen.tables.table import Source, Table
 _SEQUENCES = (list, tuple, range)
 
 
-def open_table(data: Any, options: ReadOptions, wanted: Sequence[str] = ()) -> Table:
-    """The whole table. `wanted` names columns that help to find its sheet and its header."""
-    [table] = open_batches(data, options, wanted, streaming=False)
+def open_table(
+    data: Any, options: ReadOptions, wanted: Sequence[str] = (), textual: Sequence[str] = ()
+) -> Table:
+    """The whole table. See `Source` for `wanted` and `textual`."""
+    if isinstance(data, Table):
+        return data
+    [table] = read_batches(data, Source(options, wanted=wanted, textual=textual))
     return table
 
 
-def open_batches(
-    data: Any, options: ReadOptions, wanted: Sequence[str] = (), streaming: bool = True
-) -> Iterator[Table]:
-    """The table in one or more batches. In a stream, the cells of a text file stay as typed."""
+def read_batches(data: Any, source: Source) -> Iterator[Table]:
+    """The table in one batch, or a file in several if the source is streaming."""
+    options = source.options
     if options.db is not None:
         from treegen.database import read_database
 
         if data is not None:
             raise OptionError("Both a table and a database were given. Give one of them.")
+        source.name = options.table or "the query"
         frame = read_database(options.db, options.table, options.query, options.sample)
-        yield _in_memory(frame, Source(options, options.table or "the query"))
+        yield _in_memory(frame, source)
     elif isinstance(data, str | os.PathLike):
         from treegen.tables.formats import read_file
 
-        yield from read_file(os.fspath(data), options, wanted, streaming)
+        yield from read_file(os.fsdecode(data), source)
     else:
-        yield _in_memory(data, Source(options))
+        yield _in_memory(data, source)
 
 
 def is_column(values: Any) -> bool:
@@ -115,7 +119,9 @@ def _from_array(data: Any, source: Source) -> Table:
             "reshape(1, -1) makes one row and reshape(-1, 1) one column."
         )
     if hasattr(data, "mask"):
-        array = np.where(data.mask, np.nan if array.dtype.kind in "iuf" else None, array)
+        array = np.where(
+            data.mask, np.nan, array.astype(object) if array.dtype.kind in "US" else array
+        )
     source.check_width(array.shape[1])
     columns = {f"x{place}": column for place, column in enumerate(array.T)}
     return Table(source, columns, len(array), array=array)

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import NDArray
 
+from treegen import limits
 from treegen.dataset import Ints
 from treegen.errors import DataError, LimitError, suggest
-from treegen.limits import MAX_COLUMNS
 from treegen.tables.column import Column
 from treegen.tables.matching import Matcher, fold_name
 from treegen.tables.memory import UnreadableError, to_column
@@ -25,20 +24,48 @@ class Source:
 
     options: ReadOptions
     name: str = "the table"
+    wanted: Sequence[str] = ()  # columns that help to find a file's sheet, separator and header
+    textual: Sequence[str] = ()  # columns that hold text, however much it looks like numbers
+    streaming: bool = False  # it comes in batches, and a text file's cells stay as typed
     is_file: bool = False  # names match despite case and spacing
     is_typed: bool = False  # people may have typed it, so cells are tidied too
     separator: str | None = None
+    typed_names: dict[str, str] = field(default_factory=dict)  # before they were tidied
+    unnamed: set[str] = field(default_factory=set)  # columns that the reader had to name
     notes: Notes = field(default_factory=Notes)
     # What each column has shown of its spelling, so that later batches are read alike.
     decimal_marks: dict[str, str] = field(default_factory=dict)
     date_orders: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
 
-    def check_width(self, width: int) -> None:
-        if width > MAX_COLUMNS:
+    @cached_property
+    def wanted_folded(self) -> frozenset[str]:
+        return frozenset(map(fold_name, self.wanted)) - {""}
+
+    @cached_property
+    def verbatim(self) -> frozenset[str]:
+        return frozenset(map(fold_name, self.textual))
+
+    def check_unpacking(self, packed: int, unpacked: int) -> None:
+        if unpacked > max(limits.UNPACKING_ALLOWANCE, limits.MAX_UNPACKING_RATIO * packed):
             raise LimitError(
-                f"There are {width:,} columns in {self.name}, and the limit is {MAX_COLUMNS:,}. "
-                "Keep those that matter."
+                f"{self.name} unpacks to over {limits.MAX_UNPACKING_RATIO} times its size, which "
+                "is the limit. If it is sound, give it as a plain CSV file."
+            )
+
+    def check_size(self, length: int, width: int) -> None:
+        self.check_width(width)
+        if length * width > limits.MAX_CELLS and not self.streaming:
+            raise LimitError(
+                f"There are over {limits.MAX_CELLS:,} cells in {self.name}, which is the limit. "
+                "Use part of it."
+            )
+
+    def check_width(self, width: int) -> None:
+        if width > limits.MAX_COLUMNS:
+            raise LimitError(
+                f"There are {width:,} columns in {self.name}, and the limit is "
+                f"{limits.MAX_COLUMNS:,}. Keep those that matter."
             )
 
     def check_names(self, names: Sequence[str]) -> None:
@@ -92,17 +119,14 @@ class Table:
     def require(self, name: str) -> str:
         found = self.find(name)
         if found is None:
-            raise self.lacks(name)
+            hint = suggest(name, self.columns) if self.columns else "It is empty."
+            raise DataError(f"There is no column {quoted(name)} in {self.source.name}. {hint}")
         return found
 
     def require_all(self, names: Iterable[str]) -> list[str]:
         """The columns named. A name that is no column may be several, with commas between."""
         parts = ([name] if self.find(name) is not None else name.split(",") for name in names)
         return [self.require(name.strip() if part[1:] else name) for part in parts for name in part]
-
-    def lacks(self, name: str, others: Iterable[str] = ()) -> DataError:
-        hint = suggest(name, list(others) or self.columns) if self.columns else "It is empty."
-        return DataError(f"There is no column {quoted(name)} in {self.source.name}. {hint}")
 
     @cached_property
     def _matcher(self) -> Matcher:

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from treegen.dataset import Dataset, Floats
+from treegen.dataset import Dataset, Flags, Floats
 from treegen.errors import DataError, LimitError, OptionError
 from treegen.limits import MAX_CATEGORIES
 from treegen.schema import Feature
 from treegen.tables.column import Coded, Numbers, whole_if_possible
 from treegen.tables.conversion import as_shown, as_type
 from treegen.tables.labels import attach, read_target, sampled, weigh, without
-from treegen.tables.matching import Matcher, fold
+from treegen.tables.matching import Matcher, fold, fold_name
 from treegen.tables.notes import listed, quoted
 from treegen.tables.options import DEFAULTS, ReadOptions
 from treegen.tables.sources import open_table
@@ -21,6 +21,8 @@ from treegen.tables.table import Table
 FEW_ROWS = 50  # up to here, text that never repeats may still be a true category
 NEARLY_ALL = 0.9
 CELLS_AT_ONCE = 1 << 17
+# Under these names, a count of the rows is known for what it is even if it is not the first column.
+ROW_NAMES = ("#", "id", "index", "no.", "row", "rowid", "rownumber", "序号", "编号", "序號", "編號")
 
 
 def read_dataset(data: Any, target: Any, options: ReadOptions = DEFAULTS) -> Dataset:
@@ -92,18 +94,21 @@ def _from_columns(
     values = np.empty((len(table), len(names)), order="F")
     features: list[Feature] = []
     for name, column in _worth_keeping(whole, table, names, types):
-        held = values[:, len(features)]
-        gaps = column.gaps()
+        held, gaps = values[:, len(features)], column.gaps()
         n_missing = int(np.count_nonzero(gaps))
         if isinstance(column, Coded):
-            held[:] = column.codes
+            store(held, column.codes, gaps)
             features.append(Feature(name, "category", _categories(column, table, name), n_missing))
         else:
-            held[:] = column.values
+            store(held, column.values, gaps)
             features.append(Feature(name, column.kind, n_missing=n_missing))
-        if n_missing:
-            held[gaps] = np.nan  # one NaN, whatever bits the source gave it
     return tuple(features), values[:, : len(features)]
+
+
+def store(held: Floats, values: Any, gaps: Flags) -> None:
+    """Copy a column with one zero and one NaN, so that every format gives the same bits."""
+    np.add(values, 0.0, out=held, dtype=np.float64, casting="unsafe")
+    held[gaps] = np.nan
 
 
 def _worth_keeping(
@@ -131,10 +136,13 @@ def _worth_keeping(
 def _flaw(column: Numbers | Coded, whole: Table, name: str) -> str | None:
     if whole.array is not None and isinstance(column, Numbers):
         return None  # its columns go by position, so a later array must have them all
+    if name in whole.source.unnamed:
+        return "columns with no name"
     present = int(np.count_nonzero(~column.gaps()))
     if not present:
         return "columns with no values"
-    if name == next(iter(whole.columns)) and _counts_rows(column, whole, name):
+    is_first = name == next(iter(whole.columns))
+    if (is_first or fold_name(name) in ROW_NAMES) and _counts_rows(column, whole, name):
         return "the row number"
     if isinstance(column, Coded) and present > FEW_ROWS:
         textual = isinstance(column.levels[0], str)
@@ -165,7 +173,11 @@ def _counts_rows(column: Numbers | Coded, whole: Table, name: str) -> bool:
 
 
 def _counts_up(values: Any) -> bool:
-    return len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+    if len(values) < 3 or values[-1] < len(values) - 1 or values[-1] > len(values):
+        return False
+    starts = values - np.arange(len(values))
+    starts = starts[starts == starts]
+    return 2 * len(starts) > len(values) and starts[0] in (0, 1) and bool(np.ptp(starts) == 0)
 
 
 def _categories(column: Coded, table: Table, name: str) -> tuple[Any, ...]:

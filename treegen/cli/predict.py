@@ -1,0 +1,54 @@
+"""`treegen predict`: score a table, a batch at a time."""
+
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO
+
+import typer
+
+from treegen.cli.options import with_options
+from treegen.errors import OptionError
+from treegen.files import replacing
+from treegen.outputs import check_output
+from treegen.progress import note, track
+from treegen.tables.options import LEARNING_ONLY, ReadOptions
+
+_NOT_CSV = (".xlsx", ".xls", ".parquet", ".json", ".jsonl", ".gz", ".zip")
+
+
+@with_options(ReadOptions, without=(*LEARNING_ONLY, "weights", "sample"))
+def command(
+    model: Annotated[str, typer.Argument(help="The model file.")],
+    data: Annotated[str | None, typer.Argument(help="The table, or - for standard input.")] = None,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", help="The CSV file. Default: standard output.")
+    ] = None,
+    prefix: Annotated[str, typer.Option(help="Text to put before each new column's name.")] = "",
+    **options: Any,
+) -> None:
+    """Write a table as CSV with each row's prediction, probabilities and rule number."""
+    from treegen.cli.scored_rows import scored_csv
+    from treegen.model.file import load
+    from treegen.tables.scoring import column_hints
+    from treegen.tables.sources import read_batches
+    from treegen.tables.table import Source
+
+    suffix = Path(output or "").suffix.lower()
+    if suffix in _NOT_CSV:
+        raise OptionError(f"predict writes CSV, not {suffix}. End the output's name in .csv.")
+    check_output(output, model, data)
+    loaded = load(model)
+    wanted, textual = column_hints(loaded.features, loaded.used)
+    source = Source(ReadOptions(**options), wanted=wanted, textual=textual, streaming=True)
+    batches = track(read_batches(data, source), "Batches scored")
+    with _opened(output) as file:
+        for text in scored_csv(loaded, batches, prefix, "\t" if suffix == ".tsv" else ","):
+            file.write(text)
+        file.flush()
+    for sentence in source.notes:
+        note(sentence)
+
+
+def _opened(output: str | None) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(sys.stdout.buffer) if output in (None, "-") else replacing(output)

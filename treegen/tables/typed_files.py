@@ -1,0 +1,82 @@
+"""Parquet and JSON Lines, whose cells carry their own types."""
+
+import tempfile
+from collections.abc import Iterator
+from itertools import chain
+from typing import BinaryIO
+
+import numpy as np
+import orjson
+import polars as pl
+
+from treegen.errors import DataError, LimitError
+from treegen.limits import MAX_JSON_NESTING
+from treegen.tables.table import Source, Table
+
+BATCH_CELLS = 1 << 20
+
+
+def read_parquet(file: BinaryIO, source: Source) -> Iterator[Table]:
+    scan = pl.scan_parquet(file)
+    names = scan.collect_schema().names()
+    source.check_size(scan.select(pl.len()).collect().item(), len(names))
+    source.unnamed.update(name for name in names if name.startswith("__index_level_"))
+    yield from _tables(scan, source)
+
+
+def read_json(blocks: Iterator[bytes], source: Source) -> Iterator[Table]:
+    """A row a line, or one array of rows."""
+    first = next(blocks)
+    blocks = chain([first], blocks)
+    if first.lstrip().startswith(b"["):
+        rows = _parsed(b"".join(blocks), 1, source)
+        blocks = iter([b"".join(orjson.dumps(row) + b"\n" for row in rows)])
+    # Any row may bring a new key, so the text is read twice, and standard input cannot be.
+    with tempfile.TemporaryFile() as copy:
+        names: dict[str, None] = {}
+        count = 0
+        for block in blocks:
+            for count, line in enumerate(block.splitlines(), count + 1):  # noqa: B020
+                if line.strip():
+                    names |= dict.fromkeys(_row(line, count, source))
+            source.check_size(count, len(names))
+            copy.write(block)
+        copy.seek(0)
+        yield from _tables(pl.scan_ndjson(copy, infer_schema_length=None), source)
+
+
+def _parsed(text: bytes, line: int, source: Source) -> list[object]:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise DataError(
+            f"Row {line + error.lineno - 1} of {source.name} is not valid JSON. "
+            "Write one object a line, with null for a missing value."
+        ) from None
+
+
+def _row(line: bytes, number: int, source: Source) -> dict[str, object]:
+    if line.count(b"[") + line.count(b"{") > MAX_JSON_NESTING:
+        marks = np.frombuffer(line, np.uint8)
+        steps = np.isin(marks, list(b"[{")).astype(np.int32) - np.isin(marks, list(b"]}"))
+        if steps.cumsum().max() > MAX_JSON_NESTING:
+            raise LimitError(
+                f"Row {number} of {source.name} nests over {MAX_JSON_NESTING} deep, which is the "
+                "limit. Flatten it."
+            )
+    row = _parsed(line, number, source)
+    if not isinstance(row, dict):
+        raise DataError(f"Row {number} of {source.name} is not an object. Write one a line.")
+    return row
+
+
+def _tables(scan: pl.LazyFrame, source: Source) -> Iterator[Table]:
+    done = 0
+    if source.streaming:
+        size = max(1, BATCH_CELLS // max(1, len(scan.collect_schema())))
+        for frame in scan.collect_batches(chunk_size=size):
+            yield Table(source, frame.to_dict(), frame.height, np.arange(frame.height) + done + 1)
+            done += frame.height
+    if not done:
+        frame = scan.collect()
+        yield Table(source, frame.to_dict(), frame.height)

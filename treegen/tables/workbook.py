@@ -1,0 +1,115 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+import zipfile
+from typing import Any
+
+import fastexcel
+import polars as pl
+
+from treegen.errors import DataError, LimitError, suggest
+from treegen.limits import MAX_SHEET_CELLS
+from treegen.tables import layout
+from treegen.tables.layout import HEAD_ROWS, ROW
+from treegen.tables.matching import Matcher
+from treegen.tables.notes import listed, quoted
+from treegen.tables.table import Source, Table
+
+_EXTENT = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d+)"')
+# A day at midnight, and a time of day alone, as fastexcel spells them.
+_PADDED = r"^(\d{4}-\d\d-\d\d) 00:00:00$|^1899-12-31 (\d\d:\d\d:\d\d)$"
+
+
+def read_workbook(content: bytes, source: Source) -> Table:
+    try:
+        if content.startswith(b"PK"):
+            _check_sizes(content, source)
+        book = fastexcel.read_excel(content)
+        sheet, page = _choose_sheet(book, source)
+        numbers = _load(book, sheet, "float")[0]
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, RuntimeError):
+        raise DataError(
+            f"{source.name} is damaged, has a password, or is an archive but not a workbook. "
+            "Unpack it, or save it again as .xlsx or CSV."
+        ) from None
+    rows = _head(page, source)
+    at = layout.find_header(rows, source)
+    layout.note_titles(rows[: max(at, 0)], source)
+    header = rows[at] if at >= 0 else [f"x{place}" for place in range(page.width)]
+    page = pl.DataFrame(map(_in_full, page, numbers)).with_columns(
+        pl.int_range(1, page.height + 1, eager=True).alias(ROW)
+    )
+    page = page.slice(at + 1)
+    if sum(map(bool, header)) > 1:
+        page = page.filter(~layout.rows_equal(page, [""] * len(header)))
+    [table] = layout.tables([page], header, source)
+    return table
+
+
+def _check_sizes(content: bytes, source: Source) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        source.check_unpacking(len(content), sum(part.file_size for part in archive.infolist()))
+        for name in archive.namelist():
+            if not name.startswith("xl/worksheets/"):
+                continue
+            with archive.open(name) as part:
+                extent = _EXTENT.search(part.read(4096))
+            letters, rows = extent.groups() if extent else (b"", b"0")
+            columns = sum((letter - 64) * 26**at for at, letter in enumerate(letters[::-1]))
+            if columns * int(rows) > MAX_SHEET_CELLS:
+                raise LimitError(
+                    f"A sheet of {source.name} reaches cell {(letters + rows).decode()}, past the "
+                    f"limit of {MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
+                )
+
+
+def _load(book: Any, sheet: str, kind: str) -> tuple[pl.DataFrame, bool]:
+    """All the cells of a sheet as one type, and whether the sheet is visible."""
+    loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind)
+    return pl.DataFrame(loaded) if loaded.width else pl.DataFrame(), loaded.visible == "visible"
+
+
+def _head(page: pl.DataFrame, source: Source) -> list[list[str]]:
+    head = page.head(HEAD_ROWS + (source.options.header_row or 0))
+    head = head.select(pl.all().str.replace(_PADDED, "${1}${2}"))
+    return [[cell or "" for cell in row] for row in head.iter_rows()]
+
+
+def _choose_sheet(book: Any, source: Source) -> tuple[str, pl.DataFrame]:
+    """The sheet asked for, or else the first visible one that names the most wanted columns."""
+    asked = source.options.sheet
+    best = None
+    for sheet in book.sheet_names if asked is None else [_named(book.sheet_names, asked, source)]:
+        page, visible = _load(book, sheet, "string")
+        if page.is_empty() or not (visible or asked is not None):
+            continue
+        rows = _head(page, source)
+        reaches = (source.options.header_row or 0) <= len(rows)
+        named = reaches and layout.named_columns(rows[layout.find_header(rows, source)], source)
+        if best is None or named > best[0]:
+            best = named, sheet, page
+        if named == len(source.wanted_folded):
+            break
+    if best is None:
+        where = source.name if asked is None else f"sheet {quoted(asked)} of {source.name}"
+        raise DataError(f"There is nothing in {where}. Give a table with a header and rows.")
+    if asked is None and len(book.sheet_names) > 1:
+        others = listed(quoted(name) for name in book.sheet_names if name != best[1])
+        source.notes.say(f"Read sheet {quoted(best[1])}; --sheet chooses another ({others}).")
+    return best[1:]
+
+
+def _named(sheets: list[str], asked: object, source: Source) -> str:
+    if isinstance(asked, str) and (found := Matcher(sheets).find(asked)) is not None:
+        return found
+    if str(asked).isdecimal() and 1 <= int(str(asked)) <= len(sheets):
+        return sheets[int(str(asked)) - 1]
+    raise DataError(f"There is no sheet {asked!r} in {source.name}. {suggest(asked, sheets)}")
+
+
+def _in_full(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+    """Cells as text, with every digit of the numbers that fastexcel's own text rounds."""
+    rounded = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    exact = numbers.cast(pl.String).zip_with(rounded, texts).alias(texts.name)
+    return exact.str.replace(_PADDED, "${1}${2}")
