@@ -20,8 +20,8 @@ from treegen.model.model import Model
 from treegen.model.tree import Tree
 from treegen.options import share_out
 from treegen.roundtrip.probes import probe_rows
-from treegen.roundtrip.rows import raw_column
-from treegen.schema import Feature, Label, Raw
+from treegen.roundtrip.rows import unseen_values
+from treegen.schema import UNSEEN, Feature, Label, Raw
 from treegen.tables.options import ReadOptions
 
 PROBES = 2_000  # rows tried from each model, where a difference cannot be reasoned out
@@ -45,6 +45,19 @@ class Flips(NamedTuple):
     new: NDArray[Any]
     old_rules: Ints | None
     new_rules: Ints | None
+
+    def as_csv(self) -> bytes:
+        import polars as pl
+
+        from treegen.tables.spreadsheet import csv_bytes
+
+        headings = ("row", "old", "new", "old_rule", "new_rule")
+        cells = zip(
+            headings, (self.rows, self.old, self.new, self.old_rules, self.new_rules), strict=True
+        )
+        return csv_bytes(
+            pl.DataFrame({h: column.tolist() for h, column in cells if column is not None})
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -130,31 +143,43 @@ def _is_copy(old: Model, new: Model) -> bool:
 
 
 def _example(old: Model, new: Model, features: tuple[Feature, ...], region: Region) -> Example:
-    row = {}
-    for place, feature in enumerate(features):
-        held = witness(region[place], feature) if place in region else 0.0
-        row[feature.name] = raw_column(feature, np.array([held], float))[-1]
+    row: dict[str, Raw] = {feature.name: None for feature in features}
+    for place, condition in region.items():
+        feature = features[place]
+        (row[feature.name],) = _raw(feature, [witness(condition, feature)], feature)
     free = tuple(feature.name for place, feature in enumerate(features) if place not in region)
-    columns = {name: [value] for name, value in row.items()} or {"": [0]}
-    return Example(row, old.predict(columns).tolist()[0], new.predict(columns).tolist()[0], free)
+    flips = _flips_on(old, new, {name: [value] for name, value in row.items()})
+    return Example(row, flips.old.tolist()[0], flips.new.tolist()[0], free)
 
 
 def _by_trial(old: Model, new: Model, found: Difference, doubt: str) -> Difference:
     """Look for a difference on rows made to sit at the edges of each model's tests."""
+    shared = {feature.name: feature for feature in found.features}
     for model in (old, new):
         values = probe_rows(model, limit=PROBES)
-        columns: dict[str, list[Any]] = {f.name: [None] * len(values) for f in found.features}
+        columns: dict[str, list[Raw]] = {name: [None] * len(values) for name in shared}
         for place in model.used:
-            columns[model.features[place].name] = raw_column(
-                model.features[place], values[:, place]
-            )
-        given = columns or {"": [0]}
-        flips = _flips(old, new, old.encode(given), new.encode(given))
+            feature = model.features[place]
+            columns[feature.name] = _raw(feature, values[:, place].tolist(), shared[feature.name])
+        flips = _flips_on(old, new, columns)
         if len(flips.rows):
             row = {name: cells[flips.rows[0] - 1] for name, cells in columns.items()}
             example = Example(row, flips.old.tolist()[0], flips.new.tolist()[0])
             return replace(found, equivalent=False, example=example)
     return replace(found, doubt=f"{doubt}, and a search found no row on which they differ")
+
+
+def _raw(feature: Feature, held: list[float], shared: Feature) -> list[Raw]:
+    """Real values, where an unseen one is unseen by both models and like nothing that they know."""
+    if feature.ordered:
+        return list(map(feature.decode, held))
+    stranger = unseen_values(feature if shared.ordered else shared)[-1]
+    return [stranger if code == UNSEEN else feature.decode(code) for code in held]
+
+
+def _flips_on(old: Model, new: Model, columns: dict[str, list[Raw]]) -> Flips:
+    table = columns or {"": [None]}  # models that test nothing still need a row
+    return _flips(old, new, old.encode(table), new.encode(table))
 
 
 def _flips(old: Model, new: Model, for_old: Floats, for_new: Floats) -> Flips:

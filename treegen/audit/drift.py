@@ -11,17 +11,19 @@ from treegen.schema import UNSEEN
 
 # The usual bands of the population stability index.
 MODERATE, LARGE = 0.1, 0.25
+MOST_GROUPS = 20
 NOTABLE_CHANGE = 0.05  # in the share of a column that is missing or unseen
 
 
 class Stability(NamedTuple):
-    by_rule: Floats
-    index: float
-    by_chance: float  # about what sampling alone gives; it is large where rules have few rows
+    by_rule: Floats  # each rule's own term
+    total: float  # over the rules or, if `pooled`, over groups of neighbouring ones
+    by_chance: float  # about what sampling alone gives
+    pooled: bool
 
     @property
     def verdict(self) -> str:
-        excess = self.index - self.by_chance
+        excess = self.total - self.by_chance
         return "little" if excess < MODERATE else "moderate" if excess < LARGE else "large"
 
 
@@ -46,14 +48,23 @@ def stability(training: Figures, fresh: Figures) -> Stability | None:
         return None
     sizes = np.array([np.nansum(training.rows) or training.weight.sum(), fresh.rows.sum()])
     shares = np.array([training.share, fresh.share])
-    used = shares.any(axis=0)
+    groups, pooled = shares, np.count_nonzero(training.share) > MOST_GROUPS
+    if pooled:  # over many small rules, chance would drown any real change
+        middles = np.cumsum(training.share) - training.share / 2
+        group = np.minimum(middles * MOST_GROUPS, MOST_GROUPS - 1).astype(int)
+        groups = np.array([np.bincount(group, share) for share in shares])
+    by_chance = (np.count_nonzero(groups[0]) - 1) * (1 / sizes).sum()
+    total = _terms(groups, sizes).sum()
+    return Stability(_terms(shares, sizes), float(total), float(by_chance), bool(pooled))
+
+
+def _terms(shares: Floats, sizes: Floats) -> Floats:
     # A rule that took no rows counts as taking half of one, or its term would be infinite.
     floors = np.minimum(0.5 / sizes[:, None], shares.max(axis=0))
-    before, after = np.where(shares > 0, shares, floors)[:, used]
-    by_rule = np.zeros(len(used))
-    by_rule[used] = (after - before) * np.log(after / before)
-    by_chance = np.minimum((1 - before) * (1 / sizes).sum(), 2 * before).sum()
-    return Stability(by_rule, float(by_rule.sum()), float(by_chance))
+    before, after = np.where(shares > 0, shares, floors)
+    return (after - before) * np.log(
+        np.divide(after, before, np.ones(len(after)), where=before > 0)
+    )
 
 
 def column_drift(model: Model, values: Floats) -> list[ColumnDrift]:

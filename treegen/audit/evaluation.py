@@ -13,7 +13,9 @@ from treegen.dataset import Dataset
 from treegen.errors import DataError, OptionError
 from treegen.exporters.fresh_rows import read_answered
 from treegen.exporters.phrasing import counted
-from treegen.learners.options import FIT_OPTIONS, GrowthOptions
+from treegen.learners.fitting import fit_dataset
+from treegen.learners.options import FIT_OPTIONS, ForestOptions, GrowthOptions
+from treegen.learners.preparation import plan
 from treegen.model.model import Estimate, Model
 from treegen.options import share_out
 from treegen.progress import track
@@ -84,17 +86,19 @@ def _evaluate_learning(data: Any, target: Any, options: dict[str, Any]) -> Quali
     if target is None and not isinstance(data, Dataset):
         raise OptionError("No target is given. Name the column to predict.")
     dataset = read_dataset(data, target, reading)
-    learning = {name: options[name] for name in options.keys() & _names(*FIT_OPTIONS)}
-    results = Comparison(
-        (name, _try_out(dataset, trial, learning | {"algorithm": name})) for name in algorithms
-    )
+    trials = {}
+    for algorithm in algorithms:
+        # In a comparison, the options of forests are for the forest alone.
+        foreign = _names(ForestOptions) if "forest" in set(algorithms) - {algorithm} else set()
+        own = options.keys() & _names(*FIT_OPTIONS) - foreign
+        trials[algorithm] = {name: options[name] for name in own} | {"algorithm": algorithm}
+        plan(dataset.target, trials[algorithm])  # refuse now what would fail after other work
+    results = Comparison((name, _try_out(dataset, trial, trials[name])) for name in trials)
     return results[asked] if isinstance(asked, str) else results
 
 
 def _try_out(dataset: Dataset, trial: TrialOptions, learning: dict[str, Any]) -> Quality:
     """Fit without each test part in turn, and score all the held-out predictions together."""
-    from treegen.learners.fitting import fit_dataset
-
     seed = learning.get("seed", GrowthOptions.seed)
     if len(dataset) < (trial.folds or 2):
         cure = "Use fewer folds." if len(dataset) > 1 else "Give more rows."

@@ -24,7 +24,7 @@ class Score(NamedTuple):
 SCORES = {
     "accuracy": Score("Accuracy", percent, "how often the prediction is right"),
     "balanced_accuracy": Score(
-        "Balanced accuracy", percent, "the same, were all outcomes as common"
+        "Balanced accuracy", percent, "as if all outcomes were equally common"
     ),
     "auc": Score("AUC", decimals, "how well it ranks rows: 0.5 is guessing, 1 is perfect"),
     "rmse": Score("RMSE", amount, "the typical error, where large misses count for more"),
@@ -136,7 +136,7 @@ def measure(truth: Dataset, outputs: Floats, predicted: Ints | None) -> Quality:
         return _measure_numbers(truth.answers, outputs[:, 0], weights)
     classes, count = truth.target.classes, len(truth.target.classes)
     actual = np.where(truth.answers < 0, count, truth.answers)
-    cells = np.bincount(actual * count + predicted, weights, (count + 1) * count)
+    cells = np.bincount(actual * count + predicted, weights, (count + 1) * count).astype(float)
     confusion = cells.reshape(-1, count)[: count + bool(cells[-count:].any())]
     right, true, said = confusion.diagonal(), confusion[:count].sum(axis=1), confusion.sum(axis=0)
     with np.errstate(invalid="ignore"):

@@ -12,7 +12,6 @@ from treegen.audit.report_parts.rules import HUES, RuleSections
 from treegen.exporters.figure_text import decimals, percent
 from treegen.exporters.fresh_rows import FreshRows, read_fresh
 from treegen.exporters.phrasing import as_typed, counted
-from treegen.exporters.rule_figures import FEW_ROWS
 from treegen.exporters.rule_table import Column, RuleTable
 from treegen.model.model import Estimate, Model
 from treegen.templating import render
@@ -49,7 +48,7 @@ def page(
     """`report`, for rows that are already read."""
     estimate = estimate or model.provenance.estimate
     tested = quality_on(model, fresh.labelled) if fresh and fresh.labelled else None
-    sections = drift = None
+    table = sections = drift = None
     movers = []
     if not model.ensemble:
         table = RuleTable(model, fresh)
@@ -62,7 +61,9 @@ def page(
                 for place in np.argsort(-drift.by_rule, kind="stable")[:MOST_MOVERS].tolist()
             ]
         sections = RuleSections(table, extra)
-    qualities = {"Training rows": quality_in_training(model), "Fresh rows": tested}
+    trained = quality_in_training(model)
+    weighed = table and not np.allclose(table.training.rows, table.training.weight)
+    qualities = {f"Training rows{', by weight' if weighed else ''}": trained, "Fresh rows": tested}
     return render(
         "report/page.html.j2",
         model=model,
@@ -70,13 +71,14 @@ def page(
         legend=[(as_typed(label), place) for place, label in enumerate(model.classes[:HUES])],
         introduction=summary.introduction(model),
         notes=fresh.notes if fresh else (),
-        tiles=summary.tiles(estimate, tested, sections and sections.weak, drift, verification),
+        tiles=summary.tiles(estimate, tested, table, drift, verification),
         form=form_data(model),
         sections=sections,
-        few_rows=FEW_ROWS,
         forest=summary.forest_facts(model) if model.ensemble else None,
-        estimate=estimate and summary.tiles(estimate, None, None, None, None)[0],
+        estimate=estimate and summary.expectation(estimate),
         qualities={title: _quality(quality) for title, quality in qualities.items() if quality},
+        trained=trained,
+        tested=tested,
         importance=summary.importance(model),
         fresh_rows=counted(len(fresh.values), "fresh row") if fresh else None,
         drift=drift,

@@ -9,7 +9,7 @@ from treegen.model.model import Model
 from treegen.progress import note
 from treegen.tables.notes import Notes
 from treegen.tables.options import ReadOptions
-from treegen.tables.scoring import encode_table
+from treegen.tables.scoring import column_hints, encode_table
 from treegen.tables.sources import open_table
 
 
@@ -19,14 +19,15 @@ def read_encoded(
     """The rows encoded for each model, with the columns in `changes` set to one value each."""
     if isinstance(data, Dataset) and not changes:
         return [data.values for _ in models]
-    tested = [model.features[place].name for model in models for place in model.used]
-    table = open_table(data, reading, tested)
+    hints = [column_hints(model.features, model.used) for model in models]
+    table = open_table(data, reading, *(sum(names, []) for names in zip(*hints, strict=True)))
     known = [feature.name for model in models for feature in model.features]
     for name, value in changes.items():
         if name not in known:
             raise OptionError(f"The model has no column {name!r}. {suggest(name, known)}")
         table = table.with_column(table.find(name) or name, [value] * table.length)
-    encoded, notes = [], {}
+    encoded = []
+    notes: dict[str, None] = {}
     for model in models:
         encoded.append(encode_table(table, model.features, model.used))
         notes |= dict.fromkeys(table.source.notes)

@@ -9,7 +9,7 @@ from treegen.model.model import Model
 from treegen.options import share_out
 from treegen.tables.labels import sampled
 from treegen.tables.options import ReadOptions
-from treegen.tables.scoring import encode_table, read_labelled
+from treegen.tables.scoring import column_hints, encode_table, read_labelled
 from treegen.tables.sources import open_table
 
 NOT_FRESH = "These are the rows that the model learned from, so their figures flatter it."
@@ -31,7 +31,9 @@ def read_fresh(model: Model, data: Any, options: dict[str, Any]) -> FreshRows | 
         raise OptionError(f"{next(iter(options))} is for reading a table. Give data too.")
     features, used, target = model.features, model.used, model.target
     if not isinstance(data, Dataset):
-        table = open_table(data, reading, [target.name, *(features[i].name for i in used)])
+        wanted, textual = column_hints(features, used)
+        textual += [target.name] * any(isinstance(label, str) for label in target.classes)
+        data = table = open_table(data, reading, [target.name, *wanted], textual)
         if answers is None and table.find(target.name) is None:
             values = encode_table(sampled(table), features, used)
             unlabelled = (

@@ -8,7 +8,9 @@ from treegen.model.model import Model
 
 
 def export(model: Model) -> str:
-    formulas, fills, features = class_formulas(model), stand_ins(model), model.features
+    formulas, features = class_formulas(model), model.features
+    tested = {place for formula in formulas for term in formula.terms for place in term}
+    fills = {place: held for place, held in stand_ins(model).items() if place in tested}
     target = phrasing.name(model.target.name)
     labels = model.node_outputs()[model.trees[0].leaves].argmax(axis=1).tolist()
 

@@ -115,6 +115,9 @@ def _class_weights(model: Model, tree: int) -> Floats:
         return alike
     counts = model.node_outputs(tree)[nodes.leaves] * weight[:, None]
     rows_per_weight, _, rank, _ = np.linalg.lstsq(counts, rows)
-    explained = np.abs(counts @ rows_per_weight - rows).sum() < np.abs(weight - rows).sum() / 4
-    solved = explained and rank == len(alike) and (rows_per_weight > 0).all()
+    # Row weights can mimic class weights, so take the fit only if they were asked for, or if it
+    # is exact on more leaves than it has unknowns.
+    exact = np.allclose(counts @ rows_per_weight, rows) and np.count_nonzero(rows) > len(alike)
+    expected = exact or "class_weight" in model.provenance.options
+    solved = expected and rank == len(alike) and (rows_per_weight > 0).all()
     return 1 / rows_per_weight if solved else alike

@@ -141,12 +141,14 @@ def _markdown(model: Model, tables: list[RuleTable]) -> str:
         lines += ["", *(f"| {' | '.join(row)} |" for row in rows)]
         if gaps:
             lines += ["", "These columns had no gaps in training. A missing value passes:", ""]
-            lines += [f"- {_code(name)} in rules {phrasing.runs(gaps[name])}" for name in gaps]
+            lines += [f"- {_code(name)}: rule {phrasing.runs(gaps[name])}" for name in gaps]
     return "\n".join([*lines, ""])
 
 
 def _csv(model: Model, tables: list[RuleTable]) -> str:
     import polars as pl
+
+    from treegen.tables.spreadsheet import csv_bytes
 
     frames = []
     for table in tables:
@@ -166,4 +168,4 @@ def _csv(model: Model, tables: list[RuleTable]) -> str:
                 cells["fresh_" * column.fresh + heading] = whole
         cells["warning"] = [", ".join(table.warnings(place)) or None for place in places]
         frames.append(pl.DataFrame(cells))
-    return pl.concat(frames, how="diagonal_relaxed").write_csv()
+    return csv_bytes(pl.concat(frames, how="diagonal_relaxed")).decode()

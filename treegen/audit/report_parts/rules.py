@@ -2,13 +2,14 @@
 
 import heapq
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from treegen.audit.layout import in_words, regions_of
 from treegen.exporters import phrasing
 from treegen.exporters.figure_text import amount, percent
+from treegen.exporters.rule_figures import FEW_ROWS
 from treegen.exporters.rule_table import FEW, WORSE, Column, RuleTable
 from treegen.model.conditions import Condition, Region, is_possible
 
@@ -19,6 +20,8 @@ MOST_TESTS = 24  # in one rule
 LONGEST_TEST = 600  # characters
 OPEN_LINES = 40  # how many lines of the tree show at first
 HUES = 8
+
+Cell = tuple[str, float]  # text, and the figure to sort by
 
 
 class Test(NamedTuple):
@@ -32,7 +35,7 @@ class Rule(NamedTuple):
     outcome: str
     order: float  # of the outcome, to sort by
     hue: int | None
-    cells: list[tuple[str, float, bool]]  # text, the figure to sort by, and whether it is fresh
+    cells: list[tuple[Cell, Cell | None]]  # in training, and on fresh rows
     warnings: list[str]
     in_tree: bool
 
@@ -54,7 +57,9 @@ class RuleSections:
         self._outline, self._tree = self._model.outline(), self._model.trees[0]
         self._branches = cache(self._outline.branches)
         self._test = cache(self._phrase)
-        self.columns = table.columns() + extra
+        self.columns: dict[str, list[Column | None]] = {}
+        for column in table.columns() + extra:
+            self.columns.setdefault(column.title, [None, None])[column.fresh] = column
         self._opened = set() if self._outline.flat else self._nodes_to_open()
         self._drawn = {0, *(b.node for node in self._opened for b in self._branches(node))}
         self.rules = self._chosen_rules()
@@ -105,8 +110,8 @@ class RuleSections:
             tests.append(Test(phrasing.counted(len(region) - MOST_TESTS, "more condition"), False))
         outcome, classes = self._table.outcome(place), self._model.target.classes
         cells = [
-            (column.text(place), float(next(iter(column.parts.values()))[place]), column.fresh)
-            for column in self.columns
+            (_cell(training, place) or ("\N{NO-BREAK SPACE}", np.nan), _cell(fresh, place))
+            for training, fresh in self.columns.values()
         ]
         return Rule(
             number=place + 1,
@@ -147,13 +152,18 @@ class RuleSections:
         return lines
 
     @property
-    def weak(self) -> dict[str, Any]:
-        """How many rules are flagged, in all and for each cause, counting those not listed."""
-        flags = self._table.flags
-        flagged = np.any(list(flags.values()), axis=0)
-        return {
-            "count": int(flagged.sum()),
-            "share": percent(float(self._table.training.share[flagged].sum())),
-            "few": int(flags[FEW].sum()),
-            "worse": int(np.sum(flags.get(WORSE, 0))),
+    def caution(self) -> str:
+        """How many rules are flagged for each cause, counting those not listed."""
+        causes = {
+            FEW: f"resting on fewer than {FEW_ROWS} training rows",
+            WORSE: "doing worse on the fresh rows than chance would explain",
         }
+        counts = {cause: int(flagged.sum()) for cause, flagged in self._table.flags.items()}
+        parts = [
+            f"{phrasing.counted(n, 'rule')} {causes[cause]}" for cause, n in counts.items() if n
+        ]
+        return f"Treat with care: {', and '.join(parts)}." if parts else ""
+
+
+def _cell(column: Column | None, place: int) -> Cell | None:
+    return column and (column.text(place), float(next(iter(column.parts.values()))[place]))

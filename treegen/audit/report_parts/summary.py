@@ -1,7 +1,7 @@
 """What the report says of the model as a whole: its kind, its headline figures and its origin."""
 
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from treegen.audit.quality import SCORES, Quality
 from treegen.exporters.figure_text import amount, percent
 from treegen.exporters.phrasing import as_typed, counted
 from treegen.exporters.rule_figures import is_boosted
+from treegen.exporters.rule_table import RuleTable
 from treegen.model.file import dumps
 from treegen.model.model import Estimate, Model
 from treegen.model.tree import LEAF
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from treegen.roundtrip import Verification
 
 MOST_COLUMNS = 25
+MOST_NODES_HASHED = 10_000  # hashing means writing the model file once more
 ALGORITHMS = {
     "cart": "CART",
     "c45": "C4.5",
@@ -51,24 +53,17 @@ def introduction(model: Model) -> str:
 def tiles(
     estimate: Estimate | None,
     fresh: Quality | None,
-    weak: dict[str, Any] | None,
+    table: RuleTable | None,
     drift: Stability | None,
     verification: "Verification | None",
 ) -> list[Tile]:
-    found = []
-    if estimate:
-        name, write = _plain_title(estimate.metric), SCORES[estimate.metric].write
-        detail = f"expected on new rows ({estimate.method})"
-        found.append(Tile(name, write(estimate.score), detail, "quality"))
+    found = [expectation(estimate)] if estimate else []
     if fresh:
         metric, score = next(iter(fresh.scores.items()))
         name, write = _plain_title(metric), SCORES[metric].write
         found.append(Tile(name, write(score), f"on {counted(fresh.rows, 'fresh row')}", "quality"))
-    if weak and weak["count"]:
-        detail = f"which decide {weak['share']} of training rows"
-        found.append(Tile("Weak rules", f"{weak['count']:,}", detail, "rules", "warn"))
-    elif weak:
-        found.append(Tile("Weak rules", "None", "no rule is flagged", "rules", "good"))
+    if table:
+        found.append(_weak_rules(table))
     if drift:
         tone = {"little": "good", "moderate": "warn", "large": "bad"}[drift.verdict]
         detail = "in how rows spread over the rules"
@@ -80,6 +75,20 @@ def tiles(
         return [*found, Tile("Exports", "Agree", detail, "checks", "good")]
     failed = counted(sum(not check.ok for check in verification.checks), "export")
     return [*found, Tile("Exports", "Fail", f"{failed} did not match", "checks", "bad")]
+
+
+def expectation(estimate: Estimate) -> Tile:
+    figure = SCORES[estimate.metric].write(estimate.score)
+    detail = f"expected on new rows ({estimate.method})"
+    return Tile(_plain_title(estimate.metric), figure, detail, "quality")
+
+
+def _weak_rules(table: RuleTable) -> Tile:
+    flagged = np.any(list(table.flags.values()), axis=0)
+    if not flagged.any():
+        return Tile("Weak rules", "None", "no rule is flagged", "rules", "good")
+    detail = f"deciding {percent(table.training.share[flagged].sum())} of training rows"
+    return Tile("Weak rules", f"{flagged.sum():,}", detail, "rules", "warn")
 
 
 def _plain_title(metric: str) -> str:
@@ -125,12 +134,13 @@ def forest_facts(model: Model) -> dict[str, str]:
 
 def origin(model: Model) -> dict[str, str]:
     made, unknown = model.provenance, "not recorded"
+    small = sum(map(len, model.trees)) <= MOST_NODES_HASHED
     settings = (f"{name.replace('_', ' ')}: {value}" for name, value in made.options.items())
     return {
         "Method": ALGORITHMS.get(made.algorithm, made.algorithm),
         "Settings": " · ".join(settings) or unknown,
         "Training rows": f"{made.rows:,}" if made.rows else unknown,
         "Training data fingerprint": made.data_hash or unknown,
-        "Model file SHA-256": sha256(dumps(model)).hexdigest(),
+        "Model file SHA-256": sha256(dumps(model)).hexdigest() if small else "",
         "Made with": f"treegen {made.version}",
     }

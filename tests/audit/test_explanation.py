@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+
+import treegen
+from tests.audit.building import above, rule_list
+from tests.audit.rows import probes
+from tests.models import KINDS, deep_tree, lone_leaf, random_model, stump
+from treegen.audit.layout import in_words
+from treegen.errors import DataError, OptionError
+from treegen.model.conditions import Among
+from treegen.model.influence import contributions, top_reasons
+from treegen.roundtrip.rows import raw_columns
+from treegen.schema import Feature
+
+
+def test_a_case_worked_by_hand():
+    assert str(treegen.explain(stump(), {"x": 20})).splitlines() == [
+        *("y is B (confidence 100.0%)", ""),
+        *("Rule 2 (2 training rows) decides, because", "  x > 15", ""),
+        "Column  Value  Moved the chance of B",
+        "x       20              +60.0 points",
+    ]
+
+
+def test_the_missing_route_is_named_when_it_was_taken():
+    found = treegen.explain(stump(), {"x": [1, None]})
+    assert [each.conditions for each in found] == [("x ≤ 15",), ("x ≤ 15 or missing",)]
+    assert found[1].reasons[0].value == "missing"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_explanations_agree_with_the_model_and_with_the_exports_reasons(kind):
+    model = random_model(kind, 1, odd=True)
+    values, _ = probes(model)
+    scored, found = model.score(values), treegen.explain(model, raw_columns(model, values))
+    assert [each.prediction for each in found] == model.answers(scored).tolist()
+    if scored.rules is not None:
+        assert [each.rule for each in found] == scored.rules.tolist()
+    for each, top in zip(found, top_reasons(model, contributions(model, values), 3), strict=True):
+        ranked = [r.feature for r in each.reasons if r.moved > 0 or not model.classes]
+        assert ranked[:3] == [model.features[place].name for place in top if place >= 0]
+        assert str(each).replace("\n", "").isprintable()
+
+
+def test_the_moves_add_up_from_the_average_to_the_prediction(credit):
+    model = treegen.fit(credit[0], "credit_amount", max_depth=3, prune="none")
+    found = treegen.explain(model, credit[1], row=7)
+    moved = sum(reason.moved for reason in found.reasons)
+    assert model.trees[0].value[0, 0] + moved == pytest.approx(found.prediction)
+    assert found.prediction == model.predict(credit[1])[6]
+
+
+def test_defaults_and_deep_paths():
+    assert "no other rule fits" in str(
+        treegen.explain(rule_list(("yes", above(0, 1)), ("no",)), {"x": 0})
+    )
+    assert treegen.explain(lone_leaf(), {"age": 3}).reasons == ()
+    assert len(treegen.explain(deep_tree(), np.array([[2000.0, 0.0]]), row=1).conditions) == 2
+
+
+def test_signs_inside_quoted_text_are_left_alone():
+    features = (Feature("a = b", "category", ("w", 'x" <= y', "z in (")),)
+    test = Among(0, frozenset({1}), False, False)
+    assert in_words(test, features, False) == '"a = b" is "x\\" <= y"'
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        ({"data": {"x": [1, 2]}, "row": 0}, OptionError, "2 rows, counted from 1"),
+        ({"data": {"x": [1, 2]}, "row": [1, 3]}, OptionError, "no row 3"),
+        ({"data": {"x": [1]}, "set": {"xx": 1}}, OptionError, "Did you mean 'x'"),
+        ({"data": {"z": 1}}, DataError, "no column 'x'"),
+        ({"set": {"x": "tall"}}, DataError, "tall"),
+        ({}, OptionError, "nothing to explain"),
+    ],
+)
+def test_bad_requests_are_refused(options, error, words):
+    with pytest.raises(error, match=words):
+        treegen.explain(stump(), **options)
+
+
+def test_the_command_reads_rows_and_asks_what_if(cli, tmp_path):
+    model, rows = tmp_path / "m.json", tmp_path / "t.csv"
+    stump(name="a=b").save(model)
+    rows.write_text("a=b,other\n10,p\n20,q\n")
+    assert cli("explain", model, rows).out.count("decides") == 2
+    assert cli("explain", model, rows, "--row", 2).out.startswith("Row 2: y is B")
+    assert cli("explain", model, rows, "--row", 2, "--set", "a=b=15").out.startswith(
+        "Row 2: y is A"
+    )
+    assert "or missing" in cli("explain", model, "--set", "a=b=").out
+
+
+def test_typed_values_are_read_by_the_models_types(cli, tmp_path):
+    model = random_model("vote")
+    model.save(tmp_path / "m.json")
+    for row in probes(model, 12)[1]:
+        typed = [f"--set={name}={'' if value is None else value}" for name, value in row.items()]
+        assert cli("explain", tmp_path / "m.json", *typed).out == f"{treegen.explain(model, row)}\n"
