@@ -27,7 +27,7 @@ FORMATS = {
     "markdown": Format("rule_table", ".md", style=True),
     "csv": Format("rule_table", ".csv", style=True),
     "classes": Format("per_class", ".txt"),
-    "sympy": Format("symbolic", ".txt", style=True),
+    "sympy": Format("symbolic", ".py", style=True),
     "latex": Format("symbolic", ".tex", style=True),
 }
 

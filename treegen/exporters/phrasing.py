@@ -99,14 +99,20 @@ def listing(among: Among, feature: Feature) -> Listing:
     return Listing(others, not among.negated, unseen=True)
 
 
-def condition(test: Condition, features: Sequence[Feature], missing: bool = True) -> str:
-    """A condition in words. With `missing=False`, "or missing" is left for the caller to state."""
+def condition(
+    test: Condition, features: Sequence[Feature], missing: bool = True, unseen: bool = True
+) -> str:
+    """A condition in words. With `missing=False`, "or missing" is left for the caller to state.
+
+    `unseen=False` avoids that word, at the price of a longer list.
+    """
     feature = features[test.feature]
     subject = name(feature.name)
     if isinstance(test, Range):
         options = [_span(span, feature) for span in test.spans]
     else:
-        options = _categories(listing(test, feature), feature)
+        plain = Listing(sorted(test.codes), test.negated, unseen=False)
+        options = _categories(listing(test, feature) if unseen else plain, feature)
     if not options:
         return f"{subject} is missing"
     return " or ".join([*options, "missing"] if test.missing and missing else options)

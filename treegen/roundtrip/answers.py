@@ -29,6 +29,18 @@ class Answers:
     # The label's probability as a reader sees it: in percent, to one decimal place.
     confidence: Column | None = None
 
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The names of those that are given. Probabilities imply the confidence."""
+        given = {
+            "prediction": self.predictions,
+            "probabilities": self.probabilities or None,
+            "confidence": None if self.probabilities else self.confidence,
+            "rule": self.rules,
+            "reasons": self.reasons,
+        }
+        return tuple(name for name, output in given.items() if output is not None)
+
 
 def expected_answers(model: Model, values: Floats, reasons: int = 0) -> Answers:
     """The model's own answers on encoded rows."""

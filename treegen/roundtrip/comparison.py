@@ -11,7 +11,7 @@ from treegen.exporters import phrasing
 from treegen.model.model import Model
 from treegen.roundtrip.answers import Answers, Column, expected_answers
 from treegen.roundtrip.rows import raw_columns
-from treegen.schema import Raw
+from treegen.schema import Label, Raw
 
 EXP_TOLERANCE = 1e-12  # libraries round exp differently; everything else must match exactly
 CONFIDENCE_TOLERANCE = 0.05 + 1e-9
@@ -22,9 +22,18 @@ EXAMPLES = 5
 class Difference:
     """One row, and the outputs that differ on it."""
 
-    row: int  # its place among the rows compared
+    row: int  # its place among the rows of its source
     inputs: dict[str, Raw]
     outputs: dict[str, tuple[Any, Any]]  # the model's answer, then the export's
+    source: str = "Row"
+
+    def __str__(self) -> str:
+        cells = (f"{phrasing.name(name)} = {phrasing.value(v)}" for name, v in self.inputs.items())
+        lines = [f"{self.source} {self.row + 1:,}: {', '.join(cells)}"]
+        for output, answers in list(self.outputs.items())[:3]:
+            ours, theirs = ("nothing" if a is None or a != a else _shown(a) for a in answers)
+            lines.append(f"  {output}: the model gives {ours}, the export {theirs}")
+        return "\n".join(lines)
 
 
 class Comparison(NamedTuple):
@@ -100,6 +109,10 @@ def _as_numbers(column: Column) -> Floats | None:
         return np.asarray(column, float)
     except (TypeError, ValueError):  # a stale export may give labels where numbers are due
         return None
+
+
+def _shown(answer: Any) -> str:
+    return phrasing.value(answer) if isinstance(answer, Label) else phrasing.quoted(str(answer))
 
 
 def _plain(cell: Any) -> Any:

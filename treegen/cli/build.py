@@ -1,0 +1,192 @@
+"""treegen build"""
+
+import gc
+import re
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from treegen.cli.options import with_options
+from treegen.cli.verify import DISAGREEMENT
+from treegen.errors import UnsupportedError
+from treegen.exporters.sql_options import DIALECT_NAMES, SqlOptions
+from treegen.learners.options import FIT_OPTIONS
+from treegen.options import share_out
+from treegen.progress import note, printable, track
+from treegen.roundtrip.options import VerifyOptions
+from treegen.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from treegen.model.model import Estimate, Model
+    from treegen.roundtrip import Verification
+    from treegen.roundtrip.runners import Export
+
+FILES = ("model.json", "rules.txt", "model.py", "model.sql", "tree.dot", "tree.svg", "report.html")
+# What a build checks by default. Probe rows try every path, so further real rows add little.
+MOST_ROWS = 10_000
+VISITS = 150_000  # of a row to a tree, for the table's rows and again for probe rows
+MOST_LEAVES_DRAWN = 300
+LOCAL_DIALECTS = ("sqlite",)
+
+
+@with_options(*FIT_OPTIONS, ReadOptions)
+@with_options(VerifyOptions, without=("db", "table"))
+def command(
+    data: str | None = typer.Argument(None, help="The table to learn from; - for standard input."),
+    target: str = typer.Option(..., "--target", "-t", help="The column to predict."),
+    output: Path | None = typer.Option(
+        None, "--output", "-o", help="The folder to write to. Default: the table's name and -model."
+    ),
+    dialect: str | None = typer.Option(
+        None, help=f"Of model.sql: {', '.join(DIALECT_NAMES)}. Default: that of --db, or sqlite."
+    ),
+    **options: Any,
+) -> None:
+    """Learn a model, export it as rules, Python, SQL and DOT, and show that they all agree."""
+    from treegen.outputs import check_folder, write_folder
+
+    checks = {name: options.pop(name) for name in ("check_rows", "reasons") if name in options}
+    checking = VerifyOptions(**checks)
+    reading, *_ = share_out(options, ReadOptions, *FIT_OPTIONS)
+    learning = {name: options[name] for name in options.keys() - {f.name for f in fields(reading)}}
+    sql = _sql_options(data, reading, dialect, checking.reasons)
+    output = output or Path(re.sub(r"[^\w-]", "_", sql["table"]) + "-model")
+    inputs = [data, options.get("validation")]
+    check_folder(output, FILES, inputs)
+    # Exports are made of millions of small objects and no cycles: collecting only wastes time.
+    gc.disable()
+    try:
+        files, verification = _build(data, target, reading, learning, checking, sql)
+    finally:
+        gc.enable()
+    write_folder(output, files, inputs)
+    from treegen.cli.summary import show
+
+    show(
+        f"\nWrote {', '.join(name for name in FILES if name in files)} in {printable(str(output))}"
+    )
+    if not verification.ok:
+        raise typer.Exit(DISAGREEMENT)
+
+
+def _sql_options(
+    data: str | None, reading: ReadOptions, dialect: str | None, reasons: int
+) -> dict[str, Any]:
+    if dialect is None and reading.db:
+        from treegen.database import dialect_of
+
+        dialect = dialect_of(reading.db)
+    stem = Path(data).name.split(".")[0] if data and data != "-" else ""
+    table = reading.table or (stem if stem.isprintable() else "") or "rows_to_score"
+    options: dict[str, Any] = {"dialect": dialect or "sqlite", "table": table, "reasons": reasons}
+    SqlOptions(**options)  # a bad option is refused before the fit
+    return options
+
+
+def _build(
+    data: str | None,
+    target: str,
+    reading: ReadOptions,
+    learning: dict[str, Any],
+    checking: VerifyOptions,
+    sql: dict[str, Any],
+) -> tuple[dict[str, str | bytes], "Verification"]:
+    from treegen.audit.evaluation import held_out_estimate
+    from treegen.audit.report import report
+    from treegen.cli.summary import show
+    from treegen.learners.fitting import fit_dataset
+    from treegen.model.file import dumps
+    from treegen.roundtrip.verification import run_exports
+    from treegen.tables import read_dataset
+    from treegen.threads import pool
+
+    dataset = read_dataset(data, target, reading)
+    for message in dataset.notes:
+        note(message)
+    model = fit_dataset(dataset, **learning)
+    estimate = held_out_estimate(model, dataset, **learning)
+    _show_model(model, len(dataset), estimate)
+
+    files: dict[str, str | bytes] = {"model.json": dumps(model)}
+    exports = _exports(model, sql)
+    files |= {export.name: export.text for export in exports}
+    picture = None if model.ensemble else pool().submit(_draw, model)
+    exports, db = _runnable(exports, sql["dialect"], reading.db)
+    share = VISITS // len(model.trees)
+    verification = run_exports(
+        model,
+        exports,
+        dataset.recoded(model.features).values,
+        most_rows=checking.check_rows or min(share, MOST_ROWS),
+        most_probes=checking.check_rows or (share if model.ensemble else None),
+        db=db,
+    )
+    show("\nRound trip", bold=True)
+    show(f"  {verification}")
+    files["report.html"] = report(model, verification=verification, estimate=estimate)
+    if picture and (svg := picture.result()):
+        files["tree.svg"] = svg
+    return files, verification
+
+
+def _show_model(model: "Model", n_rows: int, estimate: "Estimate | None") -> None:
+    from treegen.cli import describe, summary
+    from treegen.exporters import captions
+
+    summary.show(summary.task(model, n_rows), bold=True)
+    summary.show("\n".join(summary.columns(model)))
+    if subtrees := describe.subtree_lines(model):
+        summary.show("\nCost-complexity pruning", bold=True)
+        summary.show("\n".join(subtrees))
+    description = captions.describe(model)
+    summary.show(f"\n{description[0].upper()}{description[1:]}", bold=True)
+    lines = summary.sketch(model)
+    if estimate:
+        lines += ["", f"  On rows it was not trained on: {describe.quality_of(estimate)}"]
+    summary.show("\n".join(lines))
+
+
+def _exports(model: "Model", sql: dict[str, Any]) -> list["Export"]:
+    from treegen.exporters import export
+    from treegen.roundtrip.runners import BUILT, Export
+
+    extras = {"python": {"reasons": sql["reasons"]}, "sql": sql}
+    exports = []
+    for name, to in track(BUILT.items(), "Writing exports", len(BUILT)):
+        try:
+            exports.append(Export(name, to, export(model, to, **extras.get(to, {}))))
+        except UnsupportedError as error:
+            note(f"Left out {name}. {error}")
+    return exports
+
+
+def _runnable(
+    exports: list["Export"], dialect: str, db: str | None
+) -> tuple[list["Export"], str | None]:
+    """The exports that can be run from here, and the database that runs the SQL, if any."""
+    from treegen.database import dialect_of
+
+    if db and dialect_of(db) == dialect:
+        return exports, db
+    if dialect in LOCAL_DIALECTS:
+        return exports, None
+    note(f"model.sql is for {dialect}, and was not run. Run it with `treegen verify --db URL`.")
+    return [export for export in exports if export.format != "sql"], None
+
+
+def _draw(model: "Model") -> str | None:
+    from treegen.exporters import picture
+
+    if not picture.has_graphviz():
+        note("Graphviz is not installed, so there is no tree.svg. report.html shows the tree too.")
+        return None
+    depth = picture.depth_within(model, 2 * MOST_LEAVES_DRAWN)
+    if depth is not None:
+        note(f"tree.svg shows the top {depth} levels, as Graphviz is slow. tree.dot has them all.")
+    try:
+        return str(picture.export(model, "svg", max_depth=depth))
+    except UnsupportedError as error:
+        note(f"Left out tree.svg. {error}")
+        return None

@@ -1,0 +1,109 @@
+"""The parts of the summary that `build` prints."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+
+import typer
+from rich.cells import cell_len
+
+from treegen.exporters import captions, phrasing
+from treegen.exporters.phrasing import as_typed, counted
+from treegen.exporters.tidying import Forks
+from treegen.model.model import Model
+from treegen.schema import Feature
+
+MOST_COLUMNS = 24
+MOST_LINES = 24
+LONGEST_TEST = 72
+_MARKS = {"✓": "green", "✗": "red"}
+
+
+def show(text: str, bold: bool = False) -> None:
+    """Print in colour on a terminal, and in whatever characters the output can hold."""
+    encoding = sys.stdout.encoding or "utf-8"
+    for mark, colour in _MARKS.items():
+        text = text.replace(f"  {mark} ", f"  {typer.style(mark, fg=colour)} ")
+    text = text.encode(encoding, "replace").decode(encoding)
+    typer.echo(typer.style(text, bold=True) if bold else text)
+
+
+def task(model: Model, n_rows: int) -> str:
+    opening = f"{model.task.capitalize()} of {as_typed(model.target.name)}"
+    classes = f" ({_some(list(map(phrasing.value, model.classes)))})" if model.classes else ""
+    return f"{opening}{classes}, from {counted(n_rows, 'row')}"
+
+
+def columns(model: Model) -> list[str]:
+    """How each column was read. Of very many, numbers are only counted."""
+    shown = list(model.features)
+    if len(shown) > MOST_COLUMNS:
+        shown = [feature for feature in shown if feature.kind != "number"][:MOST_COLUMNS]
+    lines = _aligned([(as_typed(f.name), f.kind, _contents(f)) for f in shown])
+    if rest := Counter(f.kind for f in model.features) - Counter(f.kind for f in shown):
+        kinds = ", ".join(f"{count:,} as {kind}" for kind, count in rest.items())
+        lines.append(f"  {'and ' * bool(shown)}{counted(rest.total(), 'column')} read: {kinds}")
+    return lines
+
+
+def sketch(model: Model) -> list[str]:
+    """The top of a tree, the first rules of a list, or what matters most to an ensemble."""
+    if model.ensemble:
+        ranked = [(name, share) for name, share in model.importances.items() if share][:5]
+        bars = [
+            (as_typed(name), f"{share:4.0%}", "█" * round(30 * share)) for name, share in ranked
+        ]
+        return _aligned(bars)
+    outline, leaves = model.outline(), captions.Leaves(model, 0)
+    forks = Forks(outline)
+    steps = list(forks.walk())
+    widths, depth = Counter(step.level for step in steps), 1
+    while widths[depth + 1] and sum(widths[n] for n in range(1, depth + 2)) <= MOST_LINES:
+        depth += 1
+    rows, stems = [], [""]
+    for node, level, conditions, _, last in steps[len(steps) > 1 :]:
+        if level > depth:
+            continue
+        tests = phrasing.joined(phrasing.conditions(conditions, model.features))
+        tests = "otherwise" if level and not conditions else tests
+        tests = tests if len(tests) <= LONGEST_TEST else tests[: LONGEST_TEST - 1] + "…"
+        branch = f"{stems[level - 1]}{'└─' if last else '├─'} {tests}" if level else tests
+        stems[level:] = [stems[level - 1] + ("   " if last else "│  ")]
+        if node not in forks.branches:
+            best = leaves.best[node]
+            answer = (
+                leaves.words[best] if model.classes else phrasing.rounded(leaves.outputs[node][0])
+            )
+            sure = f", {leaves.outputs[node][best]:.0%}" if model.classes else ""
+            rows.append((branch, answer, f"{counted(int(outline.tree.rows[node]), 'row')}{sure}"))
+        elif level == depth:
+            rows.append((branch, "…", counted(outline.leaf_counts[node], "rule")))
+        else:
+            rows.append((branch, "", ""))
+    more = [f"  and {len(rows) - MOST_LINES:,} more branches"] * (len(rows) > MOST_LINES)
+    return _aligned(rows[:MOST_LINES]) + more
+
+
+def _contents(feature: Feature) -> str:
+    parts = [_some(list(map(phrasing.value, feature.categories)))] if feature.categories else []
+    return "; ".join([*parts, f"{feature.n_missing:,} missing"] if feature.n_missing else parts)
+
+
+def _some(words: list[str], room: int = 44) -> str:
+    """As many as fit, and a count of the others."""
+    count = 0
+    while count < len(words) and len(", ".join(words[: count + 1])) <= room:
+        count += 1
+    if count == len(words):
+        return ", ".join(words)
+    if not count:
+        return counted(len(words), "value")
+    return f"{', '.join(words[:count])} and {len(words) - count:,} more"
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    padded = (zip(row, widths, strict=True) for row in rows)
+    return [
+        "".join(f"  {c}{' ' * (w - cell_len(c))}" for c, w in cells).rstrip() for cells in padded
+    ]

@@ -1,0 +1,33 @@
+"""Options of the rules, JSON and picture exports. Importing this stays cheap, for `--help`."""
+
+from dataclasses import dataclass
+
+from treegen.options import check, option
+
+
+@dataclass(frozen=True)
+class LayoutOptions:
+    """Rules and JSON"""
+
+    layout: str = option("flat", "A rule per leaf, or if/else.", choices=("flat", "nested"))
+
+    __post_init__ = check
+
+
+@dataclass(frozen=True)
+class PictureOptions:
+    """DOT, SVG and PNG"""
+
+    max_depth: int | None = option(None, "Draw only this many levels of tests.", least=0)
+    tree: int | None = option(None, "Draw only this tree of a forest, counted from 1.", least=1)
+
+    __post_init__ = check
+
+
+@dataclass(frozen=True)
+class PythonOptions:
+    """Python"""
+
+    reasons: int = option(0, "Also give this many top reasons for each row.", least=0)
+
+    __post_init__ = check

@@ -1,0 +1,150 @@
+"""Rules as text: numbered IF/THEN rules, or nested if/else."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from treegen.exporters import captions, phrasing
+from treegen.exporters.options import LayoutOptions
+from treegen.exporters.tidying import Forks
+from treegen.model.conditions import Among, Condition
+from treegen.model.model import Model
+from treegen.templating import render
+
+# By feature: a merged condition, and what `_Writer.worded` makes of it.
+_Tests = dict[int, tuple[Condition, str, int | None]]
+
+
+class Section(NamedTuple):
+    """One tree's rules."""
+
+    title: str | None
+    blocks: list[str]
+    missing_routes: list[tuple[str, str]]  # a column, and the rules whose test a gap in it passes
+
+
+def export(model: Model, layout: str = "flat") -> str:
+    LayoutOptions(layout)
+    named_unseen: set[int] = set()
+    writers = (_Writer(model, index, named_unseen) for index in range(len(model.trees)))
+    sections = [writer.flat() if layout == "flat" else writer.nested() for writer in writers]
+    known = [
+        (phrasing.name(feature.name), ", ".join(map(phrasing.value, feature.categories)))
+        for feature in (model.features[place] for place in sorted(named_unseen))
+    ]
+    return render(
+        "rules.txt.j2",
+        target=phrasing.name(model.target.name),
+        description=captions.describe(model),
+        origin=captions.origin(model),
+        recipe=captions.recipe(model),
+        nested=layout == "nested",
+        in_order=model.rules is not None,
+        has_tests=bool(model.used),
+        sections=sections,
+        known=known,
+    )
+
+
+class _Writer:
+    def __init__(self, model: Model, index: int, named_unseen: set[int]) -> None:
+        self.model, self.outline = model, model.outline(index)
+        self.leaves = captions.Leaves(model, index)
+        self.title = captions.tree_title(model, index) if model.ensemble else None
+        self.target = phrasing.name(model.target.name)
+        self.named_unseen = named_unseen
+
+    def flat(self) -> Section:
+        blocks, routes = [], defaultdict(list)
+        for leaf, tests in self.worded_rules():
+            number = self.outline.rule_numbers[leaf]
+            for _, words, unstated in tests.values():
+                if unstated is not None:
+                    routes[unstated].append(number)
+            premise = "\n  AND  ".join([words for _, words, _ in tests.values()])
+            opening = "OTHERWISE" if self.outline.flat and number > 1 else "ALWAYS"
+            lines = [f"Rule {number}", f"  IF   {premise}" if tests else f"  {opening}"]
+            lines.append(f"  THEN {self.conclusion(leaf)}")
+            if evidence := self.evidence(leaf):
+                lines.append(f"       {evidence}")
+            blocks.append("\n".join(lines))
+        return self.section(blocks, {f: phrasing.runs(numbers) for f, numbers in routes.items()})
+
+    def worded_rules(self) -> Iterator[tuple[int, _Tests]]:
+        """`Outline.rules`, with each merged condition put into words once, not once per leaf."""
+        stack: list[tuple[int, _Tests]] = [(0, {})]
+        while stack:
+            node, above = stack.pop()
+            if self.outline.is_leaf(node):
+                yield node, above
+            for conditions, child in reversed(self.outline.branches(node)):
+                tests = dict(above)
+                for test in conditions:
+                    merged = tests[test.feature][0] & test if test.feature in tests else test
+                    if merged.is_empty:
+                        break
+                    tests[test.feature] = (merged, *self.worded(merged))
+                else:
+                    stack.append((child, tests))
+
+    def nested(self) -> Section:
+        forks, numbers = Forks(self.outline), self.outline.rule_numbers
+        lines, routes = [], defaultdict(list)
+        spans = _rule_spans(forks, numbers)
+        for node, level, conditions, place, last in forks.walk():
+            indent = "    " * (level - 1)
+            if level and last:
+                lines.append(f"{indent}else:")
+            elif level:
+                tests = [self.worded(test) for test in conditions]
+                premise = phrasing.joined([words for words, _ in tests])
+                lines.append(f"{indent}{'elif' if place else 'if'} {premise}:")
+                for feature in (feature for _, feature in tests if feature is not None):
+                    routes[feature].append("-".join(map(str, sorted(set(spans[node])))))
+            if node not in forks.branches:
+                remark = ", ".join(filter(None, [f"rule {numbers[node]}", self.evidence(node)]))
+                lines.append(f"{'    ' * level}{self.conclusion(node)}  [{remark}]")
+        return self.section(["\n".join(lines)], {f: ", ".join(s) for f, s in routes.items()})
+
+    def section(self, blocks: list[str], routes: dict[int, str]) -> Section:
+        names = [(phrasing.name(self.model.features[f].name), routes[f]) for f in sorted(routes)]
+        return Section(self.title, blocks, names)
+
+    def worded(self, test: Condition) -> tuple[str, int | None]:
+        """A test in words, and its feature if the footer must say that a missing value passes."""
+        feature = self.model.features[test.feature]
+        if isinstance(test, Among) and phrasing.listing(test, feature).unseen:
+            self.named_unseen.add(test.feature)
+        words = phrasing.condition(test, self.model.features, missing=feature.n_missing != 0)
+        unstated = test.missing and not words.endswith((" or missing", " is missing"))
+        return words, test.feature if unstated else None
+
+    def conclusion(self, leaf: int) -> str:
+        leaves = self.leaves
+        if not leaves.by_class:
+            answer = phrasing.number(leaves.outputs[leaf][0])
+        elif leaves.combine == "mean":
+            answer = ", ".join(leaves.shares(leaf))
+        else:
+            answer = leaves.words[leaves.best[leaf]]
+        if leaves.combine is None:
+            return f"{self.target} = {answer}"
+        return f"{'vote for' if leaves.combine == 'vote' else 'add'} {answer}"
+
+    def evidence(self, leaf: int) -> str:
+        leaves = self.leaves
+        quality = "" if leaves.by_class and leaves.combine == "mean" else leaves.quality(leaf)
+        if leaves.by_class and leaves.combine is None:
+            quality += f" ({', '.join(leaves.counts(leaf))})"
+        if leaves.is_fallback(leaf):
+            return f"no training rows; taken from the wider group{quality and ', '}{quality}"
+        return ", ".join(filter(None, [leaves.size(leaf), quality]))
+
+
+def _rule_spans(forks: Forks, numbers: dict[int, int]) -> dict[int, tuple[int, int]]:
+    """The first and last rule under each node."""
+    spans = {leaf: (number, number) for leaf, number in numbers.items()}
+    for node in sorted(forks.branches, reverse=True):
+        branches = forks.branches[node]
+        spans[node] = spans[branches[0].node][0], spans[branches[-1].node][1]
+    return spans
