@@ -64,7 +64,7 @@ def sketch(model: Model) -> list[str]:
     for node, level, conditions, _, last in steps[len(steps) > 1 :]:
         if level > depth:
             continue
-        tests = phrasing.joined(phrasing.conditions(conditions, model.features))
+        tests = phrasing.joined([phrasing.brief(test, model.features)[0] for test in conditions])
         tests = "otherwise" if level and not conditions else tests
         tests = tests if len(tests) <= LONGEST_TEST else tests[: LONGEST_TEST - 1] + "…"
         branch = f"{stems[level - 1]}{'└─' if last else '├─'} {tests}" if level else tests

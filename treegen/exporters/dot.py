@@ -39,7 +39,7 @@ def export(model: Model, max_depth: int | None = None, tree: int | None = None) 
         )
         for index in chosen
     ]
-    return render("tree.dot.j2", heading=_text(heading, longest=100), trees=trees)
+    return render("tree.dot.j2", heading=_text([*heading, " "], longest=100), trees=trees)
 
 
 class _Drawing:
@@ -87,7 +87,7 @@ class _Drawing:
                 statement = f"{name} [{_text(tests)}, group=tests];"
             yield statement
             if place:
-                yield f'if{place} -> {name} [label="no"];'
+                yield f'if{place} -> {name} [label=" no"];'
             if not name.startswith("if"):
                 return
             outcome, statement = self.leaf(leaf)
@@ -137,7 +137,8 @@ def _edge(test: Condition, taken: Among | None, features: Sequence[Feature]) -> 
         if taken.negated:
             lines.append("unseen" if few else "anything else")
     lines += ["missing"] * test.missing
-    return "\nor ".join(lines).split("\n")
+    # The space keeps the words clear of the edge's line.
+    return [f" {line}" for line in "\nor ".join(lines).split("\n")]
 
 
 def _span(span: Span, feature: Feature) -> str:

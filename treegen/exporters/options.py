@@ -11,7 +11,8 @@ class LayoutOptions:
 
     layout: str = option("flat", "A rule per leaf, or if/else.", choices=("flat", "nested"))
 
-    __post_init__ = check
+    def __post_init__(self) -> None:
+        check(self)
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,8 @@ class PictureOptions:
     max_depth: int | None = option(None, "Draw only this many levels of tests.", least=0)
     tree: int | None = option(None, "Draw only this tree of a forest, counted from 1.", least=1)
 
-    __post_init__ = check
+    def __post_init__(self) -> None:
+        check(self)
 
 
 @dataclass(frozen=True)
@@ -30,4 +32,5 @@ class PythonOptions:
 
     reasons: int = option(0, "Also give this many top reasons for each row.", least=0)
 
-    __post_init__ = check
+    def __post_init__(self) -> None:
+        check(self)

@@ -118,6 +118,22 @@ def condition(
     return " or ".join([*options, "missing"] if test.missing and missing else options)
 
 
+def brief(test: Condition, features: Sequence[Feature]) -> tuple[str, tuple[str, ...]]:
+    """A condition less the values that training never met, and which of those pass it unstated.
+
+    These are "unseen", and "missing" in a column that had no gaps.
+    """
+    words = condition(test, features, missing=False)
+    unstated: tuple[str, ...] = ()
+    if words.endswith(" or unseen"):
+        words, unstated = words.removesuffix(" or unseen"), ("unseen",)
+    if not test.missing or words.endswith(" is missing"):
+        return words, unstated
+    if features[test.feature].n_missing == 0:
+        return words, (*unstated, "missing")
+    return f"{words} or missing", unstated
+
+
 def conditions(tests: Iterable[Condition], features: Sequence[Feature]) -> list[str]:
     """Each condition in words, with "or missing" only for columns that had gaps, or may have."""
     return [condition(test, features, features[test.feature].n_missing != 0) for test in tests]

@@ -12,7 +12,7 @@ from treegen.model.model import Model
 from treegen.templating import render
 
 # By feature: a merged condition, and what `_Writer.worded` makes of it.
-_Tests = dict[int, tuple[Condition, str, int | None]]
+_Tests = dict[int, tuple[Condition, str, tuple[str, ...]]]
 
 
 class Section(NamedTuple):
@@ -20,7 +20,8 @@ class Section(NamedTuple):
 
     title: str | None
     blocks: list[str]
-    missing_routes: list[tuple[str, str]]  # a column, and the rules whose test a gap in it passes
+    # For "missing" and "unseen": columns, and the rules whose test such a value passes unstated.
+    notes: dict[str, list[tuple[str, str]]]
 
 
 def export(model: Model, layout: str = "flat") -> str:
@@ -58,9 +59,9 @@ class _Writer:
         blocks, routes = [], defaultdict(list)
         for leaf, tests in self.worded_rules():
             number = self.outline.rule_numbers[leaf]
-            for _, words, unstated in tests.values():
-                if unstated is not None:
-                    routes[unstated].append(number)
+            for feature, (_, _, unstated) in tests.items():
+                for odd in unstated:
+                    routes[odd, feature].append(number)
             premise = "\n  AND  ".join([words for _, words, _ in tests.values()])
             opening = "OTHERWISE" if self.outline.flat and number > 1 else "ALWAYS"
             lines = [f"Rule {number}", f"  IF   {premise}" if tests else f"  {opening}"]
@@ -68,7 +69,7 @@ class _Writer:
             if evidence := self.evidence(leaf):
                 lines.append(f"       {evidence}")
             blocks.append("\n".join(lines))
-        return self.section(blocks, {f: phrasing.runs(numbers) for f, numbers in routes.items()})
+        return self.section(blocks, {key: phrasing.runs(rules) for key, rules in routes.items()})
 
     def worded_rules(self) -> Iterator[tuple[int, _Tests]]:
         """`Outline.rules`, with each merged condition put into words once, not once per leaf."""
@@ -99,25 +100,26 @@ class _Writer:
                 tests = [self.worded(test) for test in conditions]
                 premise = phrasing.joined([words for words, _ in tests])
                 lines.append(f"{indent}{'elif' if place else 'if'} {premise}:")
-                for feature in (feature for _, feature in tests if feature is not None):
-                    routes[feature].append("-".join(map(str, sorted(set(spans[node])))))
+                for test, (_, unstated) in zip(conditions, tests, strict=True):
+                    for odd in unstated:
+                        routes[odd, test.feature].append(spans[node])
             if node not in forks.branches:
                 remark = ", ".join(filter(None, [f"rule {numbers[node]}", self.evidence(node)]))
                 lines.append(f"{'    ' * level}{self.conclusion(node)}  [{remark}]")
-        return self.section(["\n".join(lines)], {f: ", ".join(s) for f, s in routes.items()})
+        return self.section(["\n".join(lines)], {key: ", ".join(s) for key, s in routes.items()})
 
-    def section(self, blocks: list[str], routes: dict[int, str]) -> Section:
-        names = [(phrasing.name(self.model.features[f].name), routes[f]) for f in sorted(routes)]
-        return Section(self.title, blocks, names)
+    def section(self, blocks: list[str], routes: dict[tuple[str, int], str]) -> Section:
+        notes = defaultdict(list)
+        for (odd, feature), rules in sorted(routes.items()):
+            noun = "rule" if rules.isdecimal() else "rules"
+            notes[odd].append((phrasing.name(self.model.features[feature].name), f"{noun} {rules}"))
+        return Section(self.title, blocks, notes)
 
-    def worded(self, test: Condition) -> tuple[str, int | None]:
-        """A test in words, and its feature if the footer must say that a missing value passes."""
+    def worded(self, test: Condition) -> tuple[str, tuple[str, ...]]:
         feature = self.model.features[test.feature]
         if isinstance(test, Among) and phrasing.listing(test, feature).unseen:
             self.named_unseen.add(test.feature)
-        words = phrasing.condition(test, self.model.features, missing=feature.n_missing != 0)
-        unstated = test.missing and not words.endswith((" or missing", " is missing"))
-        return words, test.feature if unstated else None
+        return phrasing.brief(test, self.model.features)
 
     def conclusion(self, leaf: int) -> str:
         leaves = self.leaves
@@ -141,10 +143,10 @@ class _Writer:
         return ", ".join(filter(None, [leaves.size(leaf), quality]))
 
 
-def _rule_spans(forks: Forks, numbers: dict[int, int]) -> dict[int, tuple[int, int]]:
-    """The first and last rule under each node."""
+def _rule_spans(forks: Forks, numbers: dict[int, int]) -> dict[int, str]:
+    """The rules under each node, such as `3-5`."""
     spans = {leaf: (number, number) for leaf, number in numbers.items()}
     for node in sorted(forks.branches, reverse=True):
         branches = forks.branches[node]
         spans[node] = spans[branches[0].node][0], spans[branches[-1].node][1]
-    return spans
+    return {node: "-".join(map(str, sorted(set(span)))) for node, span in spans.items()}

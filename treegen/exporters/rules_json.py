@@ -59,7 +59,7 @@ def _flat(model: Model, index: int, indent: str) -> Iterator[str]:
 
 def _nested(model: Model, index: int, indent: str) -> Iterator[str]:
     outline, leaves = model.outline(index), captions.Leaves(model, index)
-    forks, closings = Forks(outline), []
+    forks, closings = Forks(outline), list[str]()
     for node, level, conditions, _, last in forks.walk():
         while len(closings) > level:
             yield closings.pop()

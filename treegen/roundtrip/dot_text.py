@@ -25,7 +25,7 @@ def read(text: str) -> Program:
     for source, target, label, tooltip in _STATEMENT.findall(text):
         lines = _lines(label, tooltip)
         if target:
-            edges[source].append((" ".join(lines), target))
+            edges[source].append((" ".join(lines).strip(), target))
         else:
             nodes.setdefault(source, lines)
     program = parsing.program_for(nodes.pop("graph")[1:])

@@ -164,7 +164,7 @@ def _linked(combine: str | None, scores: Floats, n_trees: int) -> Floats:
 def _descend(root: Fork, table: Table, size: int) -> Ints:
     """The outcome that each row comes to."""
     reached = np.full(size, NO_OUTCOME)
-    stack = [(root, np.arange(size))]
+    stack: list[tuple[Fork, Ints]] = [(root, np.arange(size))]
     while stack:
         fork, rows = stack.pop()
         for (_, target), taken in zip(fork.branches, _share_out(fork, table, rows), strict=True):

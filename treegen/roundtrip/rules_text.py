@@ -13,51 +13,70 @@ from treegen.roundtrip.program import Fork, Outcome, Program, Test, Unreadable
 _TREE = re.compile(r"^Tree \d+.*\n=+$", re.MULTILINE)
 _LEAF = re.compile(r'((?:"(?:[^"\\]|\\.)*"|[^"\[])*)  \[rule (\d+)(.*)\]')
 
+Run = tuple[int, int]  # a first and a last rule
+
 
 def read(text: str) -> Program:
     text, _, categories = text.replace("\r\n", "\n").partition("\nKnown categories\n")
     _, heading, body = text.split("\n\n", 2)
     program = parsing.program_for(heading.split("\n"))
-    known = {name: parsing.categories_of(words) for name, words in _notes(categories)}
+    known = {
+        name: parsing.categories_of(parsing.items(words)) for name, words in _notes(categories)
+    }
     reader = _Reader(program, known)
     for section in _TREE.split(body)[1:] if program.combine else [body]:
-        section, _, notes = section.partition("\nMissing values\n")
-        gaps = {name: sorted(map(_run, words)) for name, words in _notes(notes)}
+        section, _, unseen = section.partition("\nUnseen categories\n")
+        section, _, missing = section.partition("\nMissing values\n")
+        reader.noted = {"missing": _rule_runs(missing), "unseen": _rule_runs(unseen)}
         lines = [line for line in section.split("\n") if line.strip()]
         if lines[0].startswith("Rule ") and lines[0][5:].isdecimal():
             in_order = "try the rules in order" in heading
-            program.trees.append(reader.flat(lines, gaps, in_order))
+            program.trees.append(reader.flat(lines, in_order))
         else:
-            program.trees.append(reader.nested(lines, gaps))
+            program.trees.append(reader.nested(lines))
     return program
 
 
 def _notes(text: str) -> Iterator[tuple[str, list[str]]]:
-    """The lines `column: item, item` that follow a note's opening sentence."""
+    """The lines `column: words` that follow a note's opening sentence."""
     for line in filter(str.strip, text.split("\n")[1:]):
         name, _, *words = tokens(line)
-        yield parsing.text_of(name), list(parsing.items(words))
+        yield parsing.text_of(name), words
 
 
-def _run(word: str) -> tuple[int, int]:
-    first, _, last = word.partition("-")
-    return int(first), int(last or first)
+def _rule_runs(note: str) -> dict[str, list[Run]]:
+    """For each column, the runs in words such as `rules 1-3, 7`."""
+    ends = {
+        name: [run.split("-") for run in parsing.items(words[1:])] for name, words in _notes(note)
+    }
+    return {name: sorted((int(run[0]), int(run[-1])) for run in ends[name]) for name in ends}
 
 
 class _Reader:
     def __init__(self, program: Program, known: dict[str, frozenset[Any]]) -> None:
         self.program, self.known = program, known
         self.test = cache(lambda line: parsing.test_of(tokens(line), known))
+        self.noted: dict[str, dict[str, list[Run]]] = {}  # for the tree being read
 
-    def flat(self, lines: list[str], gaps: dict[str, list[Any]], in_order: bool) -> Fork:
+    def amended(self, test: Test, run: Run, exactly: bool) -> Test:
+        """A test with what the notes say of it: those that name just this run, or that cover it."""
+        for odd, by_column in self.noted.items():
+            runs = by_column.get(test.column, ())
+            at = bisect_right(runs, run if exactly else (run[0] + 1,))
+            if not at or not (runs[at - 1] == run if exactly else run[0] <= runs[at - 1][1]):
+                continue
+            column, intervals, values, negated, missing = test
+            if odd == "unseen" and not negated:
+                values, negated = self.known[column] - values, True
+            test = Test(column, intervals, values, negated, missing or odd == "missing")
+        return test
+
+    def flat(self, lines: list[str], in_order: bool) -> Fork:
         fork, rule, tests = Fork(exclusive=not in_order), 0, list[Test]()
         for place, line in enumerate(lines):
             keyword, _, rest = line.strip().partition(" ")
             if keyword in ("IF", "AND"):
-                test = self.test(rest)
-                runs = gaps.get(test.column, ())
-                at = bisect_right(runs, (rule + 1,))
-                tests.append(Test(*test[:4], True) if at and rule <= runs[at - 1][1] else test)
+                tests.append(self.amended(self.test(rest), (rule, rule), exactly=False))
             elif keyword == "Rule":
                 rule, tests = int(rest), []
             elif keyword == "THEN":
@@ -67,8 +86,7 @@ class _Reader:
                 raise Unreadable(f"{line!r} is no part of a rule")
         return fork
 
-    def nested(self, lines: list[str], gaps: dict[str, list[Any]]) -> Fork:
-        noted = {(name, run) for name, runs in gaps.items() for run in runs}
+    def nested(self, lines: list[str]) -> Fork:
         top = Fork(exclusive=False)
         # The open branches: the fork that holds what follows, the tests, and the rules so far.
         path: list[tuple[Fork, list[Test], list[int]]] = [(top, [], [])]
@@ -77,7 +95,7 @@ class _Reader:
             while len(path) > depth + 1:
                 inner, tests, rules = path.pop()
                 run = rules[0], rules[-1]
-                tests = [t._replace(missing=t.missing or (t.column, run) in noted) for t in tests]
+                tests = [self.amended(test, run, exactly=True) for test in tests]
                 path[-1][0].branches.append((tests, inner))
                 path[-1][2].extend(run)
 
