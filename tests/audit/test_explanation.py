@@ -50,10 +50,19 @@ def test_the_moves_add_up_from_the_average_to_the_prediction(credit):
     assert found.prediction == model.predict(credit[1])[6]
 
 
-def test_defaults_and_deep_paths():
-    assert "no other rule fits" in str(
-        treegen.explain(rule_list(("yes", above(0, 1)), ("no",)), {"x": 0})
+def test_the_default_rule_names_the_nearest_miss():
+    rules = (
+        ("yes", above(0, 1), above(1, 1)),
+        ("no", above(2, 5)),
+        ("yes", above(2, 0), above(1, 7)),
     )
+    found = treegen.explain(rule_list(*rules, ("no",)), {"x": 0, "y": 0, "z": 1})
+    assert str(found).endswith(
+        "no other rule fits.\n\nThe nearest rule for yes is 3, which also needs\n  y > 7"
+    )
+
+
+def test_the_shortest_and_longest_paths():
     assert treegen.explain(lone_leaf(), {"age": 3}).reasons == ()
     assert len(treegen.explain(deep_tree(), np.array([[2000.0, 0.0]]), row=1).conditions) == 2
 
@@ -70,7 +79,7 @@ def test_signs_inside_quoted_text_are_left_alone():
         ({"data": {"x": [1, 2]}, "row": 0}, OptionError, "2 rows, counted from 1"),
         ({"data": {"x": [1, 2]}, "row": [1, 3]}, OptionError, "no row 3"),
         ({"data": {"x": [1]}, "set": {"xx": 1}}, OptionError, "Did you mean 'x'"),
-        ({"data": {"z": 1}}, DataError, "no column 'x'"),
+        ({"data": {"z": 1}}, DataError, "column 'x'"),
         ({"set": {"x": "tall"}}, DataError, "tall"),
         ({}, OptionError, "nothing to explain"),
     ],

@@ -21,6 +21,7 @@ from treegen.errors import LimitError, UnsupportedError
 from treegen.exporters.formulas import class_formulas
 from treegen.exporters.witnesses import stand_ins
 from treegen.roundtrip.probes import probe_rows
+from treegen.roundtrip.rows import raw_columns
 from treegen.schema import Feature
 
 
@@ -109,6 +110,14 @@ def test_a_list_that_cannot_lose_its_order_is_refused(monkeypatch):
     with pytest.raises(LimitError, match="overlap too much"):
         treegen.export(model, "classes")
     assert "formulas" not in run_sympy(model)
+
+
+def test_the_outcome_whose_rules_would_multiply_is_left_as_otherwise():
+    model = rule_list(("yes", above(0, 1), above(1, 1)), ("no",))
+    assert (
+        "ok = yes\n  if x > 1\n      and y > 1\n\n# Rule 2.\nok = no\n  otherwise"
+        in treegen.export(model, "classes")
+    )
 
 
 def run_sympy(model):
@@ -233,13 +242,14 @@ def displays(latex):
 
 @pytest.mark.parametrize("odd", [False, True])
 @pytest.mark.parametrize("kind", ["tree", "rules", "regression", "vote", "identity"])
-def test_substituting_into_the_latex(kind, odd):
+def test_substituting_into_the_latex(kind, odd, monkeypatch):
+    monkeypatch.setattr("treegen.exporters.symbolic.MOST_TERMS", 1000)
     model = random_model(kind, seed=3 * odd, odd=odd, n_trees=2, depth=3)
     values, _ = probes(model, 40)
     filled = values.copy()
     for place, held in stand_ins(model).items():
         filled[np.isnan(values[:, place]), place] = held
-    columns = treegen.roundtrip.rows.raw_columns(model, filled)
+    columns = raw_columns(model, filled)
     shown, reached = displays(treegen.export(model, "latex")), model.router.leaves(values)
     for number in range(len(values)):
         row = {name: cells[number] for name, cells in columns.items()}

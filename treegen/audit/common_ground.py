@@ -69,18 +69,22 @@ class Restated:
 
     def open_branches(self, node: int, region: Region) -> list[tuple[int, Region]]:
         """The children that some row of `region` could reach, each with its part of the region."""
-        parts = ((b, narrowed(region, b.conditions)) for b in self.branches(node))
-        return [
-            (branch.node, part)
-            for branch, part in parts
-            if not any(c.feature in part and part[c.feature].is_empty for c in branch.conditions)
-        ]
+        found = []
+        for conditions, child in self.branches(node):
+            part = narrowed(region, conditions)
+            for test in conditions:
+                if part.get(test.feature, test).is_empty:
+                    break
+            else:
+                found.append((child, part))
+        return found
 
     def _restate(self, conditions: Iterable[Condition]) -> Iterator[Condition]:
         for condition in conditions:
             place = self._place[condition.feature]
             if isinstance(condition, Range):
-                yield Range(place, condition.spans, condition.missing)
+                same = place == condition.feature
+                yield condition if same else Range(place, condition.spans, condition.missing)
                 continue
             known = self.model.features[condition.feature].categories
             values = [known[code] for code in sorted(condition.codes)]

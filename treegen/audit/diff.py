@@ -1,5 +1,7 @@
 """What changed between two models: their rules, their answers, and whether they are equivalent."""
 
+from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
@@ -110,23 +112,27 @@ def _compare(old: Model, new: Model) -> Difference:
         return _by_trial(old, new, found, "that is decided only for trees and rule lists")
     before, after = Restated(old, features), Restated(new, features)
     found = replace(found, rules=rule_changes(before, after))
+    # If even the probabilities agree, which a copy's do, one search settles everything.
+    alike = None
+    with suppress(TooHard):
+        if _is_copy(old, new) or disagreement(before, after, _odds(before), _odds(after)) is None:
+            return replace(found, equivalent=True, same_probabilities=True)
+        alike = False
     try:
         region = disagreement(before, after, before.answers, after.answers)
     except TooHard:
         return _by_trial(old, new, found, "the rules overlap in too many ways to try them all")
     if region is not None:
         return replace(found, equivalent=False, example=_example(old, new, features, region))
-    try:
-        alike = not old.classes or disagreement(before, after, _odds(old), _odds(new)) is None
-    except TooHard:
-        return replace(found, equivalent=True)
     return replace(found, equivalent=True, same_probabilities=alike)
 
 
-def _odds(model: Model) -> list[frozenset[tuple[Label, float]]]:
+def _odds(side: Restated) -> list[Hashable]:
+    """Each node's answer, with the probabilities of its labels."""
+    classes, outputs = side.model.classes, side.model.node_outputs().round(12).tolist()
     return [
-        frozenset(pair for pair in zip(model.classes, shares, strict=True) if pair[1])
-        for shares in model.node_outputs().round(12).tolist()
+        (answer, *(pair for pair in zip(classes, shares, strict=False) if pair[1]))
+        for answer, shares in zip(side.answers, outputs, strict=True)
     ]
 
 

@@ -33,6 +33,14 @@ class Reason(NamedTuple):
     moved: float
 
 
+class NearMiss(NamedTuple):
+    """Of the rules with another outcome, the one that a row fails in the fewest ways."""
+
+    rule: int
+    outcome: Label
+    unmet: tuple[str, ...]
+
+
 @dataclass(frozen=True, repr=False)
 class Explanation:
     model: Model
@@ -42,10 +50,14 @@ class Explanation:
     rule: int | None  # None for a forest or a booster
     conditions: tuple[str, ...]
     reasons: tuple[Reason, ...]  # each feature that moved the prediction, furthest first
+    near_miss: NearMiss | None = None  # only where a rule list fell through to its default
 
     def text(self, top: int | None = None) -> str:
         """The explanation in words, with at most `top` features."""
         blocks = [self._headline(), self._rule()]
+        if miss := self.near_miss:
+            lead = f"The nearest rule for {phrasing.as_typed(miss.outcome)} is {miss.rule}"
+            blocks.append(f"{lead}, which also needs\n  " + "\n  and ".join(miss.unmet))
         if self.reasons:
             blocks.append(self._reasons(self.reasons[:top]))
         return "\n\n".join(blocks)
@@ -151,4 +163,16 @@ def _explained(model: Model, values: Floats, numbers: list[Any]) -> Iterator[Exp
                 Reason(features[f].name, held_in_words(held[f], features[f]), shifts[f])
                 for f in ranks[place, : np.count_nonzero(shifts)].tolist()
             ),
+            near_miss=None if tests else _near_miss(model, values[place : place + 1], answer),
         )
+
+
+def _near_miss(model: Model, row: Floats, answer: Label) -> NearMiss | None:
+    misses = []
+    for number, rule in enumerate(model.rules or (), 1):
+        outcome = model.classes[int(np.argmax(rule.counts))]
+        unmet = [test for test in rule.conditions if not test.holds(row[:, test.feature])[0]]
+        if outcome != answer:
+            words = tuple(in_words(test, model.features, False) for test in unmet)
+            misses.append(NearMiss(number, outcome, words))
+    return min(misses, key=lambda miss: len(miss.unmet), default=None)

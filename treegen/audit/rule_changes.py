@@ -7,10 +7,10 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from treegen.audit.common_ground import Restated
-from treegen.model.conditions import Among, Condition, Region, is_possible, narrowed
+from treegen.model.conditions import Among, Condition, Region
 from treegen.schema import Label
 
-LOOK_AHEAD = 16  # alike rules tried as the successor of one, so that matching stays linear
+LOOK_AHEAD = 8  # alike rules tried as the successor of one, so that matching stays linear
 
 
 class Rule(NamedTuple):
@@ -54,7 +54,7 @@ def _shape(condition: Condition) -> Hashable:
 def _pair_off(
     went: dict[int, Rule], came: dict[int, Rule], key: Callable[[Rule], Hashable]
 ) -> list[tuple[Rule, Rule]]:
-    """Take out the pairs that have one key and some rows in common."""
+    """Take out the pairs that have some rows in common and one key, which implies like columns."""
     waiting: dict[Hashable, deque[int]] = {}
     for leaf, rule in came.items():
         waiting.setdefault(key(rule), deque()).append(leaf)
@@ -63,7 +63,7 @@ def _pair_off(
         queue = waiting.get(key(rule), deque())
         for place in range(min(len(queue), LOOK_AHEAD)):
             other = came[queue[place]].region
-            if other == rule.region or is_possible(narrowed(rule.region, other.values())):
+            if not any((test & other[f]).is_empty for f, test in rule.region.items()):
                 pairs.append((went.pop(leaf), came.pop(queue[place])))
                 del queue[place]
                 break

@@ -8,7 +8,7 @@ from treegen.exporters.formulas import Formula
 from treegen.exporters.witnesses import held_in_words
 from treegen.model.conditions import EVERYWHERE, Among, Condition, Region, Span
 from treegen.model.model import Model
-from treegen.schema import Feature
+from treegen.schema import Feature, Label
 
 LINE_WIDTH = 60  # characters of a rule in plain words that fit beside its outcome
 LINES_PER_DISPLAY = 24  # a display cannot break across pages
@@ -23,7 +23,7 @@ _ESCAPES = str.maketrans(
 def write(
     model: Model,
     trees: list[list[tuple[Any, Region]]],
-    formulas: list[Formula],
+    formulas: dict[Label, Formula],
     fills: dict[int, float],
 ) -> str:
     features, target = model.features, _name(model.target.name)
@@ -52,7 +52,7 @@ def write(
         parts += _displays(f"t_{{{number}}} =" if model.ensemble else f"{target} =", cases)
     if model.ensemble:
         parts.append(rf"\[ {target} = {_combination(model)} \]")
-    for label, formula in zip(model.classes, formulas, strict=False):
+    for label, formula in formulas.items():
         cases = []
         for number, (first, *rest) in enumerate(map(lines, formula.terms)):
             cases.append([(r"\text{or} & " if number else "& ") + first, *rest])

@@ -19,16 +19,22 @@ def export(model: Model) -> str:
         return phrasing.joined(tests, "\n      and ")
 
     lines = [f"# The rules for {target}, merged by outcome. Every row fits exactly one outcome."]
-    for place, (label, formula) in enumerate(zip(model.classes, formulas, strict=True)):
+    # Without their order, the rules of a list can multiply. One outcome can do without any.
+    growth = [len(formula.terms) - labels.count(place) for place, formula in enumerate(formulas)]
+    rest = growth.index(max(growth)) if max(growth) > 0 else None
+    for place in sorted(range(len(formulas)), key=lambda place: place == rest):
+        terms, minimal = formulas[place]
         own = [number for number, said in enumerate(labels, 1) if said == place]
-        if not formula.terms:
-            lines += ["", f"{target} = {phrasing.value(label)}", "  never"]
-            continue
-        proof = ", the fewest possible" if formula.minimal else ""
         source = f"{'Rule' if len(own) == 1 else 'Rules'} {phrasing.runs(own)}"
-        lines += ["", f"# {source}, as {phrasing.counted(len(formula.terms), 'case')}{proof}."]
-        lines.append(f"{target} = {phrasing.value(label)}")
-        lines += [f"  {'or' if n else 'if'} {in_words(t)}" for n, t in enumerate(formula.terms)]
+        heading = f"{target} = {phrasing.value(model.classes[place])}"
+        if not terms:
+            lines += ["", heading, "  never"]
+        elif place == rest:
+            lines += ["", f"# {source}.", heading, "  otherwise"]
+        else:
+            cases = phrasing.counted(len(terms), "case") + ", the fewest possible" * minimal
+            lines += ["", f"# {source}, as {cases}.", heading]
+            lines += [f"  {'or' if n else 'if'} {in_words(term)}" for n, term in enumerate(terms)]
     lines += [""] * bool(fills)
     for place, held in fills.items():
         name, value = phrasing.name(features[place].name), held_in_words(held, features[place])

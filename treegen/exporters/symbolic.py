@@ -17,19 +17,22 @@ from treegen.exporters.witnesses import stand_ins
 from treegen.model.conditions import EVERYWHERE, Among, Condition, Region, Span
 from treegen.model.ensemble import GROUP
 from treegen.model.model import Model
-from treegen.schema import UNSEEN, Feature
+from treegen.schema import UNSEEN, Feature, Label
 from treegen.templating import render
 
-MOST_LEAVES_FOR_FORMULAS = 500  # no one reads a longer formula; "classes" has no such limit
+# No one reads a longer formula. The "classes" format has no such limits.
+MOST_LEAVES_FOR_FORMULAS = 500
+MOST_TERMS = 50
 
 
 def export(model: Model, style: str = "sympy") -> str:
     fills = stand_ins(model)
     trees = [list(_pieces(model, tree)) for tree in range(len(model.trees))]
-    formulas: list[Formula] = []
+    formulas: dict[Label, Formula] = {}
     if model.classes and not model.ensemble and model.n_leaves <= MOST_LEAVES_FOR_FORMULAS:
         with suppress(LimitError):
-            formulas = class_formulas(model)
+            pairs = zip(model.classes, class_formulas(model), strict=True)
+            formulas = {c: formula for c, formula in pairs if len(formula.terms) <= MOST_TERMS}
     if style == "latex":
         from treegen.exporters.latex import write
 
@@ -37,7 +40,7 @@ def export(model: Model, style: str = "sympy") -> str:
     return _module(model, trees, formulas, fills)
 
 
-def gives_labels(model: Model) -> bool:
+def _gives_labels(model: Model) -> bool:
     """Whether a leaf gives a label, rather than numbers."""
     return bool(model.classes) and (not model.ensemble or model.ensemble.combine == "vote")
 
@@ -46,7 +49,7 @@ def _pieces(model: Model, tree: int) -> Iterator[tuple[Any, Region]]:
     """What each leaf gives (a label, a number or a tuple of shares), and where."""
     outputs = model.node_outputs(tree)
     for leaf, region in model.outline(tree).rules():
-        if gives_labels(model):
+        if _gives_labels(model):
             yield model.target.classes[outputs[leaf].argmax()], region
         elif model.classes and not is_boosted(model):
             yield tuple(outputs[leaf].tolist()), region
@@ -57,7 +60,7 @@ def _pieces(model: Model, tree: int) -> Iterator[tuple[Any, Region]]:
 def _module(
     model: Model,
     trees: list[list[tuple[Any, Region]]],
-    formulas: list[Formula],
+    formulas: dict[Label, Formula],
     fills: dict[int, float],
 ) -> str:
     features = model.features
@@ -67,7 +70,7 @@ def _module(
         return _call("And", tests) if tests else "true"
 
     def result(given: Any) -> str:
-        if gives_labels(model):
+        if _gives_labels(model):
             return f"Str({str(given)!r})"
         return f"Tuple{given!r}" if isinstance(given, tuple) else repr(given)
 
@@ -95,7 +98,7 @@ def _module(
         ],
         formulas=[
             (repr(label), list(map(term, formula.terms)), formula.minimal)
-            for label, formula in zip(model.classes, formulas, strict=False)
+            for label, formula in formulas.items()
         ],
         ensemble=model.ensemble,
         width=model.n_scores,
