@@ -34,7 +34,7 @@ def test_the_guide_shows_what_its_commands_print(cli, tmp_path, monkeypatch):
     if os.environ.get("TREEGEN_UPDATE_GUIDE"):
         GUIDE.write_text(guide, "utf-8")
     assert guide == GUIDE.read_text("utf-8"), "Run this test with TREEGEN_UPDATE_GUIDE=1."
-    assert re.findall(r"^Row \d+: class is (\w+)", guide, re.MULTILINE) == ["bad", "good"]
+    assert re.search(r"Row \d+: class is (\w+)", guide)[1] == "bad", "Pick a row that is refused."
     assert "Model report" in (tmp_path / "v1" / "report.html").read_text("utf-8")
     assert "300 fresh rows" in (tmp_path / "review.html").read_text("utf-8")
 

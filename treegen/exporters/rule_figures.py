@@ -79,9 +79,15 @@ def has_few_rows(training: Figures) -> Flags:
 
 
 def does_worse(model: Model, training: Figures, fresh: Figures) -> Flags:
+    """Rules whose fall is beyond the margins of both figures, combined as Newcombe does."""
     if model.classes:
-        return (fresh.high < training.mean) & (fresh.mean <= training.mean - LEAST_CONFIDENCE_FALL)
-    return (fresh.low > training.error) & (fresh.error >= training.error * LEAST_ERROR_RATIO)
+        fall = training.mean - fresh.mean
+        margins = np.nan_to_num(training.mean - training.low), fresh.high - fresh.mean
+        return (fall > np.hypot(*margins)) & (fall >= LEAST_CONFIDENCE_FALL)
+    rows = np.fmax(training.rows, 1)
+    margins = Z * training.error / np.sqrt(2 * rows), fresh.error - fresh.low
+    beyond_chance = fresh.error - training.error > np.hypot(*margins)
+    return beyond_chance & (fresh.error >= training.error * LEAST_ERROR_RATIO)
 
 
 def _class_figures(

@@ -7,7 +7,7 @@ import numpy as np
 
 from treegen.audit.drift import Stability
 from treegen.audit.quality import SCORES, Quality
-from treegen.exporters.figure_text import amount, percent
+from treegen.exporters.figure_text import percent
 from treegen.exporters.phrasing import as_typed, counted
 from treegen.exporters.rule_figures import is_boosted
 from treegen.exporters.rule_table import RuleTable
@@ -107,9 +107,7 @@ def importance(model: Model) -> list[tuple[str, str, float]]:
 
 def forest_facts(model: Model) -> dict[str, str]:
     def spread(sizes: list[int]) -> str:
-        return (
-            f"typically {amount(float(np.median(sizes)))} (from {min(sizes):,} to {max(sizes):,})"
-        )
+        return f"typically {np.median(sizes):,.0f} (from {min(sizes):,} to {max(sizes):,})"
 
     assert model.ensemble
     how = {
