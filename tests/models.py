@@ -32,7 +32,7 @@ ODD_FEATURES = (
     Feature("class", "category", (-3, 0, 10**12), n_missing=1),
     Feature("coding: latin-1\n#", "boolean"),
     Feature("天气 AND 1", "date", n_missing=0),
-    Feature("missing", "category", ("<0", "0<=X<200", "no checking"), n_missing=4),
+    Feature("missing", "category", ("0<=X<200", "<0", "no checking"), n_missing=4),
 )
 PLAIN_CUTS = (-2.5, 0.0, 0.1, 0.005754, 1.0, 2.45, 6.5, 30.0, 40.0, 1234567.2)
 ODD_CUTS = (*PLAIN_CUTS, 3e-06, 0.1 + 0.2, 6.500000238418579, 1e22, -1e300, 1e-300, 2.0**53)

@@ -27,8 +27,8 @@ FILES = ("model.json", "rules.txt", "model.py", "model.sql", "tree.dot", "tree.s
 # What a build checks by default. Probe rows try every path, so further real rows add little.
 MOST_ROWS = 10_000
 VISITS = 150_000  # of a row to a tree, for the table's rows and again for probe rows
-MOST_LEAVES_DRAWN = 300
-LOCAL_DIALECTS = ("sqlite",)
+MOST_NODES_DRAWN = 600
+MOST_LEAVES_TO_READ = 100_000
 
 
 @with_options(*FIT_OPTIONS, ReadOptions)
@@ -153,8 +153,14 @@ def _exports(model: "Model", sql: dict[str, Any]) -> list["Export"]:
     from treegen.roundtrip.runners import BUILT, Export
 
     extras = {"python": {"reasons": sql["reasons"]}, "sql": sql}
-    exports = []
-    for name, to in track(BUILT.items(), "Writing exports", len(BUILT)):
+    wanted, exports = BUILT, []
+    if model.n_leaves > MOST_LEAVES_TO_READ:
+        note(
+            f"Left out rules.txt and tree.dot, as {model.n_leaves:,} leaves are too many to read. "
+            "`treegen export` writes them."
+        )
+        wanted = {name: to for name, to in BUILT.items() if to in extras}
+    for name, to in track(wanted.items(), "Writing exports", len(wanted)):
         try:
             exports.append(Export(name, to, export(model, to, **extras.get(to, {}))))
         except UnsupportedError as error:
@@ -170,7 +176,7 @@ def _runnable(
 
     if db and dialect_of(db) == dialect:
         return exports, db
-    if dialect in LOCAL_DIALECTS:
+    if dialect == "sqlite":
         return exports, None
     note(f"model.sql is for {dialect}, and was not run. Run it with `treegen verify --db URL`.")
     return [export for export in exports if export.format != "sql"], None
@@ -182,9 +188,9 @@ def _draw(model: "Model") -> str | None:
     if not picture.has_graphviz():
         note("Graphviz is not installed, so there is no tree.svg. report.html shows the tree too.")
         return None
-    depth = picture.depth_within(model, 2 * MOST_LEAVES_DRAWN)
+    depth = picture.depth_within(model, MOST_NODES_DRAWN)
     if depth is not None:
-        note(f"tree.svg shows the top {depth} levels, as Graphviz is slow. tree.dot has them all.")
+        note(f"tree.svg shows the top {depth} levels, to stay legible. tree.dot has them all.")
     try:
         return str(picture.export(model, "svg", max_depth=depth))
     except UnsupportedError as error:

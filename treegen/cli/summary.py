@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from typing import get_args
 
 import typer
 from rich.cells import cell_len
@@ -11,9 +12,10 @@ from treegen.exporters import captions, phrasing
 from treegen.exporters.phrasing import as_typed, counted
 from treegen.exporters.tidying import Forks
 from treegen.model.model import Model
-from treegen.schema import Feature
+from treegen.schema import Feature, Kind
 
 MOST_COLUMNS = 24
+MOST_PLAIN_NUMBERS = 8
 MOST_LINES = 24
 LONGEST_TEST = 72
 _MARKS = {"✓": "green", "✗": "red"}
@@ -35,15 +37,21 @@ def task(model: Model, n_rows: int) -> str:
 
 
 def columns(model: Model) -> list[str]:
-    """How each column was read. Of very many, numbers are only counted."""
-    shown = list(model.features)
-    if len(shown) > MOST_COLUMNS:
-        shown = [feature for feature in shown if feature.kind != "number"][:MOST_COLUMNS]
-    lines = _aligned([(as_typed(f.name), f.kind, _contents(f)) for f in shown])
-    if rest := Counter(f.kind for f in model.features) - Counter(f.kind for f in shown):
-        kinds = ", ".join(f"{count:,} as {kind}" for kind, count in rest.items())
-        lines.append(f"  {'and ' * bool(shown)}{counted(rest.total(), 'column')} read: {kinds}")
-    return lines
+    """How each column was read. Many columns of numbers without gaps share a line."""
+    plain = [
+        feature for feature in model.features if feature.kind == "number" and not feature.n_missing
+    ]
+    shared = set(plain if len(plain) > MOST_PLAIN_NUMBERS else ())
+    own = [feature for feature in model.features if feature not in shared]
+    rows = [(as_typed(f.name), f.kind, _contents(f)) for f in own[:MOST_COLUMNS]]
+    for kind in get_args(Kind):
+        rest = [f.name for f in [*own[MOST_COLUMNS:], *plain[: len(shared)]] if f.kind == kind]
+        if rest:
+            more = "more " * any(row[1] == kind for row in rows)
+            rows.append(
+                (counted(len(rest), f"{more}column"), kind, _some(list(map(as_typed, rest))))
+            )
+    return _aligned(rows)
 
 
 def sketch(model: Model) -> list[str]:

@@ -100,7 +100,7 @@ class Leaves:
     def size(self, node: int) -> str:
         """Such as `150 rows` or `150 rows, weight 162.5`."""
         parts = [] if self.rows is None else [counted(self.rows[node], "row")]
-        if self.weighted:
+        if self.weighted and (self.rows is None or self.rows[node] != self.weights[node]):
             parts.append(f"weight {phrasing.rounded(self.weights[node])}")
         return ", ".join(parts)
 

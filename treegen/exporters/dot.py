@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
 
 from treegen.errors import OptionError
 from treegen.exporters import captions, phrasing
@@ -32,10 +32,14 @@ def export(model: Model, max_depth: int | None = None, tree: int | None = None) 
     heading = [f"{phrasing.as_typed(model.target.name)}: {captions.describe(model)}"]
     if tree is None:
         heading += [f"{key} {sentence}".strip() for key, sentence in captions.recipe(model)]
+    # The trees of a forest repeat their tests.
+    edge_text = cache(lambda test, taken: _text(_edge(test, taken, model.features)))
     trees = [
         (
             model.ensemble and _text([captions.tree_title(model, index)]),
-            _Drawing(model, index).statements(math.inf if max_depth is None else max_depth),
+            _Drawing(model, index, edge_text).statements(
+                math.inf if max_depth is None else max_depth
+            ),
         )
         for index in chosen
     ]
@@ -43,8 +47,8 @@ def export(model: Model, max_depth: int | None = None, tree: int | None = None) 
 
 
 class _Drawing:
-    def __init__(self, model: Model, index: int) -> None:
-        self.model, self.outline = model, model.outline(index)
+    def __init__(self, model: Model, index: int, edge_text: Callable[..., str]) -> None:
+        self.model, self.outline, self.edge_text = model, model.outline(index), edge_text
         self.leaves = captions.Leaves(model, index)
         self.prefix = f"t{index + 1}_" if model.ensemble else ""
         numbers = [self.leaves.outputs[leaf][0] for leaf in self.outline.rule_numbers]
@@ -70,8 +74,8 @@ class _Drawing:
                 statement = f"{name} [{_text(lines)}];"
             yield statement
             if level:
-                lines = _edge(conditions[0], forks.taken.get(node), features)
-                yield f"{parents[level - 1]} -> {name} [{_text(lines)}];"
+                text = self.edge_text(conditions[0], forks.taken.get(node))
+                yield f"{parents[level - 1]} -> {name} [{text}];"
 
     def rule_list(self, max_depth: float) -> Iterator[str]:
         rules = list(self.outline.rules())
@@ -111,10 +115,10 @@ class _Drawing:
             chance = 1 / len(outputs) if len(outputs) > 1 else 0
             colour = _tint(PALETTE[best % len(PALETTE)], (outputs[best] - chance) / (1 - chance))
         numeric = not leaves.by_class or leaves.combine == "mean"
-        drawn = [_LONG_DECIMAL.sub(r"\1…", line) for line in answer] if numeric else answer
+        drawn = [_LONG_DECIMAL.sub(r"\1…", line) for line in answer] if numeric else None
         name = f"{self.prefix}rule{number}"
         look = 'style="rounded,dashed"' if leaves.is_fallback(node) else f'fillcolor="{colour}"'
-        return name, f"{name} [{_text(answer + details, drawn + details)}, {look}];"
+        return name, f"{name} [{_text(answer + details, drawn and drawn + details)}, {look}];"
 
     def rest(self, node: int, count: int) -> tuple[str, str]:
         name = f"{self.prefix}more{node}"

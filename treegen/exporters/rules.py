@@ -1,7 +1,7 @@
 """Rules as text: numbered IF/THEN rules, or nested if/else."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from treegen.exporters import captions, phrasing
@@ -9,9 +9,10 @@ from treegen.exporters.options import LayoutOptions
 from treegen.exporters.tidying import Forks
 from treegen.model.conditions import Among, Condition
 from treegen.model.model import Model
+from treegen.schema import Feature
 from treegen.templating import render
 
-# By feature: a merged condition, and what `_Writer.worded` makes of it.
+# By feature: a merged condition, and what `phrasing.brief` makes of it.
 _Tests = dict[int, tuple[Condition, str, tuple[str, ...]]]
 
 
@@ -26,12 +27,12 @@ class Section(NamedTuple):
 
 def export(model: Model, layout: str = "flat") -> str:
     LayoutOptions(layout)
-    named_unseen: set[int] = set()
-    writers = (_Writer(model, index, named_unseen) for index in range(len(model.trees)))
+    wording = _Wording(model.features)
+    writers = (_Writer(model, index, wording) for index in range(len(model.trees)))
     sections = [writer.flat() if layout == "flat" else writer.nested() for writer in writers]
     known = [
         (phrasing.name(feature.name), ", ".join(map(phrasing.value, feature.categories)))
-        for feature in (model.features[place] for place in sorted(named_unseen))
+        for feature in (model.features[place] for place in sorted(wording.with_unseen))
     ]
     return render(
         "rules.txt.j2",
@@ -47,13 +48,26 @@ def export(model: Model, layout: str = "flat") -> str:
     )
 
 
+class _Wording(dict[Condition, tuple[str, tuple[str, ...]]]):
+    """`phrasing.brief`, remembered, as the trees of a forest repeat their tests."""
+
+    def __init__(self, features: Sequence[Feature]) -> None:
+        self.features = features
+        self.with_unseen: set[int] = set()  # the features whose known categories must be listed
+
+    def __missing__(self, test: Condition) -> tuple[str, tuple[str, ...]]:
+        if isinstance(test, Among) and phrasing.listing(test, self.features[test.feature]).unseen:
+            self.with_unseen.add(test.feature)
+        return self.setdefault(test, phrasing.brief(test, self.features))
+
+
 class _Writer:
-    def __init__(self, model: Model, index: int, named_unseen: set[int]) -> None:
+    def __init__(self, model: Model, index: int, wording: _Wording) -> None:
         self.model, self.outline = model, model.outline(index)
         self.leaves = captions.Leaves(model, index)
         self.title = captions.tree_title(model, index) if model.ensemble else None
         self.target = phrasing.name(model.target.name)
-        self.named_unseen = named_unseen
+        self.wording = wording
 
     def flat(self) -> Section:
         blocks, routes = [], defaultdict(list)
@@ -84,7 +98,7 @@ class _Writer:
                     merged = tests[test.feature][0] & test if test.feature in tests else test
                     if merged.is_empty:
                         break
-                    tests[test.feature] = (merged, *self.worded(merged))
+                    tests[test.feature] = (merged, *self.wording[merged])
                 else:
                     stack.append((child, tests))
 
@@ -97,7 +111,7 @@ class _Writer:
             if level and last:
                 lines.append(f"{indent}else:")
             elif level:
-                tests = [self.worded(test) for test in conditions]
+                tests = [self.wording[test] for test in conditions]
                 premise = phrasing.joined([words for words, _ in tests])
                 lines.append(f"{indent}{'elif' if place else 'if'} {premise}:")
                 for test, (_, unstated) in zip(conditions, tests, strict=True):
@@ -114,12 +128,6 @@ class _Writer:
             noun = "rule" if rules.isdecimal() else "rules"
             notes[odd].append((phrasing.name(self.model.features[feature].name), f"{noun} {rules}"))
         return Section(self.title, blocks, notes)
-
-    def worded(self, test: Condition) -> tuple[str, tuple[str, ...]]:
-        feature = self.model.features[test.feature]
-        if isinstance(test, Among) and phrasing.listing(test, feature).unseen:
-            self.named_unseen.add(test.feature)
-        return phrasing.brief(test, self.model.features)
 
     def conclusion(self, leaf: int) -> str:
         leaves = self.leaves

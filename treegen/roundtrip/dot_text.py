@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 from typing import Any
 
 from treegen.roundtrip import parsing
@@ -44,7 +45,7 @@ def read(text: str) -> Program:
             fork.exclusive, by_word = False, dict(own)
             fork.branches = [(tests, targets[by_word["yes"]]), ([], targets[by_word["no"]])]
         else:
-            tests = _tests(parsing.text_of(nodes[name][0]), [words for words, _ in own])
+            tests = _tests(parsing.text_of(nodes[name][0]), tuple(words for words, _ in own))
             fork.branches = [([t], targets[end]) for t, (_, end) in zip(tests, own, strict=True)]
     roots = nodes.keys() - set(led_to)
     program.trees = [Fork(True, [([], targets[name])]) for name in nodes if name in roots]
@@ -68,14 +69,17 @@ def _unquoted(strings: str) -> str:
         text = "".join(part[1:-1] for part in re.findall(_STRING, strings))
     else:
         text = strings[1:-1]
-    return _ESCAPE.sub(_unescaped, text).replace("&amp;", "&")
+    if "\\" in (plain := text.replace("\\n", "\n")):
+        plain = _ESCAPE.sub(_unescaped, text)
+    return plain.replace("&amp;", "&")
 
 
 def _unescaped(escape: re.Match[str]) -> str:
     return {"n": "\n", "\\": "\\", '"': '"'}[escape[1]]  # Graphviz would not draw others as typed
 
 
-def _tests(column: str, edges: list[str]) -> list[Test]:
+@lru_cache(maxsize=4096)  # the trees of a forest repeat their tests
+def _tests(column: str, edges: tuple[str, ...]) -> list[Test]:
     """The tests of one node's edges. An edge for other values takes what no edge names."""
     tests = []
     for edge in edges:

@@ -7,7 +7,7 @@ columns of plain values.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from treegen.roundtrip.answers import Answers
 from treegen.schema import Label
 
 NO_OUTCOME = -1  # for a row that takes no branch, or two where only one may hold
-FEW_BRANCHES = 128
+FEW_BRANCHES = 256
 GROUP = 25  # the exports state this order of addition
 
 
@@ -43,27 +43,39 @@ class Numbers(NamedTuple):
     def passes(self, test: Test, rows: Ints) -> Flags:
         if test.values:
             raise Unreadable(f"it tests {test.column!r} for categories, and it has none")
-        cells, hit = self.cells[rows], np.zeros(len(rows), bool)
+        cells = self.cells.take(rows)
+        if len(test.intervals) == 1 and not test.negated:  # the usual test, in fewer steps
+            ((low, high),) = test.intervals
+            if low == -math.inf:
+                return ~(cells > high) if test.missing else cells <= high
+            if high == math.inf:
+                return ~(cells < low) if test.missing else cells >= low
+        hit = np.zeros(len(rows), bool)
         for low, high in test.intervals:
-            hit |= cells <= high if low == -math.inf else (cells >= low) & (cells <= high)
+            hit |= (cells >= low) & (cells <= high)
         if test.negated:
             hit = ~hit & (cells == cells)
         return hit | (cells != cells) if test.missing else hit
 
 
-class Words(NamedTuple):
+class Words:
     """A column of categories or booleans, as places in a vocabulary that ends with None."""
 
-    vocabulary: Mapping[Any, int]
-    cells: Ints
+    def __init__(self, vocabulary: Sequence[Any], cells: Ints) -> None:
+        self.places = {value: place for place, value in enumerate(vocabulary)}
+        self.cells, self.size = cells, len(vocabulary)
+        self.passing = lru_cache(maxsize=1024)(self._passing)
 
     def passes(self, test: Test, rows: Ints) -> Flags:
+        return self.passing(test).take(self.cells.take(rows))
+
+    def _passing(self, test: Test) -> Flags:
         if test.intervals:
             raise Unreadable(f"it compares {test.column!r} with a cut, and it has categories")
-        passing = np.full(len(self.vocabulary), test.negated)
-        passing[[self.vocabulary.get(value, -1) for value in test.values]] = not test.negated
+        passing = np.full(self.size, test.negated)
+        passing[[self.places.get(value, -1) for value in test.values]] = not test.negated
         passing[-1] = test.missing
-        return passing[self.cells[rows]]
+        return passing
 
 
 Table = Mapping[str, Numbers | Words]
@@ -177,7 +189,11 @@ def _descend(root: Fork, table: Table, size: int) -> Ints:
 
 def _share_out(fork: Fork, table: Table, rows: Ints) -> list[Ints]:
     """The rows that take each branch."""
-    matches = _matches([tests for tests, _ in fork.branches], table, rows, np.arange(len(rows)))
+    premises = [tests for tests, _ in fork.branches]
+    if fork.exclusive and list(map(len, premises)) == [1, 1]:  # the usual fork, in fewer steps
+        first, second = (_passes(test, table, rows) for (test,) in premises)
+        return [rows[first > second], rows[second > first]]
+    matches = _matches(premises, table, rows, np.arange(len(rows)))
     if fork.exclusive:
         hits = np.bincount(np.concatenate([rows[:0], *matches]), minlength=len(rows))
         return [rows[places[hits[places] == 1]] for places in matches]

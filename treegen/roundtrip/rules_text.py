@@ -1,7 +1,6 @@
 """Reading the rules export, flat or nested, as a person who follows it to the letter would."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -13,27 +12,24 @@ from treegen.roundtrip.program import Fork, Outcome, Program, Test, Unreadable
 _TREE = re.compile(r"^Tree \d+.*\n=+$", re.MULTILINE)
 _LEAF = re.compile(r'((?:"(?:[^"\\]|\\.)*"|[^"\[])*)  \[rule (\d+)(.*)\]')
 
-Run = tuple[int, int]  # a first and a last rule
+Noted = set[tuple[str, int, int]]  # each a column, and the first and last of a run of rules
 
 
 def read(text: str) -> Program:
     text, _, categories = text.replace("\r\n", "\n").partition("\nKnown categories\n")
     _, heading, body = text.split("\n\n", 2)
     program = parsing.program_for(heading.split("\n"))
-    known = {
-        name: parsing.categories_of(parsing.items(words)) for name, words in _notes(categories)
-    }
+    known = {name: parsing.categories_of(parsing.items(w)) for name, w in _notes(categories)}
     reader = _Reader(program, known)
     for section in _TREE.split(body)[1:] if program.combine else [body]:
         section, _, unseen = section.partition("\nUnseen categories\n")
         section, _, missing = section.partition("\nMissing values\n")
-        reader.noted = {"missing": _rule_runs(missing), "unseen": _rule_runs(unseen)}
-        lines = [line for line in section.split("\n") if line.strip()]
-        if lines[0].startswith("Rule ") and lines[0][5:].isdecimal():
-            in_order = "try the rules in order" in heading
-            program.trees.append(reader.flat(lines, in_order))
+        notes = _noted(missing), _noted(unseen)
+        lines = list(filter(str.strip, section.split("\n")))
+        if re.fullmatch(r"Rule \d+", lines[0]):
+            program.trees.append(reader.flat(lines, notes, "try the rules in order" in heading))
         else:
-            program.trees.append(reader.nested(lines))
+            program.trees.append(reader.nested(lines, notes))
     return program
 
 
@@ -44,39 +40,41 @@ def _notes(text: str) -> Iterator[tuple[str, list[str]]]:
         yield parsing.text_of(name), words
 
 
-def _rule_runs(note: str) -> dict[str, list[Run]]:
-    """For each column, the runs in words such as `rules 1-3, 7`."""
-    ends = {
-        name: [run.split("-") for run in parsing.items(words[1:])] for name, words in _notes(note)
-    }
-    return {name: sorted((int(run[0]), int(run[-1])) for run in ends[name]) for name in ends}
+def _noted(text: str) -> Noted:
+    """From lines such as `age: rules 1-3, 7`."""
+    runs = ((name, run.split("-")) for name, w in _notes(text) for run in parsing.items(w[1:]))
+    return {(name, int(ends[0]), int(ends[-1])) for name, ends in runs}
 
 
 class _Reader:
     def __init__(self, program: Program, known: dict[str, frozenset[Any]]) -> None:
         self.program, self.known = program, known
-        self.test = cache(lambda line: parsing.test_of(tokens(line), known))
-        self.noted: dict[str, dict[str, list[Run]]] = {}  # for the tree being read
+        # A test recurs in every rule under it.
+        self.test = cache(lambda words: parsing.test_of(tokens(words), known))
+        self.widened = cache(self._widened)
 
-    def amended(self, test: Test, run: Run, exactly: bool) -> Test:
-        """A test with what the notes say of it: those that name just this run, or that cover it."""
-        for odd, by_column in self.noted.items():
-            runs = by_column.get(test.column, ())
-            at = bisect_right(runs, run if exactly else (run[0] + 1,))
-            if not at or not (runs[at - 1] == run if exactly else run[0] <= runs[at - 1][1]):
-                continue
-            column, intervals, values, negated, missing = test
-            if odd == "unseen" and not negated:
-                values, negated = self.known[column] - values, True
-            test = Test(column, intervals, values, negated, missing or odd == "missing")
-        return test
+    def _widened(self, test: Test, missing: bool, unseen: bool) -> Test:
+        """A test, with the odd values that the notes let through."""
+        if unseen and not test.negated:
+            test = test._replace(values=self.known[test.column] - test.values, negated=True)
+        return test._replace(missing=test.missing or missing)
 
-    def flat(self, lines: list[str], in_order: bool) -> Fork:
+    def flat(self, lines: list[str], notes: tuple[Noted, Noted], in_order: bool) -> Fork:
+        missing, unseen = (
+            {
+                (name, n)
+                for name, low, high in runs
+                for n in range(low, min(high, low + len(lines)) + 1)
+            }
+            for runs in notes
+        )
         fork, rule, tests = Fork(exclusive=not in_order), 0, list[Test]()
         for place, line in enumerate(lines):
             keyword, _, rest = line.strip().partition(" ")
             if keyword in ("IF", "AND"):
-                tests.append(self.amended(self.test(rest), (rule, rule), exactly=False))
+                test = self.test(rest)
+                key = test.column, rule
+                tests.append(self.widened(test, key in missing, key in unseen))
             elif keyword == "Rule":
                 rule, tests = int(rest), []
             elif keyword == "THEN":
@@ -86,7 +84,7 @@ class _Reader:
                 raise Unreadable(f"{line!r} is no part of a rule")
         return fork
 
-    def nested(self, lines: list[str]) -> Fork:
+    def nested(self, lines: list[str], notes: tuple[Noted, Noted]) -> Fork:
         top = Fork(exclusive=False)
         # The open branches: the fork that holds what follows, the tests, and the rules so far.
         path: list[tuple[Fork, list[Test], list[int]]] = [(top, [], [])]
@@ -95,7 +93,7 @@ class _Reader:
             while len(path) > depth + 1:
                 inner, tests, rules = path.pop()
                 run = rules[0], rules[-1]
-                tests = [self.amended(test, run, exactly=True) for test in tests]
+                tests = [self.widened(t, *((t.column, *run) in n for n in notes)) for t in tests]
                 path[-1][0].branches.append((tests, inner))
                 path[-1][2].extend(run)
 

@@ -79,11 +79,10 @@ def _run_program(program: Program, model: Model, values: Floats) -> Answers:
 
 def _column(feature: Feature, held: Floats) -> Numbers | Words:
     if feature.kind == "boolean":
-        return Words({False: 0, True: 1, None: 2}, np.nan_to_num(held, nan=2).astype(np.intp))
+        return Words([False, True, None], np.nan_to_num(held, nan=2).astype(np.intp))
     if feature.ordered:
         return Numbers(held)
-    vocabulary, places = spelt_out(feature, held)
-    return Words({value: place for place, value in enumerate(vocabulary)}, places)
+    return Words(*spelt_out(feature, held))
 
 
 @contextmanager

@@ -1,9 +1,10 @@
 """Choosing rows, running exports on them, and tallying the differences."""
 
+import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -33,13 +34,7 @@ VISITS_FOR_FILES = 20_000_000
 MOST_NODES_FOR_THOROUGH = 10_000
 BATCH_CELLS = 2_000_000
 
-
-class Rows(NamedTuple):
-    """Rows to check: all that a source has, or every `step`th."""
-
-    source: str  # as it starts a sentence about one of them
-    values: Floats
-    step: int = 1
+Origin = Callable[[int], tuple[str, int]]  # where a row came from, and its place there
 
 
 def verify(
@@ -105,41 +100,39 @@ def run_exports(
     """Check exports on encoded rows and on probe rows, sampling either if there are too many."""
     # MySQL has no infinity to be given.
     infinite = db is None or dialect_of(db) != "mysql"
-    probes = Rows("Probe row", probe_rows(model, most_probes, infinite, thorough))
-    sources, said = [probes], []
-    if values is not None:
-        step = -(-len(values) // (most_rows or len(values)))
-        sources.insert(0, Rows("Row", values[::step], step))
-        part = f"{len(sources[0].values):,} of the" if step > 1 else "all"
-        said.append(f"{part} {counted(len(values), 'row')} of the table")
-    everywhere = most_probes is None or estimated_rows(model) <= most_probes or model.rules
-    reach = "every leaf and cut" if everywhere else "a sample of the leaves and cuts"
-    said.append(f"{counted(len(probes.values), 'probe row')}, built to try {reach}")
-    coverage = f"Each export was run on {' and '.join(said)}."
+    probes = probe_rows(model, most_probes, infinite, thorough)
+    table_rows = probes[:0] if values is None else values
+    step = max(math.ceil(len(table_rows) / (most_rows or math.inf)), 1)
+    real = table_rows[::step]
+
+    def origin(row: int) -> tuple[str, int]:
+        return ("Row", row * step) if row < len(real) else ("Probe row", row - len(real))
 
     tallies = [_Tally(model, own, db) for own in exports]
-    batches = list(_batches(sources, model))
-    for rows, start in track(batches, "Checking batches of rows", len(batches)):
-        expected = expected_answers(model, rows.values)
-        for tally in tallies:
-            tally.run(rows, start, expected)
-    if db is not None:
-        coverage += f" SQL ran on {shown(db)}"
-        for tally in (tally for tally in tallies if table and tally.export.format == "sql"):
-            tally.run_on_table(db, str(table), most_rows)
-        coverage += (
-            f", and on {'a sample of ' * bool(most_rows)}its table {table}." if table else "."
-        )
-    n_rows = 0 if values is None else len(sources[0].values)
-    return Verification(tuple(t.check for t in tallies), n_rows, len(probes.values), coverage)
+    size = BATCH_CELLS // max(len(model.features), len(model.classes), len(model.trees), 20) + 1
+    starts = range(0, len(real) + len(probes), size)
+    steps = [(start, tally) for start in starts for tally in tallies]
+    for start, tally in track(steps, "Running exports", len(steps)):
+        if tally is tallies[0]:
+            low, high = (max(end - len(real), 0) for end in (start, start + size))
+            batch = np.asfortranarray(np.vstack([real[start : start + size], probes[low:high]]))
+            expected = expected_answers(model, batch)
+        tally.run(batch, expected, origin, start)
+    for tally in tallies:
+        if db and table and tally.export.format == "sql":
+            tally.run_on_table(db, table, most_rows)
 
-
-def _batches(sources: list[Rows], model: Model) -> Iterator[tuple[Rows, int]]:
-    size = max(BATCH_CELLS // max(len(model.features), len(model.classes), len(model.trees), 20), 1)
-    for rows in sources:
-        for start in range(0, len(rows.values), size):
-            values = np.asfortranarray(rows.values[start : start + size])
-            yield rows._replace(values=values), start
+    whole = most_probes is None or estimated_rows(model) <= most_probes or model.rules is not None
+    reach = "every leaf and cut" if whole else "a sample of the leaves and cuts"
+    coverage = f"{counted(len(probes), 'probe row')}, built to try {reach}."
+    if len(real):
+        part = f"{len(real):,} of the" if step > 1 else "all"
+        coverage = f"{part} {counted(len(table_rows), 'row')} of the table and on {coverage}"
+    coverage = f"Run on {coverage}"
+    if db:
+        its_rows = f", there also on {'a sample of' if most_rows else 'all'} the rows of {table}"
+        coverage += f" SQL ran on {shown(db)}{its_rows if table else ''}."
+    return Verification(tuple(tally.check for tally in tallies), len(real), len(probes), coverage)
 
 
 class _Tally:
@@ -150,12 +143,12 @@ class _Tally:
         self.check = Check(export.name, export.format)
         self.runner: Runner | None = None
 
-    def run(self, rows: Rows, start: int, expected: Answers) -> None:
+    def run(self, values: Floats, expected: Answers, origin: Origin, start: int) -> None:
         if self.check.problem:
             return
         try:
             self.runner = self.runner or runner_for(self.export, self.model, self.db)
-            self.add(rows, start, self.runner(rows.values), expected)
+            self.add(values, self.runner(values), expected, lambda row: origin(start + row))
         except (Unreadable, QueryError) as error:
             self.check = replace(self.check, problem=str(error))
 
@@ -167,15 +160,20 @@ class _Tally:
         except QueryError as error:
             self.check = replace(self.check, problem=self.check.problem or str(error))
         else:
-            self.add(Rows("Database row", values), 0, answers, None)
+            self.add(values, answers, None, lambda row: ("Database row", row))
 
-    def add(self, rows: Rows, start: int, answers: Answers, expected: Answers | None) -> None:
-        differs, examples = compare(self.model, rows.values, answers, expected)
-        placed = [replace(e, row=(start + e.row) * rows.step, source=rows.source) for e in examples]
+    def add(
+        self, values: Floats, answers: Answers, expected: Answers | None, origin: Origin
+    ) -> None:
+        differs, found = compare(self.model, values, answers, expected)
+        examples = list(self.check.examples)
+        for example in found:
+            source, row = origin(example.row)
+            examples.append(replace(example, source=source, row=row))
         self.check = replace(
             self.check,
             rows=self.check.rows + len(differs),
             differing=self.check.differing + int(differs.sum()),
             outputs=answers.outputs,
-            examples=(*self.check.examples, *placed)[:EXAMPLES],
+            examples=tuple(examples[:EXAMPLES]),
         )
