@@ -1,5 +1,6 @@
 """Small models on which other exporters go wrong, scored by the model and by each export."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -21,6 +22,7 @@ from xgboost import XGBClassifier
 
 import treegen
 from tests.importers.agreement import NUMBERS, TEXTS, penguins
+from tests.paths import EXAMPLES
 
 
 def python_module(model):
@@ -147,3 +149,10 @@ def test_an_imported_model_goes_through_every_command(final, tmp_path, cli):
     assert cli("diff", model, other, "--data", data).status == 1
     scored = pd.read_csv(tmp_path / "scored.csv")
     assert scored["prediction"].tolist() == fitted.predict(table).tolist()
+
+
+def test_the_manuals_example_runs(monkeypatch, capsys):
+    monkeypatch.chdir(EXAMPLES.parent)
+    manual = (EXAMPLES.parent / "docs" / "importing.md").read_text()
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
+    assert "= 'Biscoe'" in capsys.readouterr().out

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from treegen.importers.columns import Column, arithmetic, blanking
+from treegen.importers.columns import Column, arithmetic, blanking, check_labels
 from treegen.importers.errors import refuse
 from treegen.importers.source import BinaryTree, Source, listed_codes, set_bits
 from treegen.model.ensemble import Ensemble
@@ -112,6 +112,9 @@ def _source(
     trees = [_tree(block, len(names), factor) for block in blocks]
     if not 0 < n_scores <= len(trees) or len(trees) % n_scores or len(spans) != len(names):
         raise ValueError("its trees or its columns do not add up")
+
+    for listing in listings or ():
+        check_labels(listing, "Some categories")
 
     def prepare(columns: list[Column]) -> list[Column]:
         columns = list(columns)
