@@ -171,4 +171,7 @@ def test_the_command_verifies_and_names_the_model_file(cli, credit, tmp_path):
     assert "<b>Agree</b>" in html
     assert cli("report", file, "--data", credit[1]).out == html
     assert "learned from, so" in cli("report", file, "--data", credit[0], "--no-verify").out
+    renamed = tmp_path / "renamed.csv"
+    renamed.write_text(credit[1].read_text().replace(",class\n", ",repaid\n", 1))
+    assert cli("report", file, "--data", renamed, "--target", "repaid").out == html
     assert cli("report", file, "-o", file).status == 2

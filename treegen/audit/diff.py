@@ -169,8 +169,9 @@ def _by_trial(old: Model, new: Model, found: Difference, doubt: str) -> Differen
             columns[feature.name] = _raw(feature, values[:, place].tolist(), shared[feature.name])
         flips = _flips_on(old, new, columns)
         if len(flips.rows):
-            row = {name: cells[flips.rows[0] - 1] for name, cells in columns.items()}
-            example = Example(row, flips.old.tolist()[0], flips.new.tolist()[0])
+            fullest = np.isnan(values[flips.rows - 1][:, model.used]).sum(axis=1).argmin()
+            row = {name: cells[flips.rows[fullest] - 1] for name, cells in columns.items()}
+            example = Example(row, flips.old.tolist()[fullest], flips.new.tolist()[fullest])
             return replace(found, equivalent=False, example=example)
     return replace(found, doubt=f"{doubt}, and a search found no row on which they differ")
 

@@ -15,6 +15,9 @@ def command(
     data: Annotated[
         str | None, typer.Option(help="Fresh rows, with or without their answers.")
     ] = None,
+    target: Annotated[
+        str | None, typer.Option(help="The column of answers, if not named as in the model.")
+    ] = None,
     output: Annotated[
         str | None,
         typer.Option("-o", "--output", help="The HTML file. Default: standard output."),
@@ -32,7 +35,7 @@ def command(
 
     check_output(output, model, data)
     loaded = load(model)
-    fresh = read_fresh(loaded, data, options)
+    fresh = read_fresh(loaded, data, options | ({"target": target} if target else {}))
     for sentence in fresh.notes if fresh else ():
         note(sentence)
     verification = roundtrip.verify(loaded, fresh and fresh.labelled) if verify else None

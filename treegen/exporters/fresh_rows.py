@@ -22,7 +22,10 @@ class FreshRows(NamedTuple):
 
 
 def read_fresh(model: Model, data: Any, options: dict[str, Any]) -> FreshRows | None:
-    """The rows of a table or a database, if either is given. `options` are those of reading."""
+    """The rows of a table or a database, if either is given.
+
+    `options` are those of reading, and `target` for answers that are not under the model's name.
+    """
     if data is None and not options:
         return None
     answers = options.get("target")
@@ -37,7 +40,8 @@ def read_fresh(model: Model, data: Any, options: dict[str, Any]) -> FreshRows | 
         if answers is None and table.find(target.name) is None:
             values = encode_table(sampled(table), features, used)
             unlabelled = (
-                f"There is no column {target.name!r}, so these rows show drift, not quality."
+                f"There is no column {target.name!r}, so these rows show drift, not quality. "
+                "Give target if the answers have another name."
             )
             return _some(FreshRows(values, None, (*table.source.notes, unlabelled)))
     labelled = read_answered(model, data, reading, answers)
