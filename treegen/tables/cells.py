@@ -1,6 +1,7 @@
 """What a column of text holds: numbers, booleans, dates or categories."""
 
 import re
+from collections import Counter
 from typing import Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from treegen.dataset import Flags
 from treegen.errors import DataError
 from treegen.tables.column import Cells, Coded, Numbers
 from treegen.tables.dates import looks_like_date, written_dates
-from treegen.tables.notes import listed, quoted
+from treegen.tables.notes import quoted
 from treegen.tables.numbers import plain_numbers, written_numbers
 from treegen.tables.table import Table
 from treegen.tables.tidying import GAP_WORDS, tidy_categories
@@ -20,6 +21,8 @@ Ordered = Literal["number", "boolean", "date"]
 SAMPLE = 200
 FEW_LEVELS = 20
 
+_SPREAD = np.sort(np.arange(SAMPLE) * 0.6180339887498949 % 1)
+_PLAIN_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*(?:[eE][+-]?\d+)?|(?i:inf|infinity))")
 _NUMBER_LIKE = re.compile(r"\W{0,4}(?:[A-Z]{1,2}\$ ?)?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?\D{0,13}[23]?")
 _TRUTHS = {"true": 1, "false": 0}
 _OTHER_TRUTHS = {"1": 1, "0": 0, "1.0": 1, "0.0": 0, "yes": 1, "no": 0, "t": 1, "f": 0}
@@ -29,22 +32,30 @@ _SPELT = {"number": "a number", "boolean": "true or false", "date": "a date"}
 def guess(cells: Cells, table: Table, name: str) -> Numbers | Coded:
     """The column as the type that its cells show."""
     texts = cells.texts
-    numbers = plain_numbers(texts, table, name)
-    if numbers is not None and not _has_codes(texts):
-        return Numbers(numbers.to_numpy())
-    kind = _likely_kind(texts)
-    if kind is None or (kind == "number" and _has_codes(texts.str.strip_chars())):
-        return tidy_categories(cells.coded(), table, name)
-    column, words, strays = _parse(texts, kind, table, name, asked=False)
-    if strays.any():
-        if not _is_mixed_by_design(column, words, strays):
-            raise _stray_error(texts, strays, kind, table, name, guessed=True)
-        if not column.gaps().all():
-            heading = f"Read as categories, since words are as usual there as {kind}s"
-            table.source.notes.name(heading, quoted(name))
-        return tidy_categories(cells.coded(), table, name)
-    _note_changes(texts, words, column, table, name)
-    return column
+    if (numbers := plain_numbers(texts, table, name)) is not None:
+        if not _has_codes(texts):
+            return Numbers(numbers.to_numpy())
+    elif (kind := _likely_kind(texts)) and (column := _tried(texts, kind, table, name)):
+        return column
+    return tidy_categories(cells.coded(), table, name)
+
+
+def _tried(texts: pl.Series, kind: Ordered, table: Table, name: str) -> Numbers | None:
+    """The column as a type that it seems to have, or None if it is text after all."""
+    words = _tidied(texts)
+    if kind == "number" and _has_codes(words):
+        return None
+    column, strays = _parse(words, kind, table, name, asked=False)
+    if not strays.any():
+        _note_gap_words(texts, words, table, name)
+        return column
+    notes = table.source.notes
+    notes.forget(name)  # what was said of its numbers no longer holds
+    if not _is_mixed_by_design(column, words, strays):
+        raise _stray_error(texts, strays, kind, table, name, guessed=True)
+    if not column.gaps().all():
+        notes.name(f"Read as categories, since other text is mixed with {kind}s", quoted(name))
+    return None
 
 
 def parse(cells: Cells, kind: Ordered, table: Table, name: str, strict: bool = True) -> Numbers:
@@ -52,44 +63,59 @@ def parse(cells: Cells, kind: Ordered, table: Table, name: str, strict: bool = T
     texts = cells.texts
     if kind == "number" and (numbers := plain_numbers(texts, table, name)) is not None:
         return Numbers(numbers.to_numpy())
-    column, words, strays = _parse(texts, kind, table, name, asked=True)
+    words = _tidied(texts)
+    column, strays = _parse(words, kind, table, name, asked=True)
     if strict and strays.any():
         raise _stray_error(texts, strays, kind, table, name, guessed=False)
-    _note_changes(texts, words, column, table, name)
-    return Numbers(np.where(strays, np.inf, column.values), kind, column.timed)
+    _note_gap_words(texts, words, table, name)
+    return Numbers(np.where(strays, np.inf, column.values), kind) if strays.any() else column
 
 
 def _has_codes(texts: pl.Series) -> bool:
     """Whether any cell is like 00501, which as a number would lose its zeros."""
-    return texts.filter(texts.str.starts_with("0")).str.contains("^0[0-9]+$").any()
+    zero_led = texts.str.starts_with("0") & ~texts.str.starts_with("0.")
+    return zero_led.any() and texts.filter(zero_led).str.contains("^0[0-9]+$").any()
 
 
 def _likely_kind(texts: pl.Series) -> Ordered | None:
     """The type worth trying, from cells spread over the column."""
-    present = texts.drop_nulls()
-    if len(present) > SAMPLE:
-        # Values count once each here, so that a column that is mostly gap words shows its type.
-        distinct = present.gather_every(len(present) // (100 * SAMPLE) + 1).unique().sort()
-        parts = (part.gather_every(len(part) // SAMPLE + 1) for part in (present, distinct))
-        present = pl.concat(parts)
-    sample = [text.strip() for text in present.to_list()]
-    sample = [text for text in sample if text and text.lower() not in GAP_WORDS]
-    if sample and all(text.lower() in _TRUTHS for text in sample):
-        return "boolean"
-    digits = [text for text in sample if any(map(str.isdigit, text))]
-    if 2 * len(digits) < len(sample) or not digits:
+    sample = _sample(texts)
+    if len(texts) > SAMPLE and sample.total() < SAMPLE // 4:  # mostly gaps, so look past them
+        sample = _sample(_tidied(texts).drop_nulls())
+    if not sample:
         return None
-    if 2 * sum(map(looks_like_date, digits)) > len(sample):
-        return "date"
-    number_like = sum(bool(_NUMBER_LIKE.fullmatch(text)) for text in digits)
-    return "number" if 2 * number_like >= len(sample) else None
+    if all(text.lower() in _TRUTHS for text in sample):
+        return "boolean"
+    kinds: Counter[Ordered | None] = Counter()
+    for text, count in sample.items():
+        kinds[_kind_of(text)] += count
+    likely: tuple[Ordered, ...] = ("number", "date")
+    return next((kind for kind in likely if 2 * kinds[kind] >= sample.total()), None)
+
+
+def _sample(texts: pl.Series) -> Counter[str]:
+    """Cells that are not gaps. Uneven steps keep a table's own rhythm from hiding any kind."""
+    picked = texts if len(texts) <= SAMPLE else texts[(_SPREAD * len(texts)).astype(np.int64)]
+    sample: Counter[str] = Counter()
+    for text, count in Counter(picked.to_list()).items():
+        if text and text.strip() and text.strip().lower() not in GAP_WORDS:
+            sample[text.strip()] += count
+    return sample
+
+
+def _kind_of(text: str) -> Ordered | None:
+    if _PLAIN_NUMBER.fullmatch(text):
+        return "number"
+    if not any(map(str.isdigit, text)):
+        return None
+    return "date" if looks_like_date(text) else "number" if _NUMBER_LIKE.fullmatch(text) else None
 
 
 def _parse(
-    texts: pl.Series, kind: Ordered, table: Table, name: str, asked: bool
-) -> tuple[Numbers, pl.Series, Flags]:
-    """The values, the tidied cells with gap words made null, and the cells that are neither."""
-    words, timed = _tidied(texts), False
+    words: pl.Series, kind: Ordered, table: Table, name: str, asked: bool
+) -> tuple[Numbers, Flags]:
+    """The values of tidied cells, and the cells that hold something else."""
+    timed = False
     if kind == "date":
         values, timed = written_dates(words, table, name, asked)
     elif kind == "boolean":
@@ -100,7 +126,7 @@ def _parse(
         numbers = plain_numbers(words, table, name)
         numbers = written_numbers(words, table, name, asked) if numbers is None else numbers
         values = numbers.to_numpy()
-    return Numbers(values, kind, timed), words, (values != values) & words.is_not_null().to_numpy()
+    return Numbers(values, kind, timed), (values != values) & words.is_not_null().to_numpy()
 
 
 def _tidied(texts: pl.Series) -> pl.Series:
@@ -146,22 +172,9 @@ def _stray_error(
     )
 
 
-def _note_changes(
-    texts: pl.Series, words: pl.Series, column: Numbers, table: Table, name: str
-) -> None:
-    source = table.source
-    marks = texts.filter(words.is_null()).drop_nulls().str.strip_chars()
-    marks = marks.filter(marks != "")
-    shown = listed(map(quoted, marks.unique().sort()))
-    source.notes.tally(f"Read {shown} as missing", name, len(marks))
-    if column.kind != "number":
-        return
-    if unit := source.units.get(name):
-        source.notes.name("Read as numbers without their unit", f"{quoted(name)} ({unit})")
-    if words.str.ends_with("%").any():
-        source.notes.name("Read percentages as fractions, 50% as 0.5", quoted(name))
-    if words.str.contains(",", literal=True).any():
-        role = "the decimal mark" if source.decimal_marks.get(name) == "," else "a thousands mark"
-        source.notes.name(f"Read the comma as {role}", quoted(name))
-    elif source.decimal_marks.get(name) == "," and words.str.contains(".", literal=True).any():
-        source.notes.name("Read the point as a thousands mark", quoted(name))
+def _note_gap_words(texts: pl.Series, words: pl.Series, table: Table, name: str) -> None:
+    if words.null_count() > texts.null_count():
+        marks = Cells(texts.filter(words.is_null())).coded()
+        for mark, count in zip(marks.levels, marks.counts().tolist(), strict=True):
+            if mark.strip():
+                table.source.notes.tally(f"Read {quoted(mark.strip())} as missing", name, count)

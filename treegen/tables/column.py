@@ -13,6 +13,8 @@ from treegen.schema import EPOCH, Label
 if TYPE_CHECKING:
     import polars as pl
 
+FEW_ROWS = 4000  # below this, Python is done before a Polars query has started
+
 
 @dataclass(frozen=True)
 class Numbers:
@@ -30,7 +32,7 @@ class Numbers:
 
     def coded(self) -> "Coded":
         present = ~self.gaps()
-        distinct = np.unique(self.values[present])
+        distinct = np.unique(self.values if present.all() else self.values[present])
         codes = np.where(present, np.searchsorted(distinct, self.values), -1)
         if self.kind == "date":
             days = np.datetime64(EPOCH) + distinct.astype(np.int64)
@@ -66,6 +68,8 @@ class Coded:
         """With a new value for each level, where None is missing; distinct, sorted and all used."""
         used = zip(levels, self.counts().tolist(), strict=True)
         kept = sorted({level for level, count in used if count and level is not None})
+        if kept == levels:
+            return replace(self, levels=kept)
         places = {level: place for place, level in enumerate(kept)}
         codes = np.array([*(places.get(level, -1) for level in levels), -1], np.int32)
         return replace(self, codes=codes.take(self.codes), levels=kept)
@@ -82,13 +86,19 @@ class Cells:
     """Text whose type is not yet known, with null for missing."""
 
     texts: "pl.Series"
+    mixed: bool = False  # in memory it held text beside other values, as a typed file would
 
     def take(self, rows: Ints) -> "Cells":
-        return Cells(self.texts.gather(rows))
+        return replace(self, texts=self.texts.gather(rows))
 
     def coded(self) -> Coded:
         import polars as pl
 
+        if len(self.texts) < FEW_ROWS:
+            texts = self.texts.to_list()
+            known = sorted(set(texts) - {None, ""})
+            places = {None: -1, "": -1} | dict(zip(known, range(len(known)), strict=True))
+            return Coded(np.fromiter(map(places.__getitem__, texts), np.int32), known)
         levels = self.texts.unique().drop_nulls().sort()
         levels = levels.filter(levels != "")
         codes = self.texts.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int32)

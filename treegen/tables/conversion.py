@@ -10,7 +10,7 @@ from treegen.errors import DataError
 from treegen.tables.column import Cells, Coded, Column, Numbers, spelt
 from treegen.tables.notes import quoted
 from treegen.tables.table import Table
-from treegen.tables.tidying import tidy, tidy_categories
+from treegen.tables.tidying import GAP_MARKS, tidy, tidy_categories
 
 FEW_LEVELS = 20
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999
@@ -27,7 +27,7 @@ def present_values(table: Table, name: str) -> Column:
         return column
     if isinstance(column, Cells):
         found = column.texts.str.strip_chars().is_in([mark.strip() for mark in marks])
-        return Cells(column.texts.set(found.fill_null(False), None))
+        return replace(column, texts=column.texts.set(found.fill_null(False), None))
     if isinstance(column, Coded):
         return column.relabelled([None if spelt(it) in marks else it for it in column.levels])
     if column.kind != "number":
@@ -41,7 +41,7 @@ def as_shown(table: Table, name: str) -> Numbers | Coded:
     column = present_values(table, name)
     if isinstance(column, Numbers):
         return _checked(column, table, name)
-    if not table.source.is_typed:
+    if not (table.source.is_typed or isinstance(column, Cells) and column.mixed):
         column = column.coded()
         if column.declared or not _hides_a_type(column, table):
             return column
@@ -104,8 +104,6 @@ def as_type(table: Table, name: str, kind: str | None) -> Numbers | Coded:
 
 def _is_exact_number(level: Any) -> bool:
     """Whether a category loses nothing by being held as a number."""
-    from treegen.tables.tidying import GAP_MARKS
-
     text = tidy(spelt(level))
     if not text or text in GAP_MARKS:
         return True

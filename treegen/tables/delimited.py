@@ -21,7 +21,7 @@ from treegen.tables.quoting import plain, row_ends, split_rows, unquoted, whole_
 from treegen.tables.table import Source, Table
 
 SEPARATORS = "\t;,|，"  # where two fit as well, the first is taken: commas also occur in numbers
-HEAD_BYTES = 1 << 20
+HEAD_BYTES = 1 << 16
 MOST_CELLS_PER_BYTE = 4
 
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
@@ -35,10 +35,10 @@ def read(blocks: Iterator[bytes], source: Source) -> Iterator[Table]:
     source.separator = separator
     blocks = whole_rows(chain([first], blocks), separator, source)
     first, separator = next(blocks), plain(separator)
-    ends = row_ends(first[: len(_head(first).encode())])
-    ends = ends if len(ends) > (source.options.header_row or 0) else row_ends(first)
-    ends = ends[: HEAD_ROWS + (source.options.header_row or 0)]
-    widths = _widths(first[: ends[-1] + 1], ends, separator)
+    bare, n_rows = unquoted(first[:HEAD_BYTES]), HEAD_ROWS + (source.options.header_row or 0)
+    bare = bare if len(row_ends(bare)) >= n_rows else unquoted(first)
+    ends = row_ends(bare)[:n_rows]
+    widths = _widths(bare[: ends[-1]], ends, separator)
     source.check_width(int(widths.max()))
     rows = _first_rows(first[: ends[-1] + 1], widths, separator)
     at = layout.find_header(rows, source)
@@ -53,7 +53,7 @@ def read(blocks: Iterator[bytes], source: Source) -> Iterator[Table]:
 
 
 def _head(block: bytes) -> str:
-    return block[: block.find(b"\n", HEAD_BYTES // 16) + 1 or None].decode()
+    return block[: block.find(b"\n", HEAD_BYTES) + 1 or None].decode()
 
 
 def _separator(head: str, source: Source) -> str:
@@ -85,9 +85,9 @@ def _fit(head: str, mark: str, source: Source) -> tuple[int, float]:
     return named, widths.most_common(1)[0][1] / len(rows)
 
 
-def _widths(block: bytes, ends: Ints, separator: str) -> Ints:
+def _widths(bare: Ints, ends: Ints, separator: str) -> Ints:
     """How many cells each row has."""
-    marks = np.flatnonzero(unquoted(block, ord(separator)))
+    marks = np.flatnonzero(bare == ord(separator))
     return np.diff(np.searchsorted(marks, ends), prepend=0) + 1
 
 
@@ -135,7 +135,8 @@ def _pages(
 ) -> Iterator[pl.DataFrame]:
     width, mark = len(types), ord(separator)
     for block in blocks:
-        ends = row_ends(block)
+        bare = unquoted(block)
+        ends = row_ends(bare)
         if len(ends) * width > MOST_CELLS_PER_BYTE * len(block) + (20 << 20):
             raise LimitError(
                 f"Most rows of {source.name} have far fewer cells than its {width:,} columns. "
@@ -149,18 +150,18 @@ def _pages(
             page = _parse(block, types, separator)
         page = page.with_columns(pl.Series(ROW, np.arange(first_row, first_row + len(ends))))
         # With the right number of separators in all, a row too long means another too short.
-        even = np.count_nonzero(unquoted(block, mark)) == len(ends) * (width - 1)
+        even = np.count_nonzero(bare == mark) == len(ends) * (width - 1)
         if not even or page.to_series(width - 1).has_nulls():
-            page = _evened(page, block, ends, separator, source)
+            page = _evened(page, block, ends, _widths(bare, ends, separator), separator, source)
         first_row += len(ends)
         yield page
 
 
 def _evened(
-    page: pl.DataFrame, block: bytes, ends: Ints, separator: str, source: Source
+    page: pl.DataFrame, block: bytes, ends: Ints, widths: Ints, separator: str, source: Source
 ) -> pl.DataFrame:
     """Without empty lines. A row with too many cells is refused, and one with too few is noted."""
-    width, widths, numbers = page.width - 1, _widths(block, ends, separator), page[ROW].to_numpy()
+    width, numbers = page.width - 1, page[ROW].to_numpy()
     starts = np.append(0, ends[:-1] + 1)
     padding = f"{separator} ".encode()
     for at in np.flatnonzero(widths > width):
@@ -171,8 +172,8 @@ def _evened(
                 f"{'is' if width == 1 else 'are'} {counted(width, 'column')}. Put quotes around "
                 f"any cell with {separator!r} in it, or pass --separator or --header-row."
             )
-    if width == 1:  # an empty line is a gap, except at the end
-        return page.head(int(np.searchsorted(ends, len(block.rstrip()))) + 1) if block else page
+    if width == 1:  # an empty line is a gap
+        return page
     empty = layout.rows_equal(page, [""] * width) & (widths == 1)
     for number in numbers[(widths < width) & (widths > 1)][:1000]:
         source.notes.name("Read the cells that short rows lack as missing", f"row {number}")

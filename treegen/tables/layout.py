@@ -165,8 +165,9 @@ def _without_units(page: pl.DataFrame, source: Source) -> pl.DataFrame:
 
 def _without_tail(page: pl.DataFrame, source: Source) -> pl.DataFrame:
     """Without the blank rows, totals and footnotes that follow the data."""
-    if page.width == 2:  # with one column, a blank row is a gap and any word is a value
-        return page
+    if page.width == 2:  # with one column, any word is a value; only empty lines at the end go
+        written = page.to_series(0).is_not_null().arg_true()
+        return page.head(written[-1] + 1 if len(written) else 0)
     blank = rows_equal(page, [""] * (page.width - 1))
     filled = np.flatnonzero(~blank)
     count = len(filled)

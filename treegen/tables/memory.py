@@ -25,6 +25,8 @@ def library_of(data: Any) -> str:
 
 
 def to_column(values: Any) -> Column:
+    if type(values) is np.ndarray:
+        return _from_numpy(values)
     library = library_of(values)
     if library == "pandas":
         return _from_pandas(values)
@@ -137,7 +139,7 @@ def _from_levels(codes: NDArray[Any], levels: list[Any], declared: bool = False)
             return Numbers(np.array(plain).take(codes))
         return Numbers(coded.spread(plain))
     texts = coded.relabelled([None if level is None else spelt(level) for level in plain])
-    return texts if declared or kinds == {str} else texts.cells()
+    return texts if declared or kinds == {str} else Cells(texts.cells().texts, mixed=True)
 
 
 def _plain(value: Any) -> Any:

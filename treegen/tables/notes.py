@@ -39,6 +39,13 @@ class Notes:
         if rows:
             self._items.setdefault(heading, Counter())[quoted(column)] += int(rows)
 
+    def forget(self, column: str) -> None:
+        for heading, items in list(self._items.items()):
+            for item in [item for item in items if item.startswith(quoted(column))]:
+                del items[item]
+                if not items:
+                    del self._items[heading]
+
     def __iter__(self) -> Iterator[str]:
         for heading, items in self._items.items():
             shown = (f"{item} ({counted(n, 'row')})" if n else item for item, n in items.items())

@@ -1,9 +1,11 @@
 """Numbers as people write them: 1,234.5 or 1.234,5, (12), $3, 40%, 7 kg."""
 
+import re
+
 import polars as pl
 
 from treegen.errors import DataError
-from treegen.tables.notes import quoted
+from treegen.tables.notes import Notes, quoted
 from treegen.tables.table import Table
 
 FEW_VALUES = 10  # with no more than this, 3G or 36 months is a category, not an amount
@@ -20,16 +22,17 @@ _SPELLINGS = {
     mark: rf"^[+-]?(?:(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}$"
     for mark, grouped in _GROUPED.items()
 }
+_COMMA_ONLY = re.compile(r"-?[0-9]+,(?:[0-9]{1,2}|[0-9]{4,})")
 _EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
 def plain_numbers(texts: pl.Series, table: Table, name: str) -> pl.Series | None:
     """The numbers, if every cell is one as a program would write it. This is the quick way."""
-    numbers = texts.cast(pl.Float64, strict=False)
-    if numbers.null_count() > texts.null_count():
-        return None
     source = table.source
     mark = source.options.decimal or source.decimal_marks.get(name)
+    numbers = _all_numbers(texts)
+    if numbers is None:
+        return None if mark == "." else _with_decimal_commas(texts, table, name, mark)
     if mark == "," or (mark is None and source.is_typed and source.separator != ","):
         dotted = texts.filter(texts.str.contains(".", literal=True))
         # Points that could all stand between thousands need the closer look.
@@ -41,6 +44,28 @@ def plain_numbers(texts: pl.Series, table: Table, name: str) -> pl.Series | None
         return numbers
     whole = texts.cast(pl.Int64, strict=False)  # long labels keep every digit
     return numbers if whole.has_nulls() else whole
+
+
+def _all_numbers(texts: pl.Series) -> pl.Series | None:
+    for part in (texts.head(20), texts):
+        numbers = part.cast(pl.Float64, strict=False)
+        if numbers.null_count() > part.null_count():
+            return None
+    return numbers
+
+
+def _with_decimal_commas(
+    texts: pl.Series, table: Table, name: str, mark: str | None
+) -> pl.Series | None:
+    if mark is None and not any(_COMMA_ONLY.fullmatch(text or "") for text in texts.head(20)):
+        return None
+    if texts.str.contains(".", literal=True).any():
+        return None
+    numbers = _all_numbers(texts.str.replace(",", ".", literal=True))
+    if numbers is not None:
+        table.source.decimal_marks[name] = ","
+        table.source.notes.name("Read the comma as the decimal mark", quoted(name))
+    return numbers
 
 
 def _could_be_grouped(dotted: pl.Series) -> bool:
@@ -58,11 +83,26 @@ def written_numbers(texts: pl.Series, table: Table, name: str, asked: bool) -> p
     percent = bare.str.ends_with("%")
     bare = bare.str.strip_suffix("%").str.strip_chars_end()
     mark = _decimal_mark(bare, table, name)
+    _note_spelling(bare, unit, percent.any(), mark, source.notes, quoted(name))
     digits = bare.str.replace_all(r"[, '’]" if mark == "." else r"[. '’]", "")
     digits = digits.str.replace(",", ".", literal=True)
     digits = (digits + "e-2").zip_with(percent.fill_null(False), digits)  # rounds once, not twice
     valid = bare.str.contains(_SPELLINGS[mark] + r"|^[+-]?(?i:inf|infinity)$")
     return pl.select(pl.when(valid).then(digits.cast(pl.Float64, strict=False))).to_series()
+
+
+def _note_spelling(
+    bare: pl.Series, unit: str, percent: bool, mark: str, notes: Notes, column: str
+) -> None:
+    if unit:
+        notes.name("Read as numbers without their unit", f"{column} ({unit})")
+    if percent:
+        notes.name("Read percentages as fractions, 50% as 0.5", column)
+    if bare.str.contains(",", literal=True).any():
+        role = "the decimal mark" if mark == "," else "a thousands mark"
+        notes.name(f"Read the comma as {role}", column)
+    elif mark == "," and bare.str.contains(".", literal=True).any():
+        notes.name("Read the point as a thousands mark", column)
 
 
 def _unsigned(texts: pl.Series) -> pl.Series:

@@ -30,7 +30,7 @@ def _parse_types(texts: list[str]) -> dict[str, str]:
     return types
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)  # a repr would show the password in `db`
 class ReadOptions:
     """Reading the table"""
 

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from treegen.dataset import Flags, Ints
+from treegen.dataset import Ints
 from treegen.errors import DataError
 from treegen.tables.table import Source
 from treegen.tables.text import BLOCK_BYTES, check_row_size
@@ -32,11 +32,11 @@ def whole_rows(blocks: Iterator[bytes], separator: str, source: Source) -> Itera
             return
         end = len(block)
         if len(quotes) % 2:  # the block ends within a cell
-            end = int(row_ends(block).max(initial=-1)) + 1
+            end = int(row_ends(unquoted(block)).max(initial=-1)) + 1
         rest = block[end:]
         check_row_size(len(rest), source)
         if end:
-            rows_before += block.count(b"\n", 0, end)
+            rows_before += int(np.count_nonzero(cells[:end] == LINE_FEED))
             yield block[:end]
     if rest:
         raise _open_quote(rows_before + 1, source)
@@ -47,17 +47,15 @@ def plain(separator: str) -> str:
     return separator if separator.isascii() and separator != " " else ","
 
 
-def unquoted(block: bytes, byte: int) -> Flags:
-    """Where a byte stands outside quotes."""
+def unquoted(block: bytes) -> Ints:
+    """The bytes, with zero for those within quotes."""
     cells = np.frombuffer(block, np.uint8)
-    found = cells == byte
-    if b'"' in block:
-        found &= ~np.logical_xor.accumulate(cells == QUOTE)
-    return found
+    return cells * ~np.logical_xor.accumulate(cells == QUOTE) if b'"' in block else cells
 
 
-def row_ends(block: bytes) -> Ints:
-    return np.flatnonzero(unquoted(block, LINE_FEED))
+def row_ends(bare: Ints) -> Ints:
+    """Where each row ends, in `unquoted` bytes."""
+    return np.flatnonzero(bare == LINE_FEED)
 
 
 def _are_regular(cells: Ints, quotes: Ints, separator: int) -> bool:
@@ -70,14 +68,22 @@ def _are_regular(cells: Ints, quotes: Ints, separator: int) -> bool:
 def _requoted(
     blocks: Iterator[bytes], separator: str, rows_before: int, source: Source
 ) -> Iterator[bytes]:
-    lines = (line for block in blocks for line in io.StringIO(block.decode()))
+    taken: list[str] = []  # the lines of the current row
+
+    def lines() -> Iterator[str]:
+        for block in blocks:
+            for line in io.StringIO(block.decode()):
+                taken.append(line)
+                yield line
+
     text = io.StringIO()
     writer = csv.writer(text, delimiter=plain(separator), lineterminator="\n")
     number = rows_before
     try:
-        for number, row in enumerate(split_rows(lines, separator), rows_before + 1):
-            if any("\n" in cell and _swallowed_rows(cell, separator) for cell in row):
+        for number, row in enumerate(split_rows(lines(), separator), rows_before + 1):
+            if any("\n" in cell for cell in row) and not _is_well_quoted(taken, separator):
                 raise _open_quote(number, source)
+            taken.clear()
             writer.writerow(row)
             if text.tell() >= BLOCK_BYTES:
                 yield text.getvalue().encode()
@@ -88,13 +94,14 @@ def _requoted(
         yield text.getvalue().encode()
 
 
-def _swallowed_rows(cell: str, separator: str) -> bool:
-    """Whether a cell of several lines is really rows that an open quote has run together."""
-    *lines, last = cell.split("\n")
-    counts = {line.count(separator) for line in lines[1:]}
-    if not last:  # the quote ran to the end of the file, or to one that starts a row
-        return len(counts) <= 1
-    return len(counts) == 1 and counts != {0} or not counts and separator in lines[0] + last
+def _is_well_quoted(lines: list[str], separator: str) -> bool:
+    """Whether a row of several lines is meant so, and not rows that an open quote ran together."""
+    try:
+        return bool(
+            list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+        )
+    except csv.Error:
+        return False
 
 
 def _open_quote(row: int, source: Source) -> DataError:

@@ -1,6 +1,8 @@
 """A table read by a model's types, never guessed again."""
 
 import contextlib
+import math
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -17,10 +19,12 @@ from treegen.tables.labels import amounts, attach, sampled, weigh, without
 from treegen.tables.matching import Matcher
 from treegen.tables.notes import counted, listed, quoted
 from treegen.tables.options import DEFAULTS, ReadOptions
-from treegen.tables.sources import open_table
+from treegen.tables.sources import is_column, open_table
 from treegen.tables.table import Table
 from treegen.tables.tidying import GAP_MARKS, tidy
 from treegen.tables.training import as_doubles, store
+
+_SCALARS = {str, int, float}
 
 
 def encode(
@@ -34,6 +38,8 @@ def encode(
         return data.recoded(tuple(features)).values
     if type(data) is np.ndarray and _passes_through(data, features, options):
         return as_doubles(data)
+    if type(data) is dict and options is DEFAULTS and (row := _plain_row(data, features, used)):
+        return np.array([row])
     table = sampled(open_table(data, options, *column_hints(features, used)))
     values = encode_table(table, features, used)
     if table.source.is_file:
@@ -102,6 +108,29 @@ def column_hints(features: Sequence[Feature], used: Collection[int]) -> tuple[li
     """The names of the features that must be there, and of those that hold text."""
     wanted = [features[place].name for place in used]
     return wanted, [feature.name for feature in features if feature.holds_text]
+
+
+def _plain_row(
+    data: dict[Any, Any], features: Sequence[Feature], used: Collection[int]
+) -> list[float] | None:
+    """The quick way for one row of floats, integers and text. Anything else takes the long way."""
+    row = [math.nan] * len(features)
+    for place in used:
+        feature = features[place]
+        value = data.get(feature.name, ())
+        if feature.kind == "number" and isinstance(value, int | float) and not abs(value) > 1e308:
+            row[place] = value + 0.0
+        elif type(value) is str and value and feature.holds_text:
+            row[place] = float(_place(value, feature.categories))
+        elif value is not None:
+            return None
+    plain = used and all(type(value) in _SCALARS or not is_column(value) for value in data.values())
+    return row if plain else None
+
+
+def _place(text: str, known: Sequence[Any]) -> int:
+    at = bisect_left(known, text)
+    return at if at < len(known) and known[at] == text else UNSEEN
 
 
 def _passes_through(array: Any, features: Sequence[Feature], options: ReadOptions) -> bool:
@@ -180,8 +209,7 @@ def _number_places(column: Numbers, known: Sequence[Label]) -> Floats:
 
 def _text_places(table: Table, name: str, known: Sequence[Any]) -> Floats:
     column = present_values(table, name).coded()
-    place_of = dict(zip(known, range(len(known)), strict=True))
-    places: list[float] = [place_of.get(spelt(level), UNSEEN) for level in column.levels]
+    places: list[float] = [_place(spelt(level), known) for level in column.levels]
     if table.source.is_file and UNSEEN in places:
         matcher, notes = Matcher(known), table.source.notes
         for at, count in enumerate(column.counts().tolist()):
@@ -189,7 +217,7 @@ def _text_places(table: Table, name: str, known: Sequence[Any]) -> Floats:
                 continue
             text = tidy(spelt(column.levels[at]))
             if (match := matcher.find(text)) is not None:
-                places[at] = place_of[match]
+                places[at] = _place(match, known)
                 notes.tally("Matched values despite case, spacing or Unicode form", name, count)
             elif table.source.is_typed and (not text or text in GAP_MARKS):
                 places[at] = np.nan

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -9,16 +10,17 @@ import chardet
 
 from treegen.errors import DataError, LimitError, OptionError
 from treegen.limits import MAX_ROW_BYTES
+from treegen.tables.notes import quoted
 from treegen.tables.table import Source
 
 BLOCK_BYTES = 8 << 20
 
-# Those that spreadsheets and databases write. Among all that chardet knows, a table with a few
-# accents is too often taken for a rare one.
+# A table has too few words to tell one-byte encodings apart, so only the commonest is a candidate.
 _USUAL = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949"),
+    *("cp1252", "gb18030", "big5hkscs", "cp932", "cp949"),
 )
+_FOREIGN_WORD = re.compile(r"[A-Za-z]{0,12}[^\0-\x7f][^\0-@]{0,12}")
 
 
 def as_utf8(raw: Iterator[bytes], source: Source) -> Iterator[bytes]:
@@ -59,7 +61,10 @@ def _encoding_of(start: bytes, source: Source) -> str:
             "Save it as CSV, Excel, Parquet or JSON Lines, or name its --encoding."
         )
     if not found.startswith(("ascii", "utf")):
-        source.notes.say(f"Read the text as {found}; if it looks wrong, pass --encoding.")
+        word = _FOREIGN_WORD.search(start[: 1 << 20].decode(found, errors="ignore"))
+        shown = f", which gives {quoted(word[0])}" if word else ""
+        source.notes.say(f"Read the text as {found}{shown}. If that is wrong, pass --encoding.")
+        source.name += f" (read with --encoding {found})"
     return "utf-8" if found == "ascii" else found  # later blocks may go beyond ASCII
 
 

@@ -47,6 +47,8 @@ def read_dataset(data: Any, target: Any, options: ReadOptions = DEFAULTS) -> Dat
     table, weights = weigh(sampled(without(table, gaps, "without a label")), weights_name)
     if table.kept is not None:
         labels = labels.take(table.kept)
+        if isinstance(labels, Numbers) and np.abs(labels.values).max() >= 2**53:
+            labels = as_type(table, target_name, target_type)  # without gaps, no digit is lost
     described, answers = read_target(labels, table, target_name, bool(gaps.any()))
     _note_lookalikes(described.classes, table, target_name)
 
@@ -101,6 +103,7 @@ def _from_columns(
             features.append(Feature(name, "category", _categories(column, table, name), n_missing))
         else:
             store(held, column.values, gaps)
+            _note_serial_dates(column, table, name)
             features.append(Feature(name, column.kind, n_missing=n_missing))
     return tuple(features), values[:, : len(features)]
 
@@ -197,6 +200,15 @@ def _categories(column: Coded, table: Table, name: str) -> tuple[Any, ...]:
             f"Pass --types {quoted(f'{name}=text')}."
         )
     return tuple(map(whole_if_possible, doubles))
+
+
+def _note_serial_dates(column: Numbers, table: Table, name: str) -> None:
+    if table.source.is_typed and column.kind == "number":
+        days = column.values[:100]
+        days = days[days == days]
+        if len(days) and np.all((days > 36_525) & (days < 47_484) & (days % 1 == 0)):  # 2000-2029
+            heading = "Read as numbers, though they could be a spreadsheet's unformatted dates"
+            table.source.notes.name(heading, quoted(name))
 
 
 def _note_lookalikes(levels: Any, table: Table, name: str) -> None:

@@ -1,0 +1,212 @@
+"""One table gives one model, from any format or kind of frame."""
+
+import subprocess
+import sys
+from datetime import date, datetime, timedelta, timezone
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import treegen
+from tests.paths import EXAMPLES
+from tests.tables.reading import columns_of, content_of, noted, read, write_workbook
+from treegen import TreegenError
+from treegen.model.file import dumps
+
+
+@pytest.fixture(scope="module")
+def frame():
+    penguins = pl.read_csv(EXAMPLES / "penguins.csv").rename({"species": "y"})
+    rows = range(penguins.height)
+    return penguins.with_columns(
+        seen=pl.Series([date(2020, 1, 1) + timedelta(at) if at % 9 else None for at in rows]),
+        ringed=pl.Series([at % 3 == 0 if at % 7 else None for at in rows]),
+        tiny=pl.Series([float(f"{-at / 7e12:.15g}") for at in rows]),
+        zip=pl.Series([("00501", "10001")[at % 2] for at in rows]),
+    )
+
+
+def written(method, name):
+    def write(frame, folder):
+        getattr(frame, method)(folder / name)
+        return folder / name
+
+    return write
+
+
+FORMS = {
+    "excel": written("write_excel", "t.xlsx"),
+    "parquet": written("write_parquet", "t.parquet"),
+    "json lines": written("write_ndjson", "t.jsonl"),
+    "json": written("write_json", "t.json"),
+    "polars": lambda frame, _: frame,
+    "lazy polars": lambda frame, _: frame.lazy(),
+    "categorical polars": lambda frame, _: frame.cast({pl.String: pl.Categorical}),
+    "arrow": lambda frame, _: frame.to_arrow(),
+    "pandas": lambda frame, _: frame.to_pandas(),
+    "nullable pandas": lambda frame, _: frame.to_pandas().convert_dtypes(),
+    "object pandas": lambda frame, _: frame.to_pandas().astype(object),
+    "arrow pandas": lambda frame, _: frame.to_pandas(use_pyarrow_extension_array=True),
+    "pandas from csv": lambda _, folder: pd.read_csv(
+        folder / "t.csv", dtype={"zip": str}, float_precision="round_trip"
+    ),
+    "columns": lambda frame, _: frame.to_dict(as_series=False),
+    "rows": lambda frame, _: frame.to_dicts(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_model_and_predictions(frame, tmp_path, form):
+    frame.write_csv(tmp_path / "t.csv")
+    data = FORMS[form](frame, tmp_path)
+    assert content_of(read(data)) == content_of(read(tmp_path / "t.csv"))
+    model = treegen.fit(tmp_path / "t.csv", "y", prune="none")
+    assert dumps(treegen.fit(data, "y", prune="none")) == dumps(model)
+    assert model.predict(data).tolist() == model.predict(frame).tolist()
+
+
+ROWS = [["x", "y"], [0.1234567890123456, "a"], [1e-12, "b"]]
+NOTES = [["Column", "Meaning"], ["y", "the label"]]
+
+
+def test_the_sheet_is_found_or_named(tmp_path):
+    other = [["x", "y"], [5, "a"]]
+    sheets = {"Old": other, "Notes": NOTES, "Data": ROWS, "Other": other}
+    path = write_workbook(tmp_path / "t.xlsx", sheets, hidden=["Old"])
+    assert columns_of(read(path)) == {"x": [0.1234567890123456, 1e-12]}
+    assert noted(read(path), "Read sheet 'Data'")
+    for sheet in ("other", 4, "4", "Old"):
+        assert columns_of(read(path, sheet=sheet)) == {"x": [5]}
+    with pytest.raises(TreegenError, match="no sheet 'Dta'.*'Data'"):
+        read(path, sheet="Dta")
+
+
+def test_a_sheet_laid_out_by_hand(tmp_path):
+    rows = [["Report"], [], ["x ", "day", "y"], [1.5, date(2024, 1, 31), "a"], []]
+    rows += [["2.5", "2024-02-01", "b"], ["n/a", None, "a"], [4, None, "Total"]]
+    path = write_workbook(tmp_path / "t.xlsx", {"S": [[None, *r] for r in rows]}, date_1904=True)
+    days = [date(2024, 1, 31), date(2024, 2, 1), None]
+    assert columns_of(read(path)) == {"x": [1.5, 2.5, None], "day": days}
+
+
+def test_a_stray_word_in_a_sheet_names_the_sheets_row(tmp_path):
+    path = write_workbook(tmp_path / "t.xlsx", {"S": [[], [], *ROWS, ["tbc", "a"]]})
+    with pytest.raises(TreegenError, match="Row 6 .*'tbc'"):
+        read(path)
+
+
+def test_numbers_kept_as_text_in_a_sheet(tmp_path):
+    rows = [["x", "w", "y"], ["4.050", "0,5", "a"], ["719", "2", "b"]]
+    assert columns_of(read(write_workbook(tmp_path / "t.xlsx", {"S": rows})))["x"] == [4050, 719]
+    with pytest.raises(TreegenError, match="--decimal"):
+        read(write_workbook(tmp_path / "t.xlsx", {"S": [row[::2] for row in rows]}))
+
+
+def test_json_lines_may_bring_a_key_late(saved):
+    path = saved('{"x": 5, "y": "a"}\n' * 200 + '\n{"x": "n/a", "late": true, "y": "b"}')
+    assert {name: cells[-1] for name, cells in columns_of(read(path)).items()} == {
+        "x": None,
+        "late": True,
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"PK\x03\x04 not a workbook", "damaged"),
+        (b"\xd0\xcf\x11\xe0 not a workbook", "damaged"),
+        (b"PAR1 not Parquet", "Cannot read"),
+        (b'{"x": 1, "y": 1}\n{"x": \n', "Row 2 .* not valid JSON"),
+        (b'{"x": 1, "y": 1}\n[1]\n', "Row 2 .* not an object"),
+        (b'{"x": [1], "y": 1}\n', "Column 'x' .* lists"),
+    ],
+)
+def test_a_damaged_file_gets_one_line(saved, content, message):
+    with pytest.raises(TreegenError, match=message):
+        read(saved(content))
+
+
+LATE = datetime(2024, 1, 31, 23, 30, tzinfo=timezone(timedelta(hours=-5)))
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([" a", "a", "", None, np.nan, "?"], [" a", "a", None, None, None, "?"]),
+        (["1", "2", "10"], ["1", "2", "10"]),
+        (["a", "b", 2.5], ["a", "b", "2.5"]),
+        ([1, "?", 2.5], [1, None, 2.5]),
+        ([Decimal("0.1"), np.float32(0.5), pd.NA], [0.1, 0.5, None]),
+        (pd.Categorical([30, 7, None]), [30, 7, None]),
+        (pd.Series([LATE, pd.NaT]), [date(2024, 1, 31), None]),
+        ([LATE, date(1969, 12, 31)], [date(2024, 1, 31), date(1969, 12, 31)]),
+        (np.array(["1969-12-31T12", "NaT"], "M8[h]"), [date(1969, 12, 31), None]),
+        (pl.Series([Decimal("0.1"), None]), [0.1, None]),
+        (pl.Series([timedelta(minutes=1), None]), [60, None]),
+        (np.ma.array([1, 2], mask=[False, True]), [1, None]),
+        (["1.5", "?", *map(str, range(30))], [1.5, None, *range(30)]),
+    ],
+)
+def test_values_in_memory(values, expected):
+    assert columns_of(read({"x": values}, ["a"] * len(values))) == {"x": expected}
+
+
+def test_a_pandas_categorical_of_numbers_is_a_category():
+    [feature] = read({"x": pd.Categorical([30.0, 7.0], [30.0, 7.0, 1.0])}, [0, 1]).features
+    assert (feature.kind, feature.categories) == ("category", (7, 30))
+
+
+@pytest.mark.parametrize("dtype", [object, str])
+def test_an_array_of_numbers_and_text(dtype):
+    dataset = read(np.array([[1.5, "red"], [2, "blue"]], dtype), [0, 1])
+    assert columns_of(dataset) == {"x0": [1.5, 2], "x1": ["red", "blue"]}
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_float_array_is_not_copied(order):
+    array = np.array([[0, np.nan], [1, 5], [2, np.nan]], order=order)
+    dataset = read(array, [0, 1, 0])
+    assert dataset.values is array
+    assert [feature.n_missing for feature in dataset.features] == [0, 2]
+
+
+def test_a_target_that_is_still_in_the_frame_is_no_feature():
+    table = pd.DataFrame({"x": [5, 7], "label": ["a", "b"]})
+    dataset = read(table, table["label"])
+    assert list(columns_of(dataset)) == ["x"] and dataset.target.name == "label"
+
+
+@pytest.mark.parametrize(
+    ("data", "target", "message"),
+    [
+        (None, "y", "No table"),
+        (7, "y", "not a table"),
+        (np.zeros(3), [0, 1, 0], "Reshape"),
+        (np.zeros((3, 2)), [0, 1], "3 rows .* 2 values"),
+        (np.zeros((2, 2)), np.zeros((2, 2)), "not one column"),
+        (np.zeros((2, 2), complex), [0, 1], "complex"),
+        ({"x": [1, 2], "y": [1]}, "y", "one length"),
+        ({"x": [{}, {}], "y": [1, 2]}, "y", "Column 'x'"),
+        ({"x": [10**400, 1], "y": [1, 2]}, "y", "too large"),
+        (pd.DataFrame([[1, 2, 3]], columns=["x", "x", "y"]), "y", "Two columns"),
+    ],
+)
+def test_what_is_not_a_table_is_refused(data, target, message):
+    with pytest.raises(TreegenError, match=message):
+        read(data, target)
+
+
+def test_arrays_and_pandas_need_neither_polars_nor_pyarrow():
+    script = """
+import sys
+sys.modules["pyarrow"] = sys.modules["polars"] = None
+import numpy, pandas, treegen
+frame = pandas.DataFrame({"x": [5, 6, 9], "t": ["a", None, "b"]})
+for data in frame, numpy.eye(3):
+    print(*treegen.fit(data, ["p", "q", "q"], prune="none").predict(data))
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.stdout == "p q q\n" * 2, run.stderr
