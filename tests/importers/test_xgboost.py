@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -88,6 +90,19 @@ def test_codes_without_names_and_with_them():
     with pytest.raises(treegen.TreegenError, match="only 2 categories"):
         treegen.import_model(fitted, categories={"x0": ["a", "b"]})
     np.testing.assert_allclose(named.predict({"shop": list("ihgfedcba")}), expected, atol=TOLERANCE)
+
+
+def test_a_file_that_lacks_its_categories_needs_them_given(tmp_path):
+    table = pd.DataFrame({"shop": pd.Categorical([30, 7] * 20)})
+    document = json.loads(
+        estimator("binary").fit(table, [0, 1] * 20).get_booster().save_raw("json")
+    )
+    del document["learner"]["gradient_booster"]["model"]["cats"]
+    (tmp_path / "old.json").write_text(json.dumps(document))
+    with pytest.raises(UnsupportedError, match="only their codes"):
+        treegen.import_model(tmp_path / "old.json")
+    model = treegen.import_model(tmp_path / "old.json", categories={"shop": [7, 30]})
+    assert model.predict({"shop": [30, 7]}).tolist() == [0, 1]
 
 
 def test_categories_that_xgboost_garbles_must_be_given():

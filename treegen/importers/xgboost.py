@@ -118,6 +118,12 @@ def _source(document: dict[str, Any], stop_at_best: bool, missing: float | None)
             if kind == "i" and not columns[place].steps:  # pandas held it as booleans
                 columns[place] = columns[place].coded((False, True))
         for place, codes in listed_codes(trees).items():
+            # A model with names was fitted on a frame, whose codes are not the values it showed.
+            if names and columns[place].role != "lookup":
+                raise refuse(
+                    f"the categories of {names[place]!r}",
+                    "This model holds only their codes. Give their list as `categories`.",
+                )
             columns[place] = columns[place].holding_codes(codes)
         columns = [column.without_absent().then(TO_FLOAT32) for column in columns]
         if missing is None or np.isnan(missing):
