@@ -59,9 +59,20 @@ class Dataset:
             digest.update(np.ascontiguousarray(self.values[start : start + block]).data)
         return digest.hexdigest()
 
+    def settled_order(self) -> Ints:
+        """The rows by a hash of their content, so that chance ignores how a file is sorted."""
+        hashes = np.array(self.answers, np.float64).view(np.uint64)
+        for start in range(0, len(self), 4096):
+            block = hashes[start : start + 4096]
+            for column in self.values[start : start + 4096].view(np.uint64).T:
+                block ^= block >> np.uint64(32)
+                block *= np.uint64(0x9E3779B97F4A7C15)
+                block += column
+        return np.argsort(hashes, kind="stable")
+
     def folds(self, count: int, seed: int) -> Ints:
         """A fold number for each row, with every class or range of the target spread evenly."""
-        shuffled = np.random.default_rng(seed).permutation(len(self))
+        shuffled = np.random.default_rng(seed).permutation(self.settled_order())
         folds = np.empty(len(self), np.int32)
         order = shuffled[np.argsort(self.answers[shuffled], kind="stable")]
         folds[order] = np.arange(len(self)) % count

@@ -13,8 +13,8 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -34,6 +34,8 @@ LEAST_COMPILE_SECONDS = 2.5
 
 # Without reference counts, calls between functions cost nothing and compiling is far quicker.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# The kernels' loops are short or scattered, so vectorising them costs time and gains none.
+_LLVM = {"LOOP_VECTORIZE": 0}
 _INLINED: set[Callable[..., Any]] = set()
 
 
@@ -41,6 +43,14 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """Mark a function that a kernel calls in its innermost loop."""
     _INLINED.add(function)
     return function
+
+
+def bare(arrays: Any) -> Any:
+    """A flat array, or a named tuple of them, as plain pointers when compiled.
+
+    These have no length and no negative indices, which makes them quicker to use and to compile.
+    """
+    return arrays
 
 
 class Kernel:
@@ -81,7 +91,7 @@ class Kernel:
             for name in function.__code__.co_names:
                 callee = function.__globals__.get(name)
                 ours = isinstance(callee, FunctionType) and callee.__module__.startswith("treegen")
-                if ours and callee not in family:
+                if ours and callee not in (bare, *family):
                     family.append(callee)
         return family
 
@@ -112,16 +122,16 @@ class Kernel:
             import numba
             from numba.extending import register_jitable
 
+            import treegen.pointers  # noqa: F401
+
             for callee in set(self._family[1:]) - Kernel._registered:
                 register_jitable(forceinline=callee in _INLINED, **_OPTIONS)(callee)
                 Kernel._registered.add(callee)
             compiled = numba.njit(nogil=True, **_OPTIONS)(self._function)
-            config: Any = numba.config
-            usual, config.CACHE_DIR = config.CACHE_DIR, str(self._marker.parent)
-            with suppress(RuntimeError):  # with nowhere to write, compile for this process alone
-                compiled.enable_caching()
-            config.CACHE_DIR = usual
-            compiled.compile(tuple(map(numba.typeof, arguments)))
+            with _configured(numba.config, CACHE_DIR=str(self._marker.parent), **_LLVM):
+                with suppress(RuntimeError):  # with nowhere to write, compile for this process
+                    compiled.enable_caching()
+                compiled.compile(tuple(map(numba.typeof, arguments)))
             with suppress(OSError):
                 self._marker.touch()
             self._compiled, Kernel._started = compiled, True
@@ -131,6 +141,17 @@ class Kernel:
 def kernel(compile_seconds: float = 0.0) -> Callable[[Callable[..., Any]], Kernel]:
     """Make a function a kernel. Call it with `steps=`, a rough count of its inner-loop passes."""
     return lambda function: Kernel(function, compile_seconds)
+
+
+@contextmanager
+def _configured(config: Any, **settings: Any) -> Iterator[None]:
+    """Change Numba's settings for a while, so that the user's own compiled code is unaffected."""
+    usual = {name: getattr(config, name) for name in settings}
+    vars(config).update(settings)
+    try:
+        yield
+    finally:
+        vars(config).update(usual)
 
 
 def _viewed(argument: Any) -> Any:

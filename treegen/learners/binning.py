@@ -58,6 +58,8 @@ def bin_table(dataset: Dataset, learner: str, intervals: int) -> Table:
     cells, row_step, column_step = flattened(dataset.values)
     classes = bool(dataset.target.classes)
     table = Table(
+        n_rows=n_rows,
+        n_features=n_features,
         bins=np.empty(n_rows * n_features, np.uint16),
         source=np.arange(n_rows, dtype=np.uint32),
         labels=np.array(dataset.answers if classes else (), np.uint16),
@@ -71,7 +73,7 @@ def bin_table(dataset: Dataset, learner: str, intervals: int) -> Table:
         edges=edges.ravel(),
         mixed=np.zeros(n_features * BINS, np.uint8),
         any_mixed=np.zeros(n_features, np.uint8),
-        averaged=~many | many.all(),
+        averaged=(~many | many.all()).astype(np.uint8),
     )
     flags = []
 
@@ -124,6 +126,7 @@ def localised(table: Table, rows: Ints) -> Table:
     """The table cut down to some rows, whose bins then lie together in the cache."""
     rows = rows.astype(np.intp)
     return table._replace(
+        n_rows=len(rows),
         bins=table.bins.reshape(len(table.kinds), -1).take(rows, axis=1).ravel(),
         source=table.source.take(rows),
         labels=table.labels.take(rows) if len(table.labels) else table.labels,

@@ -42,7 +42,7 @@ def fit(data: Any, target: Any, algorithm: str = "cart", **options: Any) -> Mode
 
 
 def fit_dataset(dataset: Dataset, **options: Any) -> Model:
-    settled = plan(dataset.target, options)
+    settled = plan(dataset, options)
     growth, pruning = settled.growth, settled.pruning
     dataset = prepare(dataset, settled)
     provenance = Provenance(growth.algorithm, settled.record(), len(dataset), dataset.fingerprint())
@@ -140,7 +140,7 @@ def _cross_validation(
     if dataset.fingerprint() != origin.data_hash:
         return None
     options = {name: value for name, value in origin.options.items() if name != "pruned_again"}
-    settled = plan(model.target, options | {"algorithm": origin.algorithm})
+    settled = plan(dataset, options | {"algorithm": origin.algorithm})
     dataset = prepare(dataset, settled)
     grower = _grower(dataset, settled)
     return cross_validation(grower, pruning, Sample.whole(dataset), settled.growth.seed, True)

@@ -46,12 +46,13 @@ def learn_forest(
 ) -> tuple[tuple[Tree, ...], Ensemble, Estimate | None]:
     n_rows, n_classes = len(dataset), len(dataset.target.classes)
     votes = bool(n_classes) and options.voting == "majority"
+    order = dataset.settled_order()
 
     def one_tree(number: int) -> tuple[Tree, Ints, Ints]:
         random = np.random.default_rng([seed, number])
         sample, unused = Sample.whole(dataset), np.arange(0)
         if options.bootstrap:
-            draws = np.bincount(random.integers(n_rows, size=n_rows), minlength=n_rows)
+            draws = np.bincount(order[random.integers(n_rows, size=n_rows)], minlength=n_rows)
             rows, unused = np.flatnonzero(draws), np.flatnonzero(draws == 0)
             weights = draws * (1.0 if dataset.weights is None else dataset.weights)
             sample = Sample(rows, weights[rows])

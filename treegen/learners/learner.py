@@ -102,8 +102,8 @@ def _by_cost_complexity(
     path = Path(tree, classifies, by_errors)
     alpha, errors, estimate = options.alpha or 0.0, None, None
     if options.alpha is None and judge is not None:
-        (errors, squares), method = judge(path.typical_prices)
-        best = simplest_best(errors if by_errors else squares)
+        (errors, blend), method = judge(path.typical_prices)
+        best = simplest_best(errors if by_errors else blend)
         alpha, error = path.prices[best], max(float(errors[best]), 0.0)
         measure = ("accuracy", max(1 - error, 0.0)) if classifies else ("rmse", error**0.5)
         estimate = Estimate(method, *measure)

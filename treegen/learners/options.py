@@ -71,7 +71,7 @@ class PruneOptions:
         None, "cv, ccp: the price of a leaf. Default: found by cross-validation.", least=0.0
     )
     cv_folds: int = option(10, "cv, ccp: folds of the cross-validation.", least=2)
-    confidence: float = option(0.25, "ebp, rules: lower prunes more.", least=1e-6, most=0.5)
+    confidence: float = option(0.25, "ebp: lower prunes more.", least=1e-6, most=0.5)
     validation: Any = option(None, "rep: a table to prune on.", parse=str, metavar="FILE")
     validation_share: float = option(
         0.25, "rep: the share of rows held out when there is no such table.", least=0.01, most=0.9

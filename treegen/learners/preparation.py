@@ -12,6 +12,7 @@ from treegen.options import share_out
 from treegen.schema import Feature, Target
 
 FEW_VALUES = 10
+FEWEST_TO_VALIDATE = 20  # with fewer rows, cross-validation is a coin toss
 LARGEST_NUMBER = 1e100  # squared errors, and their squares, must stay finite
 _CRITERION = {"cart": "gini", "c45": "gain_ratio", "id3": "entropy"}
 _PRUNER = {"cart": "cv", "c45": "ebp"}
@@ -47,9 +48,9 @@ class Plan(NamedTuple):
         }
 
 
-def plan(target: Target, keywords: dict[str, Any]) -> Plan:
+def plan(dataset: Dataset, keywords: dict[str, Any]) -> Plan:
     growth, pruning, forest = share_out(keywords, *FIT_OPTIONS)
-    algorithm = growth.algorithm
+    algorithm, target = growth.algorithm, dataset.target
     if algorithm != "forest" and (needless := _changed(forest)):
         raise OptionError(f"{next(iter(needless))} is for forests. Set algorithm to 'forest'.")
     learner = {"forest": forest.learner, "rules": "cart"}.get(algorithm, algorithm)
@@ -68,9 +69,13 @@ def plan(target: Target, keywords: dict[str, Any]) -> Plan:
             f"squared_error is for regression, and {target.name!r} was read as classes. "
             "Set task to 'regression', or choose another criterion."
         )
-    least = growth.min_samples_leaf or (2 if learner == "c45" else 1)
-    growth = replace(growth, criterion=criterion, min_samples_leaf=least)
-    return Plan(learner, growth, settle(pruning, _PRUNER.get(algorithm, "none"), target), forest)
+    tiny = algorithm == "cart" and len(dataset) < FEWEST_TO_VALIDATE
+    pruning = settle(pruning, "none" if tiny else _PRUNER.get(algorithm, "none"), target)
+    if algorithm == "rules" and pruning.prune != "none":
+        raise OptionError("A rule list is never pruned. To shorten it, set max_leaves.")
+    usual = 2 if learner == "c45" else 3 if pruning.prune == "cv" else 1
+    growth = replace(growth, criterion=criterion, min_samples_leaf=growth.min_samples_leaf or usual)
+    return Plan(learner, growth, pruning, forest)
 
 
 def settle(options: PruneOptions, default: str, target: Target) -> PruneOptions:

@@ -27,12 +27,13 @@ def candidates(dataset: Dataset, options: GrowthOptions, most: int) -> list[Cand
     # One tree sees everything. The others see resampled rows and some of the columns, for variety.
     plain = Grower(dataset, "cart", options, n_features)
     varied = Grower(dataset, "cart", options, math.ceil(n_features / 2))
+    order = dataset.settled_order()
 
     def paths(number: int) -> list[tuple[int, Candidate]]:
         rows = np.arange(n_rows)
         if number:
             random = np.random.default_rng([options.seed, number])
-            rows = np.sort(random.integers(n_rows, size=n_rows))
+            rows = np.sort(order[random.integers(n_rows, size=n_rows)])
         tree = (varied if number else plain).grow(rows, None, options.seed + number, False)
         return [
             (

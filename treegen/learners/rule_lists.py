@@ -39,7 +39,7 @@ def _even_sample(dataset: Dataset, seed: int) -> Dataset:
     """At most SEARCH_ROWS rows of equal weight, drawn in proportion to their weights."""
     if dataset.weights is None and len(dataset) <= SEARCH_ROWS:
         return dataset
-    order = np.random.default_rng(seed).permutation(len(dataset))
+    order = np.random.default_rng(seed).permutation(dataset.settled_order())
     passed = np.cumsum(np.ones(len(dataset)) if dataset.weights is None else dataset.weights[order])
     count = min(round(passed[-1]), SEARCH_ROWS)
     return dataset.take(

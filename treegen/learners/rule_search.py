@@ -1,7 +1,5 @@
 """Choosing and ordering rules so that rules and labels together take the fewest bits to state."""
 
-import math
-
 import numpy as np
 
 from treegen.dataset import Flags, Floats, Ints

@@ -12,7 +12,6 @@ from treegen.learners.kernels.criteria import (
     x_log_x,
 )
 from treegen.learners.kernels.state import (
-    HIGHEST_KEY,
     NO_SPLIT,
     SUBSET,
     Entries,
@@ -54,9 +53,9 @@ def search_categories(
 
 @inlined
 def _bucket_present(table: Table, entries: Entries, node: Node, work: Work, feature: int) -> int:
-    """Number the categories as they appear, so that the cost follows the rows and not the column."""
+    """Number the categories as they appear, so that a small node costs little."""
     bins, rows, bucket, seen = table.bins, entries.rows, work.bucket, work.rank
-    column, start = (feature * len(table.source)) & HIGHEST_KEY, node.start & 0x7FFFFFFF
+    column, start = feature * table.n_rows, node.start
     count = 0
     seen[0] = work.present[0] = 0
     for i in range(node.size):

@@ -47,14 +47,14 @@ def impurity(node: Node, tallies: Array, at: int) -> float:
 def tally(node: Node, work: Work, first: int, stop: int) -> None:
     """Add entries to the tallies of their buckets."""
     tallies, bucket, label, amount = work.tallies, work.bucket, work.label, work.amount
-    width = node.width & 0xFFFF  # the masks here and below spare checks for negative indices
-    for i in range(first & 0x7FFFFFFF, stop):
+    width = node.width
+    for i in range(first, stop):
         tallies[bucket[i] * width + label[i]] += amount[i]
     if node.regression:
-        for i in range(first & 0x7FFFFFFF, stop):
+        for i in range(first, stop):
             tallies[bucket[i] * width + 2] += work.weight[i]
     if node.counted:
-        for i in range(first & 0x7FFFFFFF, stop):
+        for i in range(first, stop):
             tallies[bucket[i] * width + width - 1] += 1.0
 
 

@@ -129,9 +129,9 @@ def _bucket_by_bin(
         wanted = node.size // ROWS_PER_BUCKET if node.size > FEW_ROWS else 1
         while (n_bins - 1) >> shift >= wanted:
             shift += 1
-    column = (feature * len(table.source)) & HIGHEST_KEY
+    column = feature * table.n_rows
     bins, rows, bucket = table.bins, entries.rows, work.bucket
-    start, rounding = node.start & 0x7FFFFFFF, (1 << shift) - 1
+    start, rounding = node.start, (1 << shift) - 1
     for i in range(node.size):
         bucket[i] = (bins[column + rows[start + i]] + rounding) >> shift
     if settings.random:
@@ -323,8 +323,8 @@ def _queue(
             left[c] += work.tallies[bucket * width + c]
     picked, bucket_of, n_picked = work.branch, work.bucket, 0
     for j in range(count):
-        picked[n_picked & 0x7FFFFFFF] = j
-        n_picked += slot[bucket_of[(first & 0x7FFFFFFF) + j]] != CLOSED
+        picked[n_picked] = j
+        n_picked += slot[bucket_of[first + j]] != CLOSED
     for place in range(n_picked):
         j = picked[place]
         bounds[2 * slot[bucket_of[first + j]] + 1] += 1

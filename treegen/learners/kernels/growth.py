@@ -1,6 +1,6 @@
 """Growing a subtree depth first."""
 
-from treegen.jit import Array, inlined, kernel
+from treegen.jit import Array, bare, inlined, kernel
 from treegen.learners.kernels.categories import sort_by
 from treegen.learners.kernels.criteria import SLACK, x_log_x
 from treegen.learners.kernels.cuts import cell_of
@@ -32,12 +32,12 @@ TIE = 1e-11  # of a node's weight or squared error: well above rounding, well be
 
 @kernel(compile_seconds=6.0)
 def grow(
-    table: Table,
+    source: Table,
     settings: Settings,
-    entries: Entries,
-    spare: Entries,
-    work: Work,
-    grown: Grown,
+    pending: Entries,
+    buffer: Entries,
+    scratch: Work,
+    output: Grown,
     stack: Array,
     max_splits: int,
 ) -> tuple[int, int, int]:
@@ -46,8 +46,11 @@ def grow(
     Stops early after `max_splits`, or for lack of room. Returns the numbers of nodes, of keys, and
     of rows left on the stack, which are the nodes still to be grown.
     """
+    node_room, entry_room = len(output.feature), len(pending.rows)
+    table, entries, work, grown = bare(source), bare(pending), bare(scratch), bare(output)
+    spare = bare(buffer)
     n_nodes, n_keys, height, n_splits = 1, 0, 1, 0
-    for feature in range(len(table.kinds)):
+    for feature in range(table.n_features):
         work.drawn[feature] = feature
     while height and n_splits < max_splits:
         top = height - 1
@@ -68,8 +71,8 @@ def grow(
             count, heir = _branch_by_category(node, work, kind, n_present)
         n_gaps = weigh_branches(entries, start, size, work.branch, count, work.sizes, work.masses)
         n_entries = size + (n_gaps * (count - 1) if settings.gaps == SHARED else 0)
-        full = n_nodes + count >= len(grown.feature) or n_keys + n_present >= len(grown.keys)
-        if full or start + n_entries > len(entries.rows):
+        full = n_nodes + count >= node_room or n_keys + n_present >= node_room
+        if full or start + n_entries > entry_room:
             break
         heaviest = 0
         for b in range(count):
@@ -150,7 +153,6 @@ def _weigh_classes(
 ) -> tuple[int, float, float]:
     """The number of classes present, their weight and their total entropy, if that is wanted."""
     label, amount, total, place = work.label, work.amount, work.total, work.place
-    start &= 0x7FFFFFFF
     for c in range(settings.n_classes):
         total[c] = 0.0
     for i in range(size):
@@ -177,7 +179,7 @@ def _centre_numbers(
 ) -> tuple[float, float, float]:
     """The weight, the squared error and the greatest distance from the mean."""
     # Measuring from the first number makes the mean of equal numbers exactly that number.
-    origin, start = table.numbers[entries.rows[start]], start & 0x7FFFFFFF
+    origin = table.numbers[entries.rows[start]]
     weight = offset = 0.0
     for i in range(size):
         work.weight[i] = own = entries.weights[start + i]
@@ -212,7 +214,7 @@ def _branch_by_cut(
 ) -> tuple[int, int]:
     """Give each entry its branch, and note the values on either side of the cut."""
     threshold, below, above = work.thresholds[feature], LOWEST_KEY, HIGHEST_KEY
-    start = node.start & 0x7FFFFFFF
+    start = node.start
     for i in range(node.size):  # apart from the loop below, so that the loads overlap
         work.key[i] = key_of(table.bits[cell_of(table, entries.rows[start + i], feature)])
     for i in range(node.size):

@@ -11,7 +11,7 @@ def weigh_branches(
     """Count and weigh the entries of each branch, and return how many have NO_BRANCH."""
     for b in range(count):
         sizes[b], masses[b] = 0, 0.0
-    n_gaps, start = 0, start & 0x7FFFFFFF
+    n_gaps = 0
     for i in range(size):
         b = branch[i]
         if b < 0:
@@ -40,7 +40,7 @@ def scatter(
 
     Gaps go to branch `heir` or, if that is NO_BRANCH, to all, weighted by their known weights.
     """
-    known, start = 0.0, start & 0x7FFFFFFF
+    known = 0.0
     for b in range(count):
         known += masses[b]
         own = sizes[b] + (n_gaps if heir in (b, NO_BRANCH) else 0)
@@ -50,7 +50,7 @@ def scatter(
         row, weight = entries.rows[start + i], entries.weights[start + i]
         b = heir if branch[i] < 0 else branch[i]
         if b >= 0:
-            place = sizes[b] & 0x7FFFFFFF
+            place = sizes[b]
             into.rows[place], into.weights[place] = row, weight
             sizes[b] = place + 1
             continue

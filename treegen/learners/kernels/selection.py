@@ -29,7 +29,7 @@ def choose_feature(
 
     The rounds share one loop so that each search is compiled only once.
     """
-    n_features, drawn = len(table.kinds), work.drawn
+    n_features, drawn = table.n_features, work.drawn
     compared = not (settings.by_ratio or settings.c45)  # whether the highest gain simply wins
     surveyed = compared and node.size >= SURVEYED_ROWS and not settings.random
     stage = SURVEY if surveyed else SEARCH

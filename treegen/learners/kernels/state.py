@@ -21,6 +21,8 @@ INFINITY_KEY = 0x7FF << 52
 class Table(NamedTuple):
     """The training table. Rows are local: `source` maps them to rows of `bits` and `cells`."""
 
+    n_rows: int
+    n_features: int
     bins: Array  # feature by feature; 0 is missing, and a category's bin is its code plus 1
     source: Array
     labels: Array  # empty for regression

@@ -20,7 +20,7 @@ class Path:
     def __init__(self, tree: Tree, classifies: bool, by_errors: bool) -> None:
         self.tree = tree
         self._losses = training_losses(tree, classifies)
-        risk = (self._losses.errors if by_errors else self._losses.squares) / tree.weight[0]
+        risk = (self._losses.errors if by_errors else self._losses.blend) / tree.weight[0]
         own, saved, added = np.zeros((3, len(tree)))
         links = np.full((len(tree), 4), NONE)
         links[:, 3] = tree.weight > 0  # a fallback for unseen values is not a leaf to pay for

@@ -10,12 +10,17 @@ from treegen.learners.kernels.upward import add_up
 from treegen.model.routing import Router
 from treegen.model.tree import Tree
 
+SMOOTHING = 2.0  # rows of the overall class mix added to a leaf, so that a small one is less sure
+RAREST = 10.0  # a class with fewer rows is weighted up no further
+
 
 class Losses(NamedTuple):
     """Weighted sums per node. For regression, both are the squared error."""
 
     errors: Floats
-    squares: Floats  # the Brier score, which on training rows is the Gini impurity
+    # Errors plus half the Brier score with every class weighted equally. Errors alone cannot see
+    # a split that finds a rare class without giving it a majority, and plain Brier barely does.
+    blend: Floats
 
 
 def subtree_sums(tree: Tree, amounts: Floats) -> Floats:
@@ -29,32 +34,33 @@ def subtree_sums(tree: Tree, amounts: Floats) -> Floats:
 def training_losses(tree: Tree, classifies: bool) -> Losses:
     if not classifies:
         return Losses(tree.variance * tree.weight, tree.variance * tree.weight)
-    shares = _proportions(tree)
-    purity = np.einsum("ij,ij->i", shares, shares)
-    return Losses(tree.weight * (1 - shares.max(axis=1)), tree.weight * (1 - purity))
+    return _class_losses(tree, _shares(tree.value) * tree.weight[:, None], 0)
 
 
 def losses_on(tree: Tree, data: Dataset) -> Losses:
-    """The losses on other rows. A label that the tree does not know is always an error."""
+    """The losses on other rows."""
     leaves = leaves_reached(tree, data)
     weights = np.ones(len(data)) if data.weights is None else data.weights
-    if not data.target.classes:
-        centre = tree.value[0, 0]  # sums of squares about zero would cancel badly
-        sums = [
-            np.bincount(leaves, weights * (data.answers - centre) ** p, len(tree)) for p in range(3)
-        ]
-        weight, total, squares = subtree_sums(tree, np.column_stack(sums)).T
-        means = tree.value[:, 0] - centre
-        squares = np.maximum(squares - 2 * means * total + means * means * weight, 0)
-        return Losses(squares, squares)
-    width = len(data.target.classes) + 1
-    counts = np.bincount(leaves * np.int64(width) + data.answers + 1, weights, len(tree) * width)
-    counts = subtree_sums(tree, counts.reshape(-1, width))
-    weight, known, shares = counts @ np.ones(width), counts[:, 1:], _proportions(tree)
-    errors = weight - known[np.arange(len(tree)), shares.argmax(axis=1)]
-    return Losses(
-        errors, weight + np.einsum("ij,ij->i", shares, weight[:, None] * shares - 2 * known)
-    )
+    if width := len(data.target.classes):
+        counts = np.bincount(leaves * np.int64(width) + data.answers, weights, len(tree) * width)
+        return _class_losses(tree, subtree_sums(tree, counts.reshape(-1, width)), SMOOTHING)
+    centre = tree.value[0, 0]  # sums of squares about zero would cancel badly
+    powers = (weights * (data.answers - centre) ** power for power in range(3))
+    sums = np.column_stack([np.bincount(leaves, amounts, len(tree)) for amounts in powers])
+    weight, total, squares = subtree_sums(tree, sums).T
+    means = tree.value[:, 0] - centre
+    squares = np.maximum(squares - 2 * means * total + means * means * weight, 0)
+    return Losses(squares, squares)
+
+
+def _class_losses(tree: Tree, counts: Floats, smoothing: float) -> Losses:
+    prior = _shares(tree.value[:1])[0]
+    errors = np.einsum("ij->i", counts) - counts[np.arange(len(tree)), tree.value.argmax(axis=1)]
+    balance = tree.weight[0] / len(prior) / np.maximum(prior * tree.weight[0], RAREST)
+    shares, counts = _shares((tree.value + smoothing * prior) * balance), counts * balance
+    weight = np.einsum("ij->i", counts)
+    brier = weight + np.einsum("ij,ij->i", shares, weight[:, None] * shares - 2 * counts)
+    return Losses(errors, errors + brier / 2)
 
 
 def leaves_reached(tree: Tree, data: Dataset) -> Ints:
@@ -67,5 +73,5 @@ def with_rows_counted(tree: Tree, data: Dataset) -> Tree:
     return replace(tree, rows=subtree_sums(tree, counts.astype(float)).astype(np.int64))
 
 
-def _proportions(tree: Tree) -> Floats:
-    return tree.value / (tree.value @ np.ones(tree.value.shape[1]))[:, None]
+def _shares(weights: Floats) -> Floats:
+    return weights / np.einsum("ij->i", weights)[:, None]
