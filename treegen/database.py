@@ -229,7 +229,7 @@ def _names(cursor: Any) -> list[str]:
 
 
 def _drain(cursor: Any, sample: int | None, seed: int) -> list[Any]:
-    """All rows, or those with the `sample` least random keys, holding no more than a batch extra."""
+    """All rows, or those with the `sample` least random keys, holding at most a batch more."""
     random, keys, rows = np.random.default_rng(seed), np.empty(0), list[Any]()
     batches = iter(lambda: list(cursor.fetchmany(max(BATCH, sample or 0))), [])
     for batch in track(batches, "Reading batches of rows"):

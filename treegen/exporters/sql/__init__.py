@@ -71,6 +71,7 @@ def _statement(model: Model, query: Query, outputs: list[Output], given: SqlOpti
         prefix=query.prefix,
         renamed=query.prefix != given.prefix,
         outputs=outputs,
+        shows_votes=f"{names.WORKING}votes" in query.stages,
         labels=[_remark(label) for label in model.classes],
         target=_remark(model.target.name),
         settings=_settings(dialect, select, given.shape == "view"),
@@ -79,7 +80,7 @@ def _statement(model: Model, query: Query, outputs: list[Output], given: SqlOpti
     )
     if given.shape != "dbt":
         return text
-    text = re.sub(r"\{(?=[{%#])|\r", lambda found: f"{{{{ {found[0]!r} }}}}", text)
+    text = re.sub(r"\{(?=[{%#\r])|\r", lambda found: f"{{{{ {found[0]!r} }}}}", text)
     call = f"ref({table[0]!r})" if len(table) == 1 else f"source({table[-2]!r}, {table[-1]!r})"
     return text.replace(f"FROM {marker}", f"FROM {{{{ {call} }}}}")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from treegen.exporters.sql import quoting
+from treegen.exporters.sql import quoting, shortcuts
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
@@ -41,7 +41,8 @@ class Dialect:
     # Inputs. `clean_number` is a double, or NULL if missing; in it, `{1}` is `as_double`.
     as_double: str = "CAST({0} AS DOUBLE)"
     clean_number: str = "NULLIF({1}, CAST('NaN' AS DOUBLE))"
-    nan_fails: tuple[str, ...] = ()  # the comparisons that need no guard against NaN
+    shortcut: shortcuts.Shortcut | None = None
+    many_cuts: str | None = None  # how a big model writes the cut `{0}` on the column `{1}`
     exact_text: str  # compares byte for byte, whatever the column's collation
     as_boolean: str = "CAST({0} AS BOOLEAN)"
     as_date: str = "CAST({0} AS DATE)"
@@ -86,11 +87,15 @@ SQLITE = Dialect(
     infinity="9e999",
     date="'{0}'",
     text_type="TEXT",
-    # Any column may hold text, and an imported CSV has '' in its gaps, which would cast to 0.
-    as_double="CAST(NULLIF({0}, '') AS REAL)",
-    clean_number="{1}",
+    # Any column may hold text, and an imported CSV has '' or 'NA' in its gaps, which cast to 0.
+    as_double="CAST({0} AS REAL)",
+    clean_number=f"CASE WHEN {shortcuts.SQLITE_IS_NUMBER} THEN {{1}} END",
+    shortcut=shortcuts.sqlite,
+    # Planning compares each constant with all before it. This is the same number, but no constant.
+    many_cuts="ifnull({0}, {1})",
     exact_text="CAST({0} AS TEXT) COLLATE BINARY",
-    as_boolean="(CAST(NULLIF({0}, '') AS REAL) <> 0 OR lower({0}) = 'true')",
+    as_boolean=f"CASE WHEN {shortcuts.SQLITE_IS_NUMBER} THEN CAST({{0}} AS REAL) <> 0 "
+    "WHEN lower({0}) IN ('true', 'false') THEN lower({0}) = 'true' END",
     as_date="date({0})",
     greatest="max",
     least="min",
@@ -108,8 +113,10 @@ DUCKDB = Dialect(
     fold=_ascii_lower,
     longest_name=1 << 20,
     text=quoting.joined("chr({})"),
-    # Parquet statistics omit NaN, and the planner trusts them unless a function hides the column.
-    clean_number="NULLIF(nextafter({1}, {1}), CAST('NaN' AS DOUBLE))",
+    # Parquet statistics omit NaN, and the planner trusts them unless TRY hides the column.
+    as_double="TRY({0})::DOUBLE",
+    clean_number="NULLIF({1}, 'NaN')",
+    shortcut=shortcuts.duckdb,
     exact_text='CAST({0} AS VARCHAR) COLLATE "C"',
     element="[{0}][{1}]",
     best_of=("struct_extract(greatest({0}), 3)", "row({0}, {1}, {2})"),
@@ -130,7 +137,7 @@ POSTGRES = Dialect(
     text_type="TEXT",
     as_double="{0}::float8",
     clean_number="NULLIF({1}, 'NaN')",
-    nan_fails=("<=",),
+    shortcut=shortcuts.nan_is_greatest,
     exact_text='{0}::text COLLATE "C"',
     as_boolean="{0}::text::boolean",  # of the integer types, only int4 casts directly
     element="(ARRAY[{0}])[{1}]",
@@ -173,7 +180,7 @@ SPARK = Dialect(
     longest_name=1 << 20,
     text=quoting.backslashed("\\u{:04x}", also="$"),  # ${x} is substituted even in a literal
     text_type="STRING",
-    nan_fails=("<=",),
+    shortcut=shortcuts.nan_is_greatest,
     exact_text="CAST({0} AS STRING)",
     element="element_at(array({0}), {1})",
     best_of=("greatest({0}).label", "named_struct('score', {0}, 'rank', {1}, 'label', {2})"),
@@ -194,7 +201,7 @@ CLICKHOUSE = Dialect(
     # A Decimal converts exactly only by way of text.
     as_double="if(toTypeName({0}) LIKE '%Decimal%', toFloat64(toString({0})), toFloat64({0}))",
     clean_number="if(isNaN(toFloat64({0})), NULL, {1})",
-    nan_fails=("<=", ">"),
+    shortcut=shortcuts.nan_is_unordered,
     exact_text="toString({0})",
     as_boolean="toBool({0})",
     as_date="toDate32({0})",
@@ -248,7 +255,7 @@ BIGQUERY = Dialect(
     text_type="STRING",
     as_double="CAST({0} AS FLOAT64)",
     clean_number="IF(IS_NAN({1}), NULL, {1})",
-    nan_fails=("<=", ">"),
+    shortcut=shortcuts.nan_is_unordered,
     exact_text="COLLATE(CAST({0} AS STRING), '')",
     as_boolean="CAST({0} AS BOOL)",
     element="[{0}][ORDINAL({1})]",
@@ -268,9 +275,10 @@ SNOWFLAKE = Dialect(
     # Even with an exponent a literal is fixed-point, and has at most 38 digits.
     number=lambda value: f"'{value!r}'::DOUBLE",
     infinity="'inf'::DOUBLE",
-    nan_fails=("<=",),
+    shortcut=shortcuts.nan_is_greatest,
     exact_text="COLLATE(CAST({0} AS VARCHAR), '')",
     without="EXCLUDE",
+    constants="numbered",
 )
 
 DIALECTS = {

@@ -17,6 +17,7 @@ from treegen.model.model import Model
 
 # Some engines raise an error where exp overflows or underflows, a little past this.
 LARGEST_POWER = 690
+INTEGER_DIGITS = 15  # as many as a double holds exactly
 
 
 class ManyTrees:
@@ -82,6 +83,9 @@ class ManyTrees:
         model, dialect = self._model, self._dialect
         if not model.classes:
             return  # its one score has one use
+        if self._ensemble.combine == "vote" and not query.hides_stages:
+            self._stage_votes(query)
+            return
         room = dialect.columns // 2  # the rest is left for the table's own columns
         if dialect.element and not self._boosted and len(self._cases) <= room:
             self._stage_trees(query)
@@ -89,6 +93,27 @@ class ManyTrees:
         titles = [query.prefix + "raw_score"] if self._ensemble.link == "logistic" else titles
         columns = {title: self._score(place) for place, title in enumerate(titles)}
         self._scores = dict(enumerate(query.stage("scores", columns)))
+
+    def _stage_votes(self, query: Query) -> None:
+        """Write each tree once, by counting each class's votes in its own digits of one integer."""
+        dialect, count = self._dialect, self._model.n_scores
+        digits = len(str(len(self._cases)))
+        each = INTEGER_DIGITS // digits
+        winners = [scores.argmax(axis=1).tolist() for scores in self._leaf_scores]
+        columns = {}
+        for part, first in enumerate(range(0, count, each), 1):
+            units = {first + place: str(10 ** (digits * place)) for place in range(each)}
+            terms = [
+                cases.write([units.get(winner, "0") for winner in leaves])
+                for cases, leaves in zip(self._cases, winners, strict=True)
+            ]
+            title = "votes" if count <= each else f"votes_{part}"
+            columns[query.prefix + title] = values.total(dialect, terms)
+        packed = query.stage("votes", columns)
+        for place in range(count):
+            votes, unit = packed[place // each], 10 ** (digits * (place % each))
+            own = f"{votes} % {unit * 10**digits}" + f" - {votes} % {unit}" * (unit > 1)
+            self._scores[place] = f"(({own}) / {values.double(dialect, float(unit))})"
 
     def _stage_trees(self, query: Query) -> None:
         """Write each tree once, to number its distinct outcomes, rather than once per class."""
@@ -121,6 +146,9 @@ class ManyTrees:
             return results[0]
         if self._ensemble.link == "logistic":
             return values.case([(f"{self._score(0)} > 0", results[1])], results[0])
+        if self._ensemble.combine == "vote" and len(results) == 2:
+            majority = f"{self._score(1)} > {len(self._cases) // 2}"
+            return values.case([(majority, results[1])], results[0])
         scores = [self._score(place) for place in range(len(results))]
         if len(scores) == 2:
             return values.case([(f"{scores[1]} > {scores[0]}", results[1])], results[0])

@@ -1,7 +1,10 @@
 """A model's input columns, guarded, and conditions on them."""
 
 import math
+from functools import cached_property
 from typing import NamedTuple
+
+import numpy as np
 
 from treegen.exporters.sql import names, values
 from treegen.exporters.sql.dialects import Dialect
@@ -9,19 +12,27 @@ from treegen.model.conditions import Among, Condition, Range
 from treegen.model.model import Model
 from treegen.schema import Feature
 
+MANY_CUTS = 2_000_000  # tests times distinct cuts
+
 
 class Input(NamedTuple):
     clean: str  # NULL if the value is missing in any way
     bare: str  # of the right type only, for tests that NaN and empty text fail as they are
+    number: str | None = None  # the column itself, if it is a number still to be guarded
 
 
 class Inputs:
     def __init__(self, model: Model, dialect: Dialect, qualifier: str = "") -> None:
         names.check_distinct(model, dialect)
-        self._features, self._dialect = model.features, dialect
+        self._features, self._trees, self._dialect = model.features, model.trees, dialect
         self.columns = {
             place: self._guard(model.features[place], qualifier) for place in model.used
         }
+
+    @cached_property
+    def _has_many_cuts(self) -> bool:
+        cuts = np.concatenate([tree.keys for tree in self._trees])
+        return len(cuts) * len(np.unique(cuts)) > MANY_CUTS
 
     def _guard(self, feature: Feature, qualifier: str) -> Input:
         dialect = self._dialect
@@ -32,7 +43,7 @@ class Inputs:
             cast = dialect.as_date if feature.kind == "date" else dialect.as_boolean
             return Input(cast.format(column), cast.format(column))
         bare = dialect.as_double.format(column)
-        return Input(dialect.clean_number.format(column, bare), bare)
+        return Input(dialect.clean_number.format(column, bare), bare, column)
 
     def rename(self, place: int, name: str) -> None:
         """From now on read a column from `name`, which holds its clean value."""
@@ -65,13 +76,17 @@ class Inputs:
         feature, dialect = self._features[condition.feature], self._dialect
         chosen = [feature.categories[code] for code in sorted(condition.codes)]
         if feature.holds_text:
+            # Listing empty text is quicker than turning it into NULL at every test.
+            chosen += [""] * (condition.negated and column.bare != column.clean)
             items = [dialect.key.format(dialect.text(str(text))) for text in chosen]
         else:
             numbers = [n for n in map(float, chosen) if dialect.infinity or math.isfinite(n)]
             items = [self._number(number) for number in numbers]
         if not items:
             return [f"{column.clean} IS NOT NULL"] if condition.negated else []
-        subject = column.bare if feature.holds_text and not condition.negated else column.clean
+        # A cast makes 0 of a gap on some engines, and otherwise nothing that a list could hold.
+        plain = feature.holds_text or not (condition.negated or 0 in chosen)
+        subject = column.bare if plain else column.clean
         if len(items) == 1:
             return [f"{subject} {'<>' if condition.negated else '='} {items[0]}"]
         return [f"{subject} {'NOT IN' if condition.negated else 'IN'} ({values.listed(items)})"]
@@ -91,10 +106,19 @@ class Inputs:
         return either
 
     def _compare(self, feature: Feature, column: Input, operator: str, cut: float) -> str:
-        subject = column.bare if operator in self._dialect.nan_fails else column.clean
         if feature.kind == "date":
-            return f"{subject} {operator} {self._dialect.date.format(feature.decode(cut))}"
-        return f"{subject} {operator} {self._number(cut)}"
+            return f"{column.clean} {operator} {self._dialect.date.format(feature.decode(cut))}"
+        dialect = self._dialect
+
+        def number(value: float) -> str:
+            if dialect.many_cuts and self._has_many_cuts:
+                return dialect.many_cuts.format(self._number(value), column.number)
+            return self._number(value)
+
+        short = None
+        if column.number and dialect.shortcut:
+            short = dialect.shortcut(column.number, column.bare, operator, cut, number)
+        return short or f"{column.clean} {operator} {number(cut)}"
 
     def _number(self, value: float) -> str:
         """A number to compare with a double, which makes a small integer a double too."""

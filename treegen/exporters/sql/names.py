@@ -63,11 +63,11 @@ def one_each(dialect: Dialect, stem: str, labels: Sequence[Label]) -> list[str]:
 
 def free_prefix(model: Model, prefix: str) -> str:
     """`prefix`, lengthened if need be so that no output takes the name of a known column."""
-    known = [column.name.lower() for column in (*model.features, model.target)]
+    known = [name.lower() for name in (*(f.name for f in model.features), model.target.name)]
     stems = ["prediction", "rule", "unseen", r"reason_\d+"]
     classes = "|".join(re.escape(spelt(label).lower()) for label in model.classes)
     columns = "|".join(map(re.escape, known))
-    stems += [rf"(probability|score)_(no_\d+|{classes})", "raw_score"]
+    stems += [rf"(probability|score)_(no_\d+|{classes})", "raw_score", r"votes(_\d+)?"]
     stems += [rf"contribution_(no_\d+|{columns})"]
     outputs = re.compile("|".join(stems))
     while any(

@@ -40,11 +40,6 @@ def run_locally(script: Script, rows: pl.DataFrame) -> Columns:
         raise QueryError(f"{dialect.title} refused the SQL: {first_line(error)[:300]}.") from None
 
 
-def _wanted(names: Sequence[str], rows: pl.DataFrame) -> list[str]:
-    inputs = set(rows.columns) - {ROW}
-    return [name for name in names if name not in inputs]
-
-
 def _double_quoted(names: Sequence[str]) -> str:
     return ", ".join('"' + name.replace('"', '""') + '"' for name in names)
 
@@ -65,12 +60,10 @@ def _on_sqlite(script: Script, rows: pl.DataFrame) -> Columns:
                 f"INSERT INTO {ROWS} VALUES {', '.join([marks] * count)}",
                 (cells[at : at + size] for at in range(start, stop, size)),
             )
-        # A view lets the inputs be left behind, rather than fetched back.
-        connection.execute(f"CREATE VIEW scored AS {script.over(ROWS)}")
-        found = [
-            name for (name,) in connection.execute("SELECT name FROM pragma_table_info('scored')")
-        ]
-        names = _wanted(found, rows)
+        # Stored first, so that the inputs need not be fetched back nor the query planned twice.
+        connection.execute(f"CREATE TABLE scored AS {script.over(ROWS)}")
+        found = connection.execute("SELECT * FROM scored LIMIT 0").description
+        names = [part[0] for part in found if part[0] == ROW or part[0] not in rows]
         result = connection.execute(f"SELECT {_double_quoted(names)} FROM scored")
         return by_column(names, result.fetchall())
 
@@ -119,7 +112,7 @@ def local_spark() -> Any:
     if session := SparkSession.getActiveSession():
         return session
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    settings = {
+    settings: dict[str, Any] = {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": "4g",

@@ -14,7 +14,9 @@ _SOURCE = rf"(?i:FROM)\s+({_TABLE})\s+(?i:AS\s+)?t\b"
 _COMMENTS = re.compile(r"(?:[\s\ufeff]|--[^\n]*|/\*.*?\*/)*", re.DOTALL)
 _VIEW = re.compile(rf"CREATE\s+(?:\w+\s+)*?VIEW\s+(?:\w+\s+)*?{_TABLE}\s+AS\b", re.IGNORECASE)
 _MARK = re.compile(r"(?:^-- |/\* )treegen (dialect=\w+(?: \w+=\w+)*)", re.MULTILINE)
-_SETTING = re.compile(r"Run first: (SET [\w.]+ = \w+(?:, [\w.]+ = \w+)*);")
+# Only the settings that an export states, as a value in the SQL could say anything.
+_KEY = r"(?:jit|max_query_size|max_(?:expanded_)?ast_elements|spark\.sql\.variable\.substitute)"
+_SETTING = re.compile(rf"Run first: (SET {_KEY} = \w+(?:, {_KEY} = \w+)*);")
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def read_script(text: str, default: str = "sqlite") -> Script:
     if name not in DIALECTS:
         raise QueryError(f"The SQL names an unknown dialect, {name!r}. Export it again.")
     settings = _SETTING.findall(text)
-    if re.search(r"^\s*FROM\s+\{\{", text, re.MULTILINE | re.IGNORECASE):
+    if "{{" in text and re.search(r"^ *FROM\s+\{\{", text, re.MULTILINE | re.IGNORECASE):
         text = _render_dbt(text)
     body = re.sub(r";\s*(?:--[^\n']*\s*)*\Z", "", _past_comments(text))
     if view := _VIEW.match(body):
