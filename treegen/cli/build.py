@@ -14,8 +14,8 @@ from treegen.errors import UnsupportedError
 from treegen.exporters.sql_options import DIALECT_NAMES, SqlOptions
 from treegen.learners.options import FIT_OPTIONS
 from treegen.options import share_out
-from treegen.progress import note, printable, track
-from treegen.roundtrip.options import VerifyOptions
+from treegen.progress import note, printable
+from treegen.roundtrip.options import UNNAMED_TABLE, VerifyOptions
 from treegen.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def _sql_options(
 
         dialect = dialect_of(reading.db)
     stem = Path(data).name.split(".")[0] if data and data != "-" else ""
-    table = reading.table or (stem if stem.isprintable() else "") or "rows_to_score"
+    table = reading.table or (stem if stem.isprintable() else "") or UNNAMED_TABLE
     options: dict[str, Any] = {"dialect": dialect or "sqlite", "table": table, "reasons": reasons}
     SqlOptions(**options)  # a bad option is refused before the fit
     return options
@@ -149,23 +149,16 @@ def _show_model(model: "Model", n_rows: int, estimate: "Estimate | None") -> Non
 
 
 def _exports(model: "Model", sql: dict[str, Any]) -> list["Export"]:
-    from treegen.exporters import export
-    from treegen.roundtrip.runners import BUILT, Export
+    from treegen.roundtrip.runners import BUILT
+    from treegen.roundtrip.verification import export_all
 
-    extras = {"python": {"reasons": sql["reasons"]}, "sql": sql}
-    wanted, exports = BUILT, []
-    if model.n_leaves > MOST_LEAVES_TO_READ:
-        note(
-            f"Left out rules.txt and tree.dot, as {model.n_leaves:,} leaves are too many to read. "
-            "`treegen export` writes them."
-        )
-        wanted = {name: to for name, to in BUILT.items() if to in extras}
-    for name, to in track(wanted.items(), "Writing exports", len(wanted)):
-        try:
-            exports.append(Export(name, to, export(model, to, **extras.get(to, {}))))
-        except UnsupportedError as error:
-            note(f"Left out {name}. {error}")
-    return exports
+    if model.n_leaves <= MOST_LEAVES_TO_READ:
+        return export_all(model, BUILT, sql)
+    note(
+        f"Left out rules.txt and tree.dot, as {model.n_leaves:,} leaves are too many to read. "
+        "`treegen export` writes them."
+    )
+    return export_all(model, {name: BUILT[name] for name in ("model.py", "model.sql")}, sql)
 
 
 def _runnable(

@@ -119,7 +119,7 @@ class Leaves:
         return self._per_class(self.outputs[node], phrasing.number)
 
     def is_fallback(self, node: int) -> bool:
-        return self.weights[0] > 0 and not self.weights[node]
+        return self.combine != "sum" and self.weights[0] > 0 and not self.weights[node]
 
     def _per_class(self, figures: Sequence[float], spell: Callable[[float], str]) -> list[str]:
         return [f"{word}: {spell(x)}" for word, x in zip(self.words, figures, strict=True) if x]

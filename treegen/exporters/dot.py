@@ -19,7 +19,7 @@ PALETTE = ("e69f00", "56b4e9", "009e73", "cc79a7", "f0e442", "0072b2", "d55e00",
 LONGEST_LINE = 60
 EDGE_WIDTH, EDGE_LINES = 24, 4
 FEW_OTHERS = 4  # categories that the catch-all edge still names
-_LONG_DECIMAL = re.compile(r"(?<![\w.])(?=[\d.]{9})(\d+\.\d{2}|0\.0*\d{4})\d+$")
+_LONG_DECIMAL = re.compile(r"(?<![\w.])([1-9]\d*\.\d{3}|0\.0*[1-9]\d{3})\d{2,}$")
 _CHUNK = 2_000  # characters; Graphviz refuses an unbroken run of over 16,381 bytes
 
 

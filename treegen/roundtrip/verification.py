@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,16 +10,16 @@ import numpy as np
 
 from treegen.database import QueryError, dialect_of, shown
 from treegen.dataset import Floats
-from treegen.errors import DataError, OptionError
+from treegen.errors import DataError, OptionError, UnsupportedError
 from treegen.exporters import export
 from treegen.exporters.phrasing import counted
 from treegen.files import StrPath
 from treegen.model.model import Model
 from treegen.options import share_out
-from treegen.progress import track
+from treegen.progress import note, track
 from treegen.roundtrip.answers import Answers, expected_answers
 from treegen.roundtrip.comparison import EXAMPLES, compare
-from treegen.roundtrip.options import VerifyOptions
+from treegen.roundtrip.options import UNNAMED_TABLE, VerifyOptions
 from treegen.roundtrip.probes import estimated_rows, probe_rows
 from treegen.roundtrip.program import Unreadable
 from treegen.roundtrip.results import Check as Check
@@ -78,13 +78,22 @@ def verify(
 
 
 def _afresh(model: Model, chosen: VerifyOptions) -> list[Export]:
-    dialect = dialect_of(chosen.db) if chosen.db else "sqlite"
-    extras: dict[str, dict[str, Any]] = {
-        "python": {"reasons": chosen.reasons},
-        "sql": {"reasons": chosen.reasons, "dialect": dialect, "table": "rows_to_score"},
-    }
-    formats = ["sql"] if chosen.db else BUILT.values()
-    return [Export(to, to, export(model, to, **extras.get(to, {}))) for to in formats]
+    sql = {"reasons": chosen.reasons, "table": UNNAMED_TABLE}
+    if chosen.db:
+        return [Export("sql", "sql", export(model, "sql", dialect=dialect_of(chosen.db), **sql))]
+    return export_all(model, {to: to for to in BUILT.values()}, sql)
+
+
+def export_all(model: Model, formats: Mapping[str, str], sql: Mapping[str, Any]) -> list[Export]:
+    """An export for each name and format. One that cannot hold the model is noted and left out."""
+    options = {"python": {"reasons": sql["reasons"]}, "sql": sql}
+    exports = []
+    for name, to in track(formats.items(), "Writing exports", len(formats)):
+        try:
+            exports.append(Export(name, to, export(model, to, **options.get(to, {}))))
+        except UnsupportedError as error:
+            note(f"Left out {name}. {error}")
+    return exports
 
 
 def run_exports(

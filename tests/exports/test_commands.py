@@ -1,0 +1,162 @@
+"""build, export and verify, as a user runs them."""
+
+import re
+import runpy
+import sqlite3
+from contextlib import closing
+
+import polars as pl
+import pytest
+
+import treegen
+from tests import models
+from tests.paths import EXAMPLES
+from treegen.cli import build
+from treegen.exporters.picture import has_graphviz
+
+PENGUINS = EXAMPLES / "penguins.csv"
+WRITTEN = {"model.json", "model.py", "model.sql", "rules.txt", "tree.dot", "report.html"}
+
+
+def names_in(folder):
+    return {path.name for path in folder.iterdir() if not path.name.startswith(".")}
+
+
+@pytest.fixture
+def built(cli, tmp_path):
+    run = cli(
+        "build", PENGUINS, "-t", "species", "-o", tmp_path, "--prune", "none", "--max-depth", 2
+    )
+    assert run.status == 0
+    return tmp_path
+
+
+def test_build_writes_checks_and_sums_up(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = cli("build", PENGUINS, "--target", "species")
+    assert run.status == 0
+    assert names_in(tmp_path / "penguins-model") == WRITTEN | (
+        {"tree.svg"} if has_graphviz() else set()
+    )
+    assert run.out.startswith(
+        "Classification of species (Adelie, Chinstrap, Gentoo), from 344 rows"
+    )
+    assert "female, male; 11 missing" in run.out and "not trained on: accuracy 9" in run.out
+    assert "all 344 rows of the table" in run.out
+    assert run.out.count("rows agree on prediction, probabilities, rule") == 4
+    assert len(run.out.splitlines()) < 50
+
+
+@pytest.mark.parametrize(
+    ("options", "shown"),
+    [
+        (["-t", "species", "--algorithm", "id3"], "ID3 tree"),
+        (["-t", "species", "--algorithm", "c45", "--reasons", 2], "rule, reasons"),
+        (["-t", "species", "--algorithm", "rules"], "otherwise"),
+        (["-t", "species", "--algorithm", "forest", "--n-trees", 5], "Forest of 5 trees"),
+        (["-t", "species", "--prune", "ccp"], "<- chosen"),
+        (["-t", "body_mass_g", "--max-depth", 3], "RMSE"),
+        (["-t", "species", "--max-depth", 0], "always"),
+        (["-t", "species", "--check-rows", 100], "86 of the 344 rows"),
+    ],
+)
+def test_build_of_each_kind_verifies_from_its_files(cli, tmp_path, options, shown):
+    run = cli("build", PENGUINS, "-o", tmp_path, *options)
+    assert run.status == 0 and shown in run.out
+    run = cli("verify", tmp_path / "model.json", tmp_path, "--data", PENGUINS)
+    assert run.status == 0 and run.out.count("✓") == 4
+
+
+def test_a_target_of_zeros_and_ones_is_classified(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n5.5,0\n2.5,1\n6.5,0\n1.5,1\n")
+    run = cli("build", tmp_path / "t.csv", "-t", "y", "-o", tmp_path)
+    assert run.out.startswith("Classification of y (0, 1)")
+
+
+def test_build_says_what_it_left_out_or_did_not_run(cli, tmp_path, monkeypatch):
+    run = cli("build", PENGUINS, "-t", "species", "-o", tmp_path, "--dialect", "postgres")
+    assert "model.sql is for postgres, and was not run" in run.err and run.out.count("✓") == 3
+    monkeypatch.setattr(build, "MOST_LEAVES_TO_READ", 2)
+    monkeypatch.setenv("PATH", "")
+    run = cli("build", PENGUINS, "-t", "species", "-o", tmp_path)
+    assert "Left out rules.txt and tree.dot" in run.err and "no tree.svg" in run.err
+    assert names_in(tmp_path) == WRITTEN - {"rules.txt", "tree.dot"}
+
+
+def test_build_fails_if_an_export_disagrees(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("treegen.exporters.phrasing.cut", lambda held, _: f"{held:.0f}")
+    run = cli("build", PENGUINS, "-t", "species", "-o", tmp_path)
+    assert run.status == 1 and "✗ rules.txt" in run.out and "✓ model.py" in run.out
+
+
+def test_bad_input_gets_one_line_and_status_2(cli, built):
+    model = built / "model.json"
+    (built / "empty.csv").write_text("a,b\n")
+    (built / "broken.json").write_text(model.read_text()[:200])
+    (built / "model.py").write_text("# mine\n")
+    for arguments, message in [
+        (["build", built / "none.csv", "-t", "y", "-o", built / "new"], "none.csv"),
+        (["build", PENGUINS, "-t", "specis", "-o", built / "new"], "Did you mean"),
+        (["build", built / "empty.csv", "-t", "b", "-o", built / "new"], "no rows"),
+        (["build", PENGUINS, "-t", "species", "-o", built], "model.py was edited"),
+        (["export", built / "broken.json", "--to", "sql"], "damaged"),
+        (["export", model], "--to"),
+        (["export", model, "--to", "json", "-o", model], "also an input"),
+        (["verify", model, built / "none.sql"], "Cannot read"),
+        (["verify", model, built / "empty.csv"], "Cannot run"),
+        (["verify", model, built / "report.html"], "None of the files"),
+        (["verify", model, "--table", "t"], "as db"),
+    ]:
+        run = cli(*arguments)
+        assert (run.status, run.err.count("\n")) == (2, 1) and message in run.err
+    assert not (built / "new").exists()
+
+
+def test_export_goes_to_standard_output_or_a_file(cli, built):
+    model = built / "model.json"
+    assert cli("export", model, "--to", "python").out == (built / "model.py").read_text()
+    assert cli("export", model, "-o", built / "n.txt", "--layout", "nested").status == 0
+    assert cli("export", model, "-o", built / "rules.json").status == 0
+    assert "else:" in (built / "n.txt").read_text()
+    assert cli("verify", model, *built.glob("[!.]*")).out.count("✓") == 6
+
+
+def test_verify_shows_the_rows_on_which_an_edited_file_differs(cli, built):
+    sql = built / "model.sql"
+    sql.write_text(sql.read_text().replace("206.5", "190"))
+    run = cli("verify", built / "model.json", sql, built / "model.py", "--data", PENGUINS)
+    assert run.status == 1 and "DIFFER" in run.out and run.out.count("✓") == 1
+    row, flipper = map(int, re.search(r"Row (\d+): .*flipper_length_mm = (\d+)", run.out).groups())
+    assert 190 < flipper == pl.read_csv(PENGUINS)["flipper_length_mm"][row - 1] <= 206
+    assert re.search(r"prediction: the model gives \w+, the export \w+", run.out)
+    assert cli("verify", built / "model.json").status == 0
+
+
+def test_a_verification_is_false_when_it_fails(tmp_path):
+    (tmp_path / "old.py").write_text(treegen.export(models.stump(14.0), "python"))
+    assert treegen.verify(models.stump(), {"x": [1.0, 14.5]})
+    found = treegen.verify(models.stump(), {"x": [1.0, 14.5]}, tmp_path / "old.py")
+    example = found.checks[0].examples[0]
+    assert not found and (example.source, example.row, example.inputs) == ("Row", 1, {"x": 14.5})
+
+
+def test_a_database_is_built_from_and_verified_on(cli, tmp_path):
+    table, path = pl.read_csv(PENGUINS), tmp_path / "birds.db"
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute(f"CREATE TABLE birds ({', '.join(table.columns)})")
+        connection.executemany(f"INSERT INTO birds VALUES ({', '.join('?' * 7)})", table.rows())
+    before, there = path.read_bytes(), ["--db", f"sqlite:///{path}", "--table", "birds"]
+    assert cli("build", "-t", "species", "-o", tmp_path, *there).status == 0
+    model = treegen.load(tmp_path / "model.json")
+    found = treegen.verify(model, db=there[1], table="birds")
+    assert found.ok and found.checks[0].rows == found.probe_rows + 344
+    run = cli("verify", tmp_path / "model.json", tmp_path / "model.sql", *there)
+    assert run.status == 0 and "all the rows of birds" in run.out
+    assert path.read_bytes() == before
+
+
+def test_the_scoring_file_example(capsys):
+    runpy.run_path(str(EXAMPLES / "scoring_file.py"), run_name="__main__")
+    first, gap, stranger = capsys.readouterr().out.splitlines()
+    assert first.startswith("Gentoo") and "flipper_length_mm" in first
+    assert "never saw" in stranger and "never saw" not in gap

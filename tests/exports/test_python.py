@@ -1,0 +1,138 @@
+import ast
+import csv
+import datetime
+import io
+import math
+import subprocess
+import sys
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import treegen
+from tests import models
+from tests.exports.running import fit_fully, module_of
+from tests.paths import EXAMPLES
+from treegen.roundtrip.probes import probe_rows
+from treegen.roundtrip.rows import raw_columns
+
+ROW = {"age": 31, "income": 2.5, "colour": "red", "grade": 5, "member": True, "dose": 0.5}
+ROW["joined"] = datetime.date(2020, 1, 2)
+
+
+@pytest.mark.parametrize("kind", models.KINDS)
+def test_only_the_standard_library_is_imported(kind):
+    source = treegen.export(models.random_model(kind, odd=True, n_trees=2), "python", reasons=2)
+    nodes = list(ast.walk(ast.parse(source, feature_version=(3, 9))))
+    imported = {n.module for n in nodes if isinstance(n, ast.ImportFrom)}
+    imported |= {n.names[0].name for n in nodes if isinstance(n, ast.Import)}
+    assert {name.split(".")[0] for name in imported} <= sys.stdlib_module_names
+
+
+@pytest.mark.parametrize("kind", ["tree", "rules", "vote"])
+def test_any_tested_column_is_required_on_every_path(kind):
+    module = module_of(models.random_model(kind))
+    for column in module.COLUMNS:
+        with pytest.raises(KeyError, match=f"no column '{column}'"):
+            module.predict({name: value for name, value in ROW.items() if name != column})
+
+
+@pytest.mark.parametrize("kind", ["tree", "rules", "mean"])
+def test_values_as_pandas_and_numpy_hold_them(kind):
+    model = models.random_model(kind, depth=5)
+    module, columns = module_of(model), raw_columns(model, probe_rows(model, limit=300))
+    expected = model.predict_proba(columns).tolist()
+    plain = pd.DataFrame(columns).assign(joined=lambda frame: pd.to_datetime(frame["joined"]))
+    for frame in plain, plain.convert_dtypes():
+        rows = (row for _, row in frame.iterrows())
+        assert [[*module.predict_proba(row).values()] for row in rows] == expected
+
+
+def test_numbers_are_compared_as_doubles():
+    module = module_of(models.stump(0.1))
+    assert module.predict({"x": np.float32(0.1)}) == "B"
+    assert module.predict({"x": Decimal("0.100000000000000006")}) == "A"
+    assert module_of(models.stump(2.0**53)).predict({"x": 2**53 + 1}) == "A"
+
+
+@pytest.mark.parametrize("gap", [None, math.nan, "", pd.NA, pd.NaT])
+def test_every_spelling_of_missing(gap):
+    module = module_of(models.random_model("mean", depth=5))
+    for column in ROW:
+        assert module.predict_proba(ROW | {column: gap}) == module.predict_proba(
+            ROW | {column: None}
+        )
+
+
+@pytest.mark.parametrize("column", ["age", "member", "joined"])
+def test_a_malformed_value_names_its_column(column):
+    with pytest.raises(ValueError, match=f"Column '{column}'.*soon"):
+        module_of(models.random_model("vote")).predict(ROW | {column: "soon"})
+
+
+def test_unseen_names_the_first_column_with_a_new_category():
+    module = module_of(models.random_model("vote"))
+    changes = [{}, {"colour": None}, {"grade": 5.0}, {"grade": 6}, {"colour": "RED", "grade": 6}]
+    assert [module.unseen(ROW | change) for change in changes] == [*[None] * 3, "grade", "colour"]
+
+
+def test_reasons_rank_what_moved_the_prediction():
+    table = {"debt": [1, 1, 1, 9, 9, 9, 9], "age": [2, 3, 9, 2, 3, 2, 9], "y": [*"aaabbba"]}
+    module = module_of(fit_fully(table), reasons=3)
+    assert module.reasons({"debt": 9, "age": 2}) == ["debt", "age"]
+    assert module.reasons({"debt": 9, "age": 9}) == ["age"]  # debt pushed the other way
+
+
+def test_a_rule_list_is_a_plain_if_elif_else():
+    source = treegen.export(models.random_model("rules"), "python")
+    body = source[source.index("def _decide") : source.index("def _read")]
+    assert (body.count("\n    if "), body.count("\n    elif "), body.count("\n    else:")) == (
+        1,
+        6,
+        1,
+    )
+
+
+@pytest.fixture(scope="module")
+def penguins():
+    return treegen.fit(EXAMPLES / "penguins.csv", "species", prune="none", max_depth=3)
+
+
+@pytest.fixture
+def score(penguins, tmp_path):
+    def run(text, model=penguins):
+        (tmp_path / "model.py").write_bytes(treegen.export(model, "python", reasons=2).encode())
+        # Isolated and without site packages, so nothing but the standard library is at hand.
+        command = [sys.executable, "-I", "-S", tmp_path / "model.py"]
+        done = subprocess.run(command, input=text.encode(), capture_output=True)
+        rows = list(csv.DictReader(io.StringIO(done.stdout.decode())))
+        return done.returncode, rows, done.stderr.decode()
+
+    return run
+
+
+def test_the_script_scores_columns_in_any_order(penguins, score):
+    table = pd.read_csv(EXAMPLES / "penguins.csv")
+    status, rows, _ = score(table[table.columns[::-1]].assign(extra=1).to_csv(index=False))
+    assert status == 0
+    assert [row["prediction"] for row in rows] == penguins.predict(table).tolist()
+    shares = [float(row["probability_Gentoo"]) for row in rows]
+    assert shares == penguins.predict_proba(table)[:, 2].tolist()
+    assert [*rows[0]][-4:] == ["rule", "reason_1", "reason_2", "unseen"]
+
+    status, rows, error = score(table.drop(columns="bill_length_mm").to_csv(index=False))
+    assert (status, rows) == (2, [])
+    assert error == "Error: The file needs exactly one column named 'bill_length_mm'.\n"
+
+
+def test_the_script_reads_gaps_and_writes_no_formulas(score):
+    model = models.stump(classes=("=1+1", "晴"))
+    _, rows, _ = score("\ufeffx,prediction\n n/a ,@cmd\n16,-2\n", model)
+    assert [(row["prediction"], row["model_prediction"]) for row in rows] == [
+        ("'@cmd", "'=1+1"),
+        ("-2", "晴"),
+    ]
+    status, _, error = score("x\n1\nten\n", model)
+    assert status == 2 and error.startswith("Error: Line 3: Column 'x'")
