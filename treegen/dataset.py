@@ -38,6 +38,10 @@ class Dataset:
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, values=values, answers=self.answers[rows], weights=weights)
 
+    def class_weights(self, rows: Flags | slice = slice(None)) -> Floats:
+        weights = None if self.weights is None else self.weights[rows]
+        return np.bincount(self.answers[rows], weights, len(self.target.classes)).astype(float)
+
     def recoded(self, features: tuple[Feature, ...]) -> Self:
         """The same rows for features that read some of these numbers as categories."""
         changed = [f.ordered != own.ordered for f, own in zip(features, self.features, strict=True)]

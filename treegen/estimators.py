@@ -59,6 +59,10 @@ class _Estimator(BaseEstimator):
         shares = self.model_.importances
         return np.array([shares.get(name, 0.0) for name in names])
 
+    def _keep(self, parameters: dict[str, Any]) -> None:
+        for name in self._get_param_names():
+            setattr(self, name, parameters[name])
+
     def _table(self, X: Any, reset: bool) -> Any:
         """A frame with named columns as it is, and anything else as an array."""
         columns = getattr(X, "columns", None)
@@ -135,7 +139,7 @@ class _Tree(_Estimator):
         entropy_threshold: float = 0.1,
         random_state: Any = 0,
     ) -> None:
-        vars(self).update({name: given for name, given in locals().items() if name != "self"})
+        self._keep(locals())
 
 
 class _Forest(_Estimator):
@@ -162,7 +166,7 @@ class _Forest(_Estimator):
         alpha: float | None = None,
         random_state: Any = 0,
     ) -> None:
-        vars(self).update({name: given for name, given in locals().items() if name != "self"})
+        self._keep(locals())
 
     @property
     def oob_score_(self) -> float:

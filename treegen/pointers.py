@@ -10,7 +10,7 @@ from treegen.jit import bare
 
 
 def _bared(kind: Any) -> Any:
-    if isinstance(kind, types.BaseNamedTuple):
+    if hasattr(kind, "instance_class"):  # a named tuple
         return types.BaseTuple.from_types([_bared(part) for part in kind], kind.instance_class)
     flat = isinstance(kind, types.Array) and kind.ndim == 1 and kind.layout == "C"
     # Numba cannot read a boolean through a pointer.
@@ -18,7 +18,7 @@ def _bared(kind: Any) -> Any:
 
 
 def _lowered(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    if isinstance(kind, types.BaseNamedTuple):
+    if hasattr(kind, "instance_class"):
         parts = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
         lowered = [_lowered(context, builder, *part) for part in parts]
         return context.make_tuple(builder, _bared(kind), lowered)

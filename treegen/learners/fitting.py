@@ -17,6 +17,7 @@ from treegen.learners.learner import (
 )
 from treegen.learners.options import FIT_OPTIONS, LEARNERS, PruneOptions
 from treegen.learners.preparation import Plan, plan, prepare, settle, weighted
+from treegen.learners.pruning.losses import with_rows_counted
 from treegen.model.model import Model, Provenance
 from treegen.model.tree import Tree
 from treegen.options import share_out
@@ -110,7 +111,7 @@ def prune(model: Model, data: Any = None, **options: Any) -> Model:
     if rows is None and (judged or pruning.prune == "rep"):
         cure = "Give data, or alpha." if judged else "Give data that the model was not trained on."
         raise OptionError(f"prune {pruning.prune!r} needs rows to measure errors on. {cure}")
-    retried = _cross_validation(model, data, reading, pruning) if judged else None
+    retried = _cross_validation(model, rows, pruning) if judged and rows is not None else None
     pruned = []
     for tree in model.trees:
         judge = retried or (None if rows is None else validation_judge(tree, pruning, rows))
@@ -129,18 +130,15 @@ def _learners(model: Model) -> tuple[str, Any]:
     return model.provenance.algorithm, model.provenance.options.get("learner")
 
 
-def _cross_validation(
-    model: Model, data: Any, reading: ReadOptions, pruning: PruneOptions
-) -> Judge | None:
-    """If `data` is a single tree's own training table, a judge that grows it again in folds."""
-    origin = model.provenance
-    if origin.algorithm not in LEARNERS:
-        return None
-    dataset = read_labelled(data, model.features, model.used, model.target, reading)
-    if dataset.fingerprint() != origin.data_hash:
+def _cross_validation(model: Model, dataset: Dataset, pruning: PruneOptions) -> Judge | None:
+    """If these are a single tree's own training rows, a judge that grows it again in folds."""
+    origin, tree = model.provenance, model.trees[0]
+    if (
+        origin.algorithm not in LEARNERS
+        or (with_rows_counted(tree, dataset).rows != tree.rows).any()
+    ):
         return None
     options = {name: value for name, value in origin.options.items() if name != "pruned_again"}
     settled = plan(dataset, options | {"algorithm": origin.algorithm})
-    dataset = prepare(dataset, settled)
     grower = _grower(dataset, settled)
     return cross_validation(grower, pruning, Sample.whole(dataset), settled.growth.seed, True)

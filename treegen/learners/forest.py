@@ -47,15 +47,21 @@ def learn_forest(
     n_rows, n_classes = len(dataset), len(dataset.target.classes)
     votes = bool(n_classes) and options.voting == "majority"
     order = dataset.settled_order()
+    passed = None if dataset.weights is None else np.cumsum(dataset.weights[order])
+
+    def draw(random: np.random.Generator) -> Ints:
+        """As many places in `order` as there are rows, with chances that follow the weights."""
+        if passed is None:
+            return random.integers(n_rows, size=n_rows)
+        return np.searchsorted(passed, np.sort(random.random(n_rows)) * passed[-1])
 
     def one_tree(number: int) -> tuple[Tree, Ints, Ints]:
         random = np.random.default_rng([seed, number])
         sample, unused = Sample.whole(dataset), np.arange(0)
         if options.bootstrap:
-            draws = np.bincount(order[random.integers(n_rows, size=n_rows)], minlength=n_rows)
+            draws = np.bincount(order[draw(random)], minlength=n_rows)
             rows, unused = np.flatnonzero(draws), np.flatnonzero(draws == 0)
-            weights = draws * (1.0 if dataset.weights is None else dataset.weights)
-            sample = Sample(rows, weights[rows])
+            sample = Sample(rows, draws[rows].astype(float))
         tree = learn(sample, int(random.integers(2**31)))
         return tree, unused, leaves_reached(tree, dataset.take(unused))
 

@@ -57,7 +57,8 @@ class GrowthOptions:
     )
     seed: int = option(0, "Seed of every random choice.", least=0, most=2**63 - 1)
 
-    __post_init__ = check
+    def __post_init__(self) -> None:
+        check(self)
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ class PruneOptions:
         0.1, "entropy: merge leaves if entropy rises by fewer bits.", least=0.0
     )
 
-    __post_init__ = check
+    def __post_init__(self) -> None:
+        check(self)
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,8 @@ class ForestOptions:
     )
     bootstrap: bool = option(True, "Give each tree its own resample of the rows.")
 
-    __post_init__ = check
+    def __post_init__(self) -> None:
+        check(self)
 
 
 FIT_OPTIONS = (GrowthOptions, PruneOptions, ForestOptions)

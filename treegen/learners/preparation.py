@@ -115,20 +115,21 @@ def prepare(dataset: Dataset, plan: Plan) -> Dataset:
         raise DataError(
             f"{dataset.target.name!r} holds numbers beyond {LARGEST_NUMBER:g}. Scale them down."
         )
-    dataset = weighted(dataset, plan.growth.class_weight)
     weights = dataset.weights
-    if weights is not None and (weights != np.floor(weights)).any():
-        # Pruners and C4.5 read weight as a number of rows, so the average row must weigh 1.
+    if weights is not None and (weights % 1).any():
+        # Pruners and C4.5 read weight as a number of rows. Whole weights are counts already.
         dataset = replace(dataset, weights=weights / weights.mean())
+    dataset = weighted(dataset, plan.growth.class_weight)
     return with_few_values_as_categories(dataset) if plan.learner == "id3" else dataset
 
 
 def weighted(dataset: Dataset, class_weight: Any) -> Dataset:
+    """The dataset with its classes weighted, and its total weight as it was."""
     if class_weight is None:
         return dataset
-    classes = dataset.target.classes
+    totals = dataset.class_weights()
     if isinstance(class_weight, dict):
-        factors = np.ones(len(classes))
+        factors = np.ones(len(totals))
         for label, factor in class_weight.items():
             if not isinstance(factor, int | float | np.number) or not 0 < factor < np.inf:
                 raise OptionError(
@@ -136,12 +137,12 @@ def weighted(dataset: Dataset, class_weight: Any) -> Dataset:
                 )
             factors[_place_of(label, dataset.target)] = factor
     elif class_weight == "balanced":
-        totals = np.bincount(dataset.answers, dataset.weights, len(classes))
-        factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)
+        factors = 1 / np.where(totals > 0, totals, 1)
     else:
         raise OptionError(
             f"class_weight is {class_weight!r}. Give 'balanced' or a dict of weights."
         )
+    factors *= totals.sum() / (factors * totals).sum()
     own = 1.0 if dataset.weights is None else dataset.weights
     return replace(dataset, weights=own * factors[dataset.answers])
 

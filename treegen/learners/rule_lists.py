@@ -1,11 +1,12 @@
 """Short rule lists: rules taken from trees, kept only if they earn their place, and ordered."""
 
 import math
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from treegen.dataset import Dataset, Flags, Floats
+from treegen.dataset import Dataset, Ints
 from treegen.learners.options import GrowthOptions
 from treegen.learners.rule_candidates import Candidate, candidates
 from treegen.learners.rule_search import MOST_RULES, Search
@@ -19,7 +20,8 @@ REDUNDANCY = 1 / 3
 
 
 def learn_rules(dataset: Dataset, options: GrowthOptions) -> tuple[Rule, ...]:
-    sample = _even_sample(dataset, options.seed)
+    rows = _even_sample(dataset, options.seed)
+    sample = replace(dataset.take(rows), weights=None)
     offered = candidates(sample, options, MOST_CANDIDATES)
     columns = np.ascontiguousarray(sample.values.T)
     passes = cache(lambda condition: condition.holds(columns[condition.feature]))
@@ -28,6 +30,8 @@ def learn_rules(dataset: Dataset, options: GrowthOptions) -> tuple[Rule, ...]:
         np.logical_and.reduce([passes(condition) for condition in rule], out=covers[place])
     choices = [len(np.unique(column)) for column in columns]
     costs = REDUNDANCY * np.array([sum(_nats(c, choices) for c in rule) for rule in offered])
+    if dataset.weights is not None and (dataset.weights % 1).any():
+        costs *= np.bincount(rows)[rows].mean()  # a row repeated for its weight is no new evidence
     chosen = []
     if offered:
         search = Search(covers.T.copy(), sample.answers, len(sample.target.classes), costs)
@@ -35,16 +39,14 @@ def learn_rules(dataset: Dataset, options: GrowthOptions) -> tuple[Rule, ...]:
     return _counted(dataset, chosen)
 
 
-def _even_sample(dataset: Dataset, seed: int) -> Dataset:
-    """At most SEARCH_ROWS rows of equal weight, drawn in proportion to their weights."""
+def _even_sample(dataset: Dataset, seed: int) -> Ints:
+    """At most SEARCH_ROWS rows, each as often as its weight says."""
     if dataset.weights is None and len(dataset) <= SEARCH_ROWS:
-        return dataset
+        return np.arange(len(dataset))
     order = np.random.default_rng(seed).permutation(dataset.settled_order())
     passed = np.cumsum(np.ones(len(dataset)) if dataset.weights is None else dataset.weights[order])
     count = min(round(passed[-1]), SEARCH_ROWS)
-    return dataset.take(
-        order[np.searchsorted(passed, (np.arange(count) + 0.5) * passed[-1] / count)]
-    )
+    return order[np.searchsorted(passed, (np.arange(count) + 0.5) * passed[-1] / count)]
 
 
 def _nats(condition: Condition, choices: list[int]) -> float:
@@ -59,13 +61,7 @@ def _nats(condition: Condition, choices: list[int]) -> float:
 
 def _counted(dataset: Dataset, chosen: list[Candidate]) -> tuple[Rule, ...]:
     """The rules with the rows that each decides, and the default."""
-
-    def counts(rows: Flags) -> Floats:
-        weights = None if dataset.weights is None else dataset.weights[rows]
-        return np.bincount(dataset.answers[rows], weights, len(dataset.target.classes)).astype(
-            float
-        )
-
+    counts = dataset.class_weights
     left = np.ones(len(dataset), bool)
     prior, rules = counts(left), []
     for conditions in [*chosen, ()]:

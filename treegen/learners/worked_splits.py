@@ -72,7 +72,7 @@ def splits(data: Any, target: Any, path: Any = (), **options: Any) -> Splits:
         if not kept.any():
             raise DataError(f"No row is left after {test!r}. Shorten or change the path.")
     dataset = dataset.take(kept)
-    counts = np.bincount(dataset.answers, dataset.weights, len(dataset.target.classes))
+    counts = dataset.class_weights()
     return Splits(
         rows=len(dataset),
         counts=dict(zip(dataset.target.classes, counts.tolist(), strict=True)),
@@ -91,7 +91,8 @@ def _split(dataset: Dataset, place: int) -> ColumnSplit:
         branch = column
     k = len(dataset.target.classes)
     cells = np.where(np.isnan(column), 0, branch + 1).astype(np.int64) * k + dataset.answers
-    counts = np.bincount(cells, dataset.weights, (cells.max() // k + 1) * k).reshape(-1, k)
+    weights = np.bincount(cells, dataset.weights, (cells.max() // k + 1) * k)
+    counts = weights.astype(float).reshape(-1, k)
     known = counts[1:]
     fall = _entropy(known.sum(axis=0)[None]) - _entropy(known)
     gain = max(fall * float(known.sum() / counts.sum()), 0.0)

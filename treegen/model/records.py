@@ -107,7 +107,7 @@ def of_nodes(tree: Tree, features: Sequence[Feature]) -> list[Record]:
 def to_columns(nodes: list[Record], lookup: Lookup) -> Record:
     columns: Record = {"feature": [], "n_keys": [], "keys": [], "children": [], "value": []}
     for number, node in enumerate(nodes):
-        place, keys = LEAF, []
+        place, keys = LEAF, list[Any]()
         if "feature" in node:
             place = lookup.places[node["feature"]]
             ordered = lookup.features[place].ordered

@@ -46,7 +46,7 @@ def _set_routes(node: Node, condition: Condition, passed: int, failed: int) -> N
         listed, node.other = (failed, passed) if condition.negated else (passed, failed)
         node.keys, node.children = sorted(condition.codes), [listed] * len(condition.codes)
         return
-    routes = {}
+    routes: dict[float, int] = {}
     for low, high in condition.spans:
         routes |= {low: failed, high: passed}
     routes.pop(-math.inf, None)

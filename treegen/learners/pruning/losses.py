@@ -23,7 +23,7 @@ class Losses(NamedTuple):
     blend: Floats
 
 
-def subtree_sums(tree: Tree, amounts: Floats) -> Floats:
+def subtree_sums(tree: Tree, amounts: Floats | Ints) -> Floats:
     """For each node, the sum of `amounts` over the leaves at or under it."""
     sums = np.zeros((len(tree), amounts.size // len(tree)))
     sums[tree.leaves] = amounts.reshape(sums.shape)[tree.leaves]
@@ -70,7 +70,7 @@ def leaves_reached(tree: Tree, data: Dataset) -> Ints:
 def with_rows_counted(tree: Tree, data: Dataset) -> Tree:
     """The tree with `rows` set to how many of these rows really reach each node."""
     counts = np.bincount(leaves_reached(tree, data), minlength=len(tree))
-    return replace(tree, rows=subtree_sums(tree, counts.astype(float)).astype(np.int64))
+    return replace(tree, rows=subtree_sums(tree, counts).astype(np.int64))
 
 
 def _shares(weights: Floats) -> Floats:

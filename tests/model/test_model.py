@@ -1,0 +1,81 @@
+"""Prediction, and the model file."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import treegen
+from tests.learners.samples import model_of
+from tests.models import KINDS, random_model
+from treegen.model.file import dumps, loads
+from treegen.roundtrip.probes import probe_rows
+
+SAVED = Path(__file__).parent / "saved"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_saved_or_pickled_model_is_the_same_model(tmp_path, kind):
+    model = random_model(kind, 1, odd=True)
+    model.save(tmp_path / "model.json")
+    rows = probe_rows(model)
+    for copy in (treegen.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(model))):
+        assert dumps(copy) == dumps(model)
+        assert (copy.score(rows).outputs == model.score(rows).outputs).all()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_routing_is_the_same_compiled_or_not_in_either_layout(monkeypatch, kind):
+    model = random_model(kind, 2, n_trees=30, depth=3)
+    rows, results = probe_rows(model, limit=300), set()
+    for compiled, layout in (("never", "C"), ("always", "C"), ("always", "F")):
+        monkeypatch.setenv("TREEGEN_COMPILE", compiled)
+        results.add(model.score(np.array(rows, order=layout)).outputs.tobytes())
+    assert len(results) == 1
+
+
+@pytest.mark.parametrize("file", sorted(SAVED.glob("version-*.json")), ids=lambda file: file.stem)
+def test_files_of_every_released_version_still_open(file):
+    model = treegen.load(file)
+    rows = {
+        "island": ["Biscoe", "Dream", "Torgersen"],
+        "bill_length_mm": [48.0, 50.5, 37.0],
+        "bill_depth_mm": [15.0, 19.0, 18.5],
+        "flipper_length_mm": [220, 196, 185],
+        "body_mass_g": [5300, 3700, None],
+        "sex": ["male", None, "female"],
+    }
+    assert model.predict(rows).tolist() == ["Gentoo", "Chinstrap", "Adelie"]
+    assert treegen.verify(model).ok
+
+
+def test_a_tie_goes_to_the_first_class():
+    assert model_of([0, 3, 3]).predict({"x": [0.0]}).tolist() == ["B"]
+
+
+def test_labels_keep_their_type():
+    model = treegen.fit({"x": [1.5, 2.5, 3.5], "y": [30, 7, 100]}, "y")
+    assert model.classes == [7, 30, 100]
+    assert model.predict({"x": [1.5, 2.5, 3.5]}).tolist() == [30, 7, 100]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda file: file["nodes"][0].update(other=0), "leads back"),
+        (lambda file: file["nodes"][0].update(missing=99), "does not exist"),
+        (lambda file: file["nodes"][0].update(feature="z"), "'z' is missing or unknown"),
+        (lambda file: file["nodes"][0].update(cuts=["1"]), "wrong type"),
+        (lambda file: file["nodes"][1].update(value=[0, 0]), "all zero"),
+        (lambda file: file["target"].update(classes=["B", "A"]), "out of order"),
+        (lambda file: file.update(format_version=2), "Upgrade treegen"),
+        (lambda file: file.pop("format"), "not a treegen model"),
+    ],
+)
+def test_damage_is_named(damage, cause):
+    file = json.loads(dumps(model_of(([3, 0], [0, 3]))))
+    damage(file)
+    with pytest.raises(treegen.TreegenError, match=cause):
+        loads(json.dumps(file).encode())

@@ -1,0 +1,54 @@
+"""What a fresh process loads, and when it compiles."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.paths import EXAMPLES, ROOT
+
+ROUTE = """
+import numpy as np
+from tests.learners.samples import model_of
+print(model_of(([3, 0], [0, 3])).predict(np.ones((2_000_000, 1)))[0])
+"""
+
+
+def python(code, cache, *arguments):
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("TREEGEN")}
+    return subprocess.run(
+        [sys.executable, "-c", code, *map(str, arguments)],
+        env=environment | {"TREEGEN_CACHE_DIR": str(cache)},
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+
+
+def loaded_by(cache, *arguments):
+    code = "import atexit, sys, treegen.cli; atexit.register(lambda: print(*sys.modules))"
+    return set(python(f"{code}; treegen.cli.main()", cache, *arguments).stdout.split())
+
+
+def test_help_loads_nothing_heavy(tmp_path):
+    assert not {"numpy", "polars", "numba", "jinja2"} & loaded_by(tmp_path, "--help")
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "c45", "id3", "rules"])
+def test_a_small_table_and_an_export_never_wait_for_the_compiler(tmp_path, algorithm):
+    build = ("build", EXAMPLES / "penguins.csv", "--target", "species", "--algorithm", algorithm)
+    assert not {"numba", "sympy", "sklearn"} & loaded_by(tmp_path, *build, "-o", tmp_path / "out")
+    assert "numba" not in loaded_by(tmp_path, "export", tmp_path / "out/model.json", "--to", "sql")
+
+
+def test_compiling_is_announced_and_happens_once(tmp_path):
+    first, second = python(ROUTE, tmp_path), python(ROUTE, tmp_path)
+    assert first.stdout == second.stdout == "B\n"
+    assert "Compiling" in first.stderr and not second.stderr
+
+
+def test_a_cache_that_cannot_be_written_stops_nothing(tmp_path):
+    (tmp_path / "file").touch()
+    assert python(ROUTE, tmp_path / "file/cache").stdout == "B\n"
