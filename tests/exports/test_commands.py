@@ -75,7 +75,7 @@ def test_a_target_of_zeros_and_ones_is_classified(cli, tmp_path):
 
 def test_build_says_what_it_left_out_or_did_not_run(cli, tmp_path, monkeypatch):
     run = cli("build", PENGUINS, "-t", "species", "-o", tmp_path, "--dialect", "postgres")
-    assert "model.sql is for postgres, and was not run" in run.err and run.out.count("✓") == 3
+    assert "for postgres, and was not run" in " ".join(run.out.split()) and run.out.count("✓") == 3
     monkeypatch.setattr(build, "MOST_LEAVES_TO_READ", 2)
     monkeypatch.setenv("PATH", "")
     run = cli("build", PENGUINS, "-t", "species", "-o", tmp_path)
@@ -151,7 +151,7 @@ def test_a_database_is_built_from_and_verified_on(cli, tmp_path):
     found = treegen.verify(model, db=there[1], table="birds")
     assert found.ok and found.checks[0].rows == found.probe_rows + 344
     run = cli("verify", tmp_path / "model.json", tmp_path / "model.sql", *there)
-    assert run.status == 0 and "all the rows of birds" in run.out
+    assert run.status == 0 and "all the rows of birds" in " ".join(run.out.split())
     assert path.read_bytes() == before
 
 

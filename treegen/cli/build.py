@@ -2,7 +2,8 @@
 
 import gc
 import re
-from dataclasses import fields
+import textwrap
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ from treegen.roundtrip.options import UNNAMED_TABLE, VerifyOptions
 from treegen.tables.options import ReadOptions
 
 if TYPE_CHECKING:
+    from treegen.dataset import Floats
     from treegen.model.model import Estimate, Model
     from treegen.roundtrip import Verification
     from treegen.roundtrip.runners import Export
@@ -98,7 +100,6 @@ def _build(
     from treegen.cli.summary import show
     from treegen.learners.fitting import fit_dataset
     from treegen.model.file import dumps
-    from treegen.roundtrip.verification import run_exports
     from treegen.tables import read_dataset
     from treegen.threads import pool
 
@@ -113,18 +114,10 @@ def _build(
     exports = _exports(model, sql)
     files |= {export.name: export.text for export in exports}
     picture = None if model.ensemble else pool().submit(_draw, model)
-    exports, db = _runnable(exports, sql["dialect"], reading.db)
-    share = VISITS // len(model.trees)
-    verification = run_exports(
-        model,
-        exports,
-        dataset.recoded(model.features).values,
-        most_rows=checking.check_rows or min(share, MOST_ROWS),
-        most_probes=checking.check_rows or (share if model.ensemble else None),
-        db=db,
-    )
+    values = dataset.recoded(model.features).values
+    verification = _verify(model, exports, values, checking.check_rows, reading.db, sql["dialect"])
     show("\nRound trip", bold=True)
-    show(f"  {verification}")
+    show(textwrap.indent(str(verification), "  "))
     files["report.html"] = report(model, verification=verification, estimate=estimate)
     if picture and (svg := picture.result()):
         files["tree.svg"] = svg
@@ -161,18 +154,28 @@ def _exports(model: "Model", sql: dict[str, Any]) -> list["Export"]:
     return export_all(model, {name: BUILT[name] for name in ("model.py", "model.sql")}, sql)
 
 
-def _runnable(
-    exports: list["Export"], dialect: str, db: str | None
-) -> tuple[list["Export"], str | None]:
-    """The exports that can be run from here, and the database that runs the SQL, if any."""
+def _verify(
+    model: "Model",
+    exports: list["Export"],
+    values: "Floats",
+    check_rows: int | None,
+    db: str | None,
+    dialect: str,
+) -> "Verification":
     from treegen.database import dialect_of
+    from treegen.roundtrip.verification import run_exports
 
-    if db and dialect_of(db) == dialect:
-        return exports, db
-    if dialect == "sqlite":
-        return exports, None
-    note(f"model.sql is for {dialect}, and was not run. Run it with `treegen verify --db URL`.")
-    return [export for export in exports if export.format != "sql"], None
+    share = VISITS // len(model.trees)
+    limits = check_rows or min(share, MOST_ROWS), check_rows or (share if model.ensemble else None)
+    runs_sql = db if db and dialect_of(db) == dialect else None
+    try:
+        return run_exports(model, exports, values, *limits, db=runs_sql)
+    except UnsupportedError:  # there is no engine here for this dialect
+        others = run_exports(
+            model, [own for own in exports if own.format != "sql"], values, *limits
+        )
+    caveat = f"model.sql is for {dialect}, and was not run: check it with treegen verify --db."
+    return replace(others, coverage=f"{others.coverage} {caveat}")
 
 
 def _draw(model: "Model") -> str | None:

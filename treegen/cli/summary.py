@@ -25,7 +25,7 @@ def show(text: str, bold: bool = False) -> None:
     """Print in colour on a terminal, and in whatever characters the output can hold."""
     encoding = sys.stdout.encoding or "utf-8"
     for mark, colour in _MARKS.items():
-        text = text.replace(f"  {mark} ", f"  {typer.style(mark, fg=colour)} ")
+        text = text.replace(mark, typer.style(mark, fg=colour))
     text = text.encode(encoding, "replace").decode(encoding)
     typer.echo(typer.style(text, bold=True) if bold else text)
 

@@ -17,6 +17,7 @@ from treegen.templating import render
 # After Okabe and Ito's palette, which colour-blind readers can tell apart.
 PALETTE = ("e69f00", "56b4e9", "009e73", "cc79a7", "f0e442", "0072b2", "d55e00", "999999")
 LONGEST_LINE = 60
+LONGEST_WIDE_LINE = 140  # for text that has no neighbours to crowd
 EDGE_WIDTH, EDGE_LINES = 24, 4
 FEW_OTHERS = 4  # categories that the catch-all edge still names
 _LONG_DECIMAL = re.compile(r"(?<![\w.])([1-9]\d*\.\d{3}|0\.0*[1-9]\d{3})\d{2,}$")
@@ -43,7 +44,9 @@ def export(model: Model, max_depth: int | None = None, tree: int | None = None) 
         )
         for index in chosen
     ]
-    return render("tree.dot.j2", heading=_text([*heading, " "], longest=100), trees=trees)
+    return render(
+        "tree.dot.j2", heading=_text([*heading, " "], longest=LONGEST_WIDE_LINE), trees=trees
+    )
 
 
 class _Drawing:
@@ -88,7 +91,7 @@ class _Drawing:
                 features = self.model.features
                 tests = [phrasing.condition(t, features, unseen=False) for t in region.values()]
                 name = f"if{place + 1}"
-                statement = f"{name} [{_text(tests)}, group=tests];"
+                statement = f"{name} [{_text(tests, longest=LONGEST_WIDE_LINE)}, group=tests];"
             yield statement
             if place:
                 yield f'if{place} -> {name} [label=" no"];'

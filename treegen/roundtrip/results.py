@@ -1,5 +1,6 @@
 """What a round trip found."""
 
+import textwrap
 from dataclasses import dataclass
 
 from treegen.exporters.phrasing import counted
@@ -48,8 +49,8 @@ class Verification:
 
     def __str__(self) -> str:
         width = max(len(check.name) for check in self.checks)
-        lines = [self.coverage]
+        lines = textwrap.wrap(self.coverage, 96, break_long_words=False, break_on_hyphens=False)
         for check in self.checks:
-            lines.append(f"  {'✓' if check.ok else '✗'} {check.name:{width}}  {check.verdict}")
-            lines += [f"      {line}" for row in check.examples for line in str(row).split("\n")]
+            lines.append(f"{'✓' if check.ok else '✗'} {check.name:{width}}  {check.verdict}")
+            lines += [f"    {line}" for row in check.examples for line in str(row).split("\n")]
         return "\n".join(map(printable, lines))

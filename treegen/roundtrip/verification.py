@@ -107,9 +107,7 @@ def run_exports(
     table: str | None = None,
 ) -> Verification:
     """Check exports on encoded rows and on probe rows, sampling either if there are too many."""
-    # MySQL has no infinity to be given.
-    infinite = db is None or dialect_of(db) != "mysql"
-    probes = probe_rows(model, most_probes, infinite, thorough)
+    probes = probe_rows(model, most_probes, infinite=True, thorough=thorough)
     table_rows = probes[:0] if values is None else values
     step = max(math.ceil(len(table_rows) / (most_rows or math.inf)), 1)
     real = table_rows[::step]

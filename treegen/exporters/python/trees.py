@@ -14,6 +14,8 @@ from treegen.model.outline import Branch
 # tree returns early and carries on with its largest branch, so it nests within log2 of its leaves.
 DEEPEST_IF_ELSE = 12
 MOST_ELIFS = 600
+# For a value that is tested more than once. A name per type keeps type checkers content.
+_VARIABLES = {"_number": "x", "_text": "text", "_code": "code", "_boolean": "flag", "_date": "day"}
 
 
 class TreeWriter:
@@ -47,8 +49,9 @@ class TreeWriter:
             subject = self.subject(tests[0])
             premises = [self.speller.test(test, subject) for test in tests]
             if subject.endswith(")") and "".join(premises).count(subject) > 1:
-                yield f"{indent}value = {subject}"
-                premises = [self.speller.test(test, "value") for test in tests]
+                variable = _VARIABLES[reader(self.model.features[tests[0].feature])]
+                yield f"{indent}{variable} = {subject}"
+                premises = [self.speller.test(test, variable) for test in tests]
         for place, (branch, premise) in enumerate(zip(tested, premises, strict=True)):
             remark = "" if self.outline.flat else _remark(branch.conditions[0], premise)
             yield f"{indent}{'elif' if place and self.plain else 'if'} {premise}:{remark}"
