@@ -30,7 +30,7 @@ class Dialect:
 
     # Literals.
     text: Callable[[str], str] = quoting.quoted
-    key: str = "{0}"  # a text literal, made comparable with `exact_text`
+    text_key: Callable[[str], str] | None = None  # to compare with `exact_text`, if not `text`
     number: Callable[[float], str] = quoting.with_exponent
     double: str = "{0}"  # a number as a result, where nothing else gives it its type
     infinity: str | None = "CAST('Infinity' AS DOUBLE)"
@@ -57,6 +57,7 @@ class Dialect:
     # How one SELECT hands values to the next. `lateral` joins them to each row; failing that,
     # they pass through subqueries, and `without` hides them at the end, if the engine can.
     lateral: str | None = None
+    lateral_once: bool = False  # whether all stages go inside one such join
     without: str | None = None
     fence: str = ""  # stops the planner from copying a stage into every use of it
     # How a table of constants is written; without one, lookups use `element`.
@@ -71,6 +72,9 @@ class Dialect:
     largest_view: int | None = None
     # Past so many bytes, a statement needs this setting; `{0}` is a size that is enough.
     settings: tuple[tuple[int, str], ...] = ()
+
+    def key(self, text: str) -> str:
+        return (self.text_key or self.text)(text)
 
 
 _BACKTICKS = (("`", "``"),)
@@ -142,6 +146,7 @@ POSTGRES = Dialect(
     as_boolean="{0}::text::boolean",  # of the integer types, only int4 casts directly
     element="(ARRAY[{0}])[{1}]",
     lateral="CROSS JOIN LATERAL",
+    lateral_once=True,  # the planner makes a cache key of every single reference across a join
     fence="OFFSET 0",
     terms=4_000,
     columns=1_664,
@@ -157,13 +162,15 @@ MYSQL = Dialect(
     longest_name=64,
     bad_name=r"[\x00\U00010000-\U0010ffff]|\s\Z",
     text=quoting.mysql_text,
+    text_key=quoting.mysql_key,
     infinity=None,
-    text_type="CHAR",
+    text_type="CHAR CHARACTER SET utf8mb4",
     # Empty text would cast to 0, and NULLIF(x, '') would take a real 0 for empty.
     clean_number="IF(LENGTH({0}) > 0, {1}, NULL)",
     # Every collation, utf8mb4_bin too, ignores trailing spaces.
     exact_text="CAST(CONVERT({0} USING utf8mb4) AS BINARY)",
     as_boolean="IF(LENGTH({0}) > 0, LOWER({0}) = 'true' OR {0} <> 0, NULL)",
+    as_date="IF(LENGTH({0}) > 0, CAST({0} AS DATE), NULL)",
     fence="LIMIT 18446744073709551615",
     constants="union",
     terms=500,
@@ -225,8 +232,8 @@ TSQL = Dialect(
     name_escapes=(("]", "]]"),),
     fold=str.lower,
     longest_name=128,
-    text=quoting.joined("NCHAR({})", " + ", "N"),
-    key="CAST({0} AS VARBINARY(MAX))",
+    text=quoting.tsql_text,
+    text_key=lambda text: f"CAST({quoting.tsql_text(text)} AS VARBINARY(MAX))",
     infinity=None,
     date="CAST('{0}' AS DATE)",
     booleans=("CAST(0 AS BIT)", "CAST(1 AS BIT)"),

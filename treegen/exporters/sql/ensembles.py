@@ -177,8 +177,8 @@ class ManyTrees:
         for name in ranks:
             earlier = ", ".join(clean_text(dialect, column) for column in taken)
             left = [
-                f"CASE WHEN {dialect.key.format(text)} IN ({earlier}) THEN 0 ELSE {strength} END"
-                for text, strength in zip(texts, strengths, strict=True)
+                f"CASE WHEN {dialect.key(feature)} IN ({earlier}) THEN 0 ELSE {strength} END"
+                for feature, strength in zip(features, strengths, strict=True)
             ]
             left = left if taken else strengths
             arms = [("0", values.no_text(dialect)), *zip(left, texts, strict=True)]

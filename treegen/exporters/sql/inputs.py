@@ -78,7 +78,7 @@ class Inputs:
         if feature.holds_text:
             # Listing empty text is quicker than turning it into NULL at every test.
             chosen += [""] * (condition.negated and column.bare != column.clean)
-            items = [dialect.key.format(dialect.text(str(text))) for text in chosen]
+            items = [dialect.key(str(text)) for text in chosen]
         else:
             numbers = [n for n in map(float, chosen) if dialect.infinity or math.isfinite(n)]
             items = [self._number(number) for number in numbers]
@@ -130,4 +130,4 @@ class Inputs:
 
 
 def clean_text(dialect: Dialect, column: str) -> str:
-    return f"NULLIF({dialect.exact_text.format(column)}, {dialect.key.format(dialect.text(''))})"
+    return f"NULLIF({dialect.exact_text.format(column)}, {dialect.key('')})"

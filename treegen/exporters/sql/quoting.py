@@ -51,11 +51,20 @@ def postgres_text(text: str) -> str:
     return quoted(text)
 
 
-def mysql_text(text: str) -> str:
+def mysql_key(text: str) -> str:
     # Hex does not depend on NO_BACKSLASH_ESCAPES, nor an introducer on the connection's charset.
     if re.search(rf"[{_CONTROL}\\]", text):
         return f"_utf8mb4 X'{text.encode().hex()}'"
     return quoted(text) if text.isascii() else "_utf8mb4" + quoted(text)
+
+
+def mysql_text(text: str) -> str:
+    """Literals in two collations cannot be results of one CASE, unless one outranks the other."""
+    key = mysql_key(text)
+    return key if key.startswith("'") else f"CONVERT({key} USING utf8mb4)"
+
+
+tsql_text = joined("NCHAR({})", " + ", "N")
 
 
 def with_exponent(value: float) -> str:
@@ -80,7 +89,7 @@ def sqlite_number(value: float) -> str:
             return repr(value)
         return f"({digits}.0/{10**scale})"
     if 1e-80 < abs(value) < 1e100:
-        return f"{value:.16e}"
+        return f"{value:#.17g}"
     # Some versions misread every spelling of a double this extreme, but scaling by 2 is exact.
     share, power = math.frexp(value)
     steps, rest = divmod(abs(power - 53), 62)

@@ -1,0 +1,166 @@
+"""Reading from a database, and verifying on one."""
+
+import datetime
+import traceback
+
+import numpy as np
+import pytest
+
+import treegen
+from tests import models
+from tests.sql.engines import on
+from treegen.database import dialect_of, read_database, shown
+from treegen.errors import DataError, OptionError
+from treegen.roundtrip import sql
+from treegen.roundtrip.probes import probe_rows
+
+BY_URL = ("sqlite", "duckdb", "postgres", "mysql")
+SECRET = "hunter2"
+
+
+def pets(engine):
+    single = "FLOAT4" if engine.name == "postgres" else "FLOAT"
+    types = {"weight": single, "price": "DECIMAL(9, 2)", "coat": "CHAR(6)", "kind": "TEXT"}
+    rows = [
+        [
+            n % 7 / 10,
+            n * 1.25,
+            ["'short'", "'long'", "NULL"][n % 3],
+            f"'{'cat' if n % 7 < 3 or n % 3 == 1 else 'dog'}'",
+        ]
+        for n in range(120)
+    ]
+    engine.create("pets", types, rows)
+
+
+def tables(engine):
+    if engine.name in ("sqlite", "duckdb"):
+        return engine.file.read_bytes()
+    return sorted(map(str, engine.run("SELECT table_name FROM information_schema.tables")))
+
+
+@on(*BY_URL)
+def test_values_arrive_as_sql_sees_them(engine):
+    single = "FLOAT4" if engine.name == "postgres" else "FLOAT"
+    types = {"a": single, "b": "DECIMAL(9, 2)", "c": "CHAR(4)", "d": "DATE", "e": "BIGINT"}
+    engine.create(
+        "mixed", types, [[1234567.875, 0.1, "'x'", "'2020-01-02'", 2**53 + 1], ["NULL"] * 5]
+    )
+    day = "2020-01-02" if engine.name == "sqlite" else datetime.date(2020, 1, 2)
+    rows = read_database(engine.address, table="mixed").rows()
+    assert rows == [(1234567.875, 0.1, "x", day, 2**53 + 1), (None,) * 5]
+
+
+@on("sqlite")
+def test_empty_text_among_numbers_is_a_gap(engine):
+    engine.create("imported", {"x": "REAL"}, [[1.5], ["''"], [2]])
+    assert read_database(engine.address, table="imported")["x"].to_list() == [1.5, None, 2]
+
+
+@on(*BY_URL)
+def test_a_sample_is_spread_out_and_repeatable(engine):
+    pets(engine)
+    query = "SELECT price FROM pets WHERE kind LIKE '%' -- all\n;"
+    first, again, other = (
+        read_database(engine.address, query=query, sample=30, seed=seed)["price"].to_list()
+        for seed in (0, 0, 1)
+    )
+    assert first == again != other
+    assert len(set(first)) == 30
+    assert np.ptp(first) > 75
+
+
+@on(*BY_URL)
+def test_fit_verify_and_evaluate_on_a_table_change_nothing(engine, cli, tmp_path):
+    pets(engine)
+    before, model = tables(engine), tmp_path / "model.json"
+    source = ("--db", engine.address, "--table", "pets")
+    assert cli("fit", *source, "--target", "kind", "--prune", "none", "-o", model).status == 0
+    assert treegen.load(model).n_leaves > 2
+    assert cli("evaluate", model, *source).status == 0
+    assert cli("verify", model, *source).status == 0
+    assert cli("build", *source, "--target", "kind", "-o", tmp_path / "built").status == 0
+    stale = tmp_path / "stale.sql"
+    stale.write_text(engine.export(treegen.load(model), table="pets").replace("'cat'", "'dog'"))
+    assert cli("verify", model, stale, *source).status == 1
+    assert tables(engine) == before
+
+
+@on(*BY_URL)
+def test_real_rows_are_scored_where_they_are(engine):
+    engine.create("own", {"x": "INTEGER", "rule": "INTEGER"}, [[10, 7], [20, 7], ["NULL", 7]])
+    model = models.stump()
+    values, answers = sql.run_on_table(engine.export(model), model, engine.address, "own")
+    np.testing.assert_array_equal(values[:, 0], [10, 20, np.nan])
+    assert (answers.predictions, answers.rules) == (["A", "B", "A"], None)
+
+
+@on(*BY_URL)
+def test_a_query_that_writes_is_refused(engine):
+    engine.create("kept", {"x": "INTEGER"}, [[1]])
+    for query in "DELETE FROM kept", "DROP TABLE kept", "SELECT 1; DELETE FROM kept; COMMIT":
+        with pytest.raises(DataError):
+            read_database(engine.address, query=query)
+    model = models.stump()
+    edited = engine.export(model, table="kept") + "; COMMIT; DELETE FROM kept; COMMIT;"
+    with pytest.raises(sql.QueryError):
+        sql.run(edited, model, probe_rows(model), engine.address)
+    assert engine.run("SELECT x FROM kept") == [{"x": 1}]
+
+
+@on(*BY_URL)
+def test_a_missing_table_is_named_in_one_line(engine):
+    engine.create("there", {"x": "INTEGER"}, [[1]])
+    with pytest.raises(DataError, match=r"\A[^\n]*nonesuch[^\n]*\Z"):
+        read_database(engine.address, table="nonesuch")
+
+
+@on("sqlite")
+def test_sql_for_another_engine_is_refused(engine):
+    model = models.stump()
+    text = treegen.export(model, "sql", dialect="postgres")
+    with pytest.raises(OptionError, match="written for postgres"):
+        sql.run(text, model, probe_rows(model), engine.address)
+
+
+@pytest.mark.parametrize("scheme", ["sqlite", "duckdb"])
+def test_a_misspelt_file_is_not_created(scheme, tmp_path):
+    with pytest.raises(DataError, match="Cannot connect"):
+        read_database(f"{scheme}:///{tmp_path}/typo.db", table="t")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://ann:{secret}@/db?host={folder}",
+        "postgresql://ann@/db?host={folder}&password={secret}",
+        "postgresql://ann:x@{secret}@/db?host={folder}",
+        "postgresql://ann:{secret}",
+        "mysql://ann:{secret}@/db?unix_socket={folder}/none",
+        "nonesuch://ann:{secret}@/db",
+        "ann:{secret}@db",
+    ],
+)
+def test_a_password_is_in_no_error(url, tmp_path):
+    url = url.format(secret=SECRET, folder=tmp_path)
+    with pytest.raises(treegen.TreegenError) as caught:
+        read_database(url, table="t")
+    assert SECRET not in "".join(traceback.format_exception(caught.value))
+
+
+@on("postgres")
+def test_a_password_is_in_no_file_and_no_output(engine, cli, tmp_path):
+    pets(engine)
+    source = ("--db", engine.address.replace("@", f":{SECRET}@"), "--table", "pets")
+    built = cli("build", *source, "--target", "kind", "-o", tmp_path / "built")
+    checked = cli("verify", tmp_path / "built/model.json", *source)
+    assert (built.status, checked.status) == (0, 0)
+    assert SECRET not in f"{built}{checked}"
+    assert not any(SECRET.encode() in file.read_bytes() for file in (tmp_path / "built").iterdir())
+
+
+def test_a_url_is_shown_without_secrets_and_names_its_dialect():
+    url = f"mariadb://ann:{SECRET}@/db?token={SECRET}"
+    assert SECRET not in shown(url)
+    assert dialect_of(url) == "mysql"
