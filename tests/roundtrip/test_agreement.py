@@ -26,6 +26,15 @@ def test_trees_are_added_in_the_models_order(kind):
     assert_agree(models.random_model(kind, 1, n_trees=53, depth=1), most_probes=100)
 
 
+@pytest.mark.parametrize("kind", sorted(models.KINDS.keys() - {"rules"}))
+def test_a_huge_model_is_python_data(kind, monkeypatch):
+    monkeypatch.setattr("treegen.exporters.python.tables.MOST_LEAVES_AS_CODE", 0)
+    for seed in range(4):
+        model = models.random_model(kind, seed, odd=seed > 1, n_trees=3)
+        assert "json.loads" in treegen.export(model, "python")
+        assert_agree(model, ["python", "python with reasons"])
+
+
 def test_a_tree_1000_deep():
     model = models.deep_tree()
     assert_agree(model, FORMS.keys() - {"nested json"})

@@ -185,6 +185,9 @@ def _draw(model: "Model") -> str | None:
         note("Graphviz is not installed, so there is no tree.svg. report.html shows the tree too.")
         return None
     depth = picture.depth_within(model, MOST_NODES_DRAWN)
+    if depth == 0:
+        note("Left out tree.svg, as the first test has too many branches to draw.")
+        return None
     if depth is not None:
         note(f"tree.svg shows the top {depth} levels, to stay legible. tree.dot has them all.")
     try:

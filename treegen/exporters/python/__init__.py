@@ -5,6 +5,7 @@ from datetime import date
 
 from treegen.exporters import captions, phrasing
 from treegen.exporters.options import PythonOptions
+from treegen.exporters.python import tables
 from treegen.exporters.python.spelling import Speller, categories, collection, literal, reader
 from treegen.exporters.python.trees import TreeWriter
 from treegen.model.ensemble import GROUP
@@ -17,11 +18,12 @@ from treegen.templating import render
 def export(model: Model, reasons: int = 0) -> str:
     PythonOptions(reasons)
     ensemble, speller = model.ensemble, Speller(model.features)
-    writers = (
-        TreeWriter(model, index, speller, shifts=bool(ensemble and reasons))
-        for index in range(len(model.trees))
-    )
-    bodies = ["\n".join(writer.lines()) for writer in writers]
+    shifts, indices = bool(ensemble and reasons), range(len(model.trees))
+    tabular = model.rules is None and model.n_leaves > tables.MOST_LEAVES_AS_CODE
+    if tabular:
+        bodies = [tables.as_table(model, index, shifts) for index in indices]
+    else:
+        bodies = ["\n".join(TreeWriter(model, index, speller, shifts).lines()) for index in indices]
     used = [model.features[place] for place in model.used]
     known = [
         (name, collection(categories(f, range(len(f.categories))), "{}", len(name) + 7, "    "))
@@ -41,7 +43,9 @@ def export(model: Model, reasons: int = 0) -> str:
         readers={reader(feature) for feature in used},
         known=known,
         sets=[(name, collection(members, "{}", 16)) for members, name in speller.sets.items()],
-        rule_list=model.rules is not None,
+        tabular=tabular,
+        # Whether the tree reads each value where it tests it, not the whole row beforehand.
+        lazy=bool(used) and not (ensemble or model.rules or tabular),
         combine=ensemble and ensemble.combine,
         link=ensemble and ensemble.link,
         base=ensemble and collection(list(map(repr, ensemble.base)), "()", 9),
