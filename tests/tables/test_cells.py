@@ -95,6 +95,8 @@ def test_mixed_units_are_not_dropped(column):
         ["10-14", "15-19", "0-4"],
         ["<100", ">=1000", "100<=X<500"],
         ["1.2.10", "1.3.11"],
+        ["192.168.100.200", "10.0.0.1", "10.0.0.2"],
+        ["10+ years", "< 1 year", "1 year", *(f"{n} years" for n in range(2, 10))] * 3,
         ["true", "false", "maybe"],
         ["yes", "no"],
         [f"{at}" if at % 3 else f"PC {at}" for at in range(100, 170)] * 2,

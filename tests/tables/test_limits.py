@@ -25,7 +25,7 @@ def watch():
     while True:
         with open("/proc/self/status") as status:
             peak = next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
-        if peak > 900_000:
+        if peak > 600_000:
             os._exit(99)
         time.sleep(0.01)
 
@@ -111,11 +111,11 @@ def test_tables_at_a_limit_are_read():
 def test_predict_streams_a_file_larger_than_its_memory(saved, tmp_path):
     treegen.fit({"x": [1, 9], "y": ["a", "b"]}, "y", prune="none").save(tmp_path / "m.json")
     block = gzip.compress((b"9," + b"text " * 2000 + b"\n") * 1000)
-    path = saved(gzip.compress(b"x,note\n") + block * 120)  # 1.2 GB
+    path = saved(gzip.compress(b"x,note\n") + block * 70)  # 700 MB, over the cap
     command = [sys.executable, "-c", CAPPED, "predict", tmp_path / "m.json", path]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
         scored = sum(line.endswith(b",b,0.0,1.0,2\n") for line in run.stdout)
-    assert (run.returncode, scored) == (0, 120_000)
+    assert (run.returncode, scored) == (0, 70_000)
 
 
 def test_the_docs_state_every_limit():

@@ -9,7 +9,7 @@ import pytest
 import treegen
 from tests.paths import EXAMPLES
 from treegen.cli import scored_rows
-from treegen.tables import formats, text, typed_files
+from treegen.tables import delimited, formats, text, typed_files
 
 PENGUINS = EXAMPLES / "penguins.csv"
 
@@ -35,6 +35,12 @@ def test_the_input_as_typed_and_then_the_answers(cli, fitted, saved):
         ["00501", "1,50", "a, b", "low", "0.0", "1.0", "1"],
         ["7", "9e0", "", "high", "1.0", "0.0", "2"],
     ]
+
+
+def test_rows_that_are_not_data_are_not_scored(cli, fitted, saved):
+    run = cli("predict", fitted(), saved("x,p,q,r\n-,,,\n1,a,b,c\n\n9,a,b,c\n10,Total,,\n"))
+    assert [row[0] for row in rows_of(run.out)] == ["x", "1", "9"]
+    assert "row 2, which gives units" in run.err and "below the data: row 6" in run.err
 
 
 def test_the_columns_of_a_regression_and_of_a_forest(cli, fitted, saved):
@@ -68,6 +74,7 @@ def test_batches_give_what_the_model_gives(cli, fitted, tmp_path, monkeypatch, m
     getattr(frame, method)(tmp_path / "data")
     for module in (formats, text):
         monkeypatch.setattr(module, "BLOCK_BYTES", 3000)
+    monkeypatch.setattr(delimited, "PAGE_ROWS", 60)
     monkeypatch.setattr(typed_files, "BATCH_CELLS", 700)
     monkeypatch.setattr(scored_rows, "CELLS_AT_ONCE", 500)
     run = cli("predict", model, tmp_path / "data", "-o", tmp_path / "out.csv")

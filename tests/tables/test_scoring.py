@@ -61,6 +61,7 @@ def test_a_frame_matches_exactly():
         (Feature("x", "category", ("?", "NA")), ["NA", "?"], [1, 0]),
         (Feature("x", "category", (1, 3)), ["3.0", "2", "many", "n/a"], [1, -1, -1, NAN]),
         (Feature("x", "number"), ["007", "n/a"], [7, NAN]),
+        (Feature("x", "number"), ["True", "False"], [1, 0]),
         (Feature("x", "boolean"), ["TRUE", "0"], [1, 0]),
         (Feature("x", "date"), ["13 Jan 1970", ""], [12, NAN]),
     ],
@@ -96,6 +97,7 @@ def test_one_column_with_decimal_commas(saved):
 def test_an_array_goes_by_position():
     array = np.array([[1.0], [2.0]])
     assert encoded(array, SIZE) is array
+    assert encoded(pd.DataFrame(array), Feature("x0", "number")).tolist() == [[1], [2]]
     assert encoded([[2.5, "us"]], SIZE, TOWN).tolist() == [[2.5, 3]]
     assert encoded(array, Feature("x", "category", (2, 5))).tolist() == [[UNSEEN], [0]]
     with pytest.raises(TreegenError, match="1 column, but the model has 2"):

@@ -50,7 +50,8 @@ def _tried(texts: pl.Series, kind: Ordered, table: Table, name: str) -> Numbers 
         _note_gap_words(texts, words, table, name)
         return column
     notes = table.source.notes
-    notes.forget(name)  # what was said of its numbers no longer holds
+    notes.forget(name)  # what was learned of its numbers no longer holds
+    table.source.decimal_marks.pop(name, None)
     if not _is_mixed_by_design(column, words, strays):
         raise _stray_error(texts, strays, kind, table, name, guessed=True)
     if not column.gaps().all():
@@ -64,11 +65,14 @@ def parse(cells: Cells, kind: Ordered, table: Table, name: str, strict: bool = T
     if kind == "number" and (numbers := plain_numbers(texts, table, name)) is not None:
         return Numbers(numbers.to_numpy())
     words = _tidied(texts)
-    column, strays = _parse(words, kind, table, name, asked=True)
+    # Other libraries learn from a column of true and false as one of 1 and 0.
+    truths = kind == "number" and _likely_kind(texts) == "boolean"
+    column, strays = _parse(words, "boolean" if truths else kind, table, name, asked=True)
     if strict and strays.any():
         raise _stray_error(texts, strays, kind, table, name, guessed=False)
     _note_gap_words(texts, words, table, name)
-    return Numbers(np.where(strays, np.inf, column.values), kind) if strays.any() else column
+    values = np.where(strays, np.inf, column.values) if strays.any() else column.values
+    return Numbers(values, kind, column.timed)
 
 
 def _has_codes(texts: pl.Series) -> bool:

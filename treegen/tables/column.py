@@ -31,9 +31,24 @@ class Numbers:
         return self.values != self.values
 
     def coded(self) -> "Coded":
-        present = ~self.gaps()
-        distinct = np.unique(self.values if present.all() else self.values[present])
-        codes = np.where(present, np.searchsorted(distinct, self.values), -1)
+        values = self.values
+        if (
+            values.dtype.kind in "iu"
+            and len(values)
+            and values.min() >= 0
+            and values.max() < 1 << 16
+        ):
+            # Small whole numbers, as labels mostly are, need no sorting.
+            seen = np.bincount(values.astype(np.intp, copy=False)) > 0
+            distinct, codes = (
+                np.flatnonzero(seen),
+                (np.cumsum(seen, dtype=np.int32) - 1).take(values),
+            )
+        else:
+            gaps = self.gaps()
+            distinct = np.unique(values[~gaps])
+            codes = np.searchsorted(distinct, values).astype(np.int32)
+            codes[gaps] = -1
         if self.kind == "date":
             days = np.datetime64(EPOCH) + distinct.astype(np.int64)
             return Coded(codes, days.astype(str).tolist())

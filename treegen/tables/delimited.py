@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 import numpy as np
 import polars as pl
@@ -23,6 +23,7 @@ from treegen.tables.table import Source, Table
 SEPARATORS = "\t;,|，"  # where two fit as well, the first is taken: commas also occur in numbers
 HEAD_BYTES = 1 << 16
 MOST_CELLS_PER_BYTE = 4
+PAGE_ROWS = 1 << 18
 
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _FRACTION = re.compile(r"-?(?:0|[1-9]\d*)\.\d+(?:[eE][+-]?\d+)?")
@@ -143,6 +144,12 @@ def _pages(
                 "Check its header and its separator."
             )
         source.check_size(first_row + len(ends), width)
+        if len(ends) > PAGE_ROWS:  # short rows take far more memory than their text does
+            cuts = [0, *(ends[PAGE_ROWS - 1 : -1 : PAGE_ROWS] + 1), len(block)]
+            pieces = (block[start:stop] for start, stop in pairwise(cuts))
+            yield from _pages(pieces, types, separator, first_row, source)
+            first_row += len(ends)
+            continue
         try:
             page = _parse(block, types, separator)
         except pl.exceptions.ComputeError:  # not every cell is a plain number after all

@@ -13,10 +13,12 @@ from typing import BinaryIO
 import polars as pl
 
 from treegen.errors import DataError, suggest
+from treegen.limits import MAX_UNPACKING_RATIO
 from treegen.tables import delimited, typed_files
 from treegen.tables.table import Source, Table
 from treegen.tables.text import BLOCK_BYTES, as_utf8
 
+_FAILURES = (OSError, EOFError, zlib.error, pl.exceptions.PolarsError, pl.exceptions.PanicException)
 _GZIP = b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -29,7 +31,7 @@ def read_file(path: str, source: Source) -> Iterator[Table]:
         with ExitStack() as stack:
             file = sys.stdin.buffer if path == "-" else stack.enter_context(_open(path))
             yield from _read(file, source)
-    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
+    except _FAILURES as error:
         reason = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
         raise DataError(
             f"Cannot read {source.name}: {reason[:200].rstrip('.')}. "
@@ -96,10 +98,15 @@ class _Resumed(io.RawIOBase):
 
 
 def _unpacked(packed: _Resumed, source: Source) -> Iterator[bytes]:
-    size = 0
+    size, held = 0, []
     with gzip.GzipFile(fileobj=packed, mode="rb") as file:
         while block := file.read(BLOCK_BYTES):
             size += len(block)
+            held.append(block)
             if not source.streaming:  # a stream holds one block at a time, however many follow
                 source.check_unpacking(packed.count, size)
-            yield block
+            # Blocks that may yet be refused wait, because parsed they take far more room.
+            if source.streaming or size <= MAX_UNPACKING_RATIO * packed.count:
+                yield from held
+                held.clear()
+    yield from held

@@ -91,11 +91,15 @@ def read_target(
     """The target, and each row's answer."""
     task = table.source.options.task
     if isinstance(column, Numbers) and column.kind == "number":
-        if task == "regression" or (task is None and not _looks_like_classes(column.values)):
+        # The first rows settle it for most amounts, which spares sorting them all.
+        first = np.unique(column.values[:1000])
+        if task == "regression" or (task is None and not _are_classes(first)):
             return Target(name), amounts(column, table, name)
-        if column.values.dtype.kind == "f":
-            amounts(column, table, name)
-    coded = column.coded()
+        coded = column.coded()
+        if np.isinf(coded.levels).any() or (task is None and not _are_classes(coded.levels)):
+            return Target(name), amounts(column, table, name)  # which refuses infinity
+    else:
+        coded = column.coded()
     labels: list[Label] = list(coded.levels)
     # A text file has no float type, and pandas turns whole numbers into floats to hold a gap.
     if table.source.is_typed or had_gaps:
@@ -112,9 +116,7 @@ def read_target(
     return Target(name, tuple(coded.levels)), coded.codes
 
 
-def _looks_like_classes(values: Any) -> bool:
-    for part in (values[:1000], values):  # the first rows settle it for most amounts
-        distinct = np.unique(part)
-        if len(distinct) > MOST_WHOLE_CLASSES or (distinct != np.floor(distinct)).any():
-            return False
-    return True
+def _are_classes(distinct: Any) -> bool:
+    return len(distinct) <= MOST_WHOLE_CLASSES and all(
+        label % 1 == 0 for label in map(float, distinct)
+    )

@@ -151,7 +151,8 @@ def _without_units(page: pl.DataFrame, source: Source) -> pl.DataFrame:
     if page.height < 3:
         return page
     first = _texts(page.row(0))
-    places = [place for place, text in enumerate(first) if text and text not in GAP_WORDS]
+    gaps = GAP_WORDS - {"-"} if len(first) > 3 else GAP_WORDS  # a dash may stand for no unit
+    places = [place for place, text in enumerate(first) if text and text not in gaps]
     if len(places) < (1 if len(first) > 3 else 2) or any(_is_amount(text) for text in first):
         return page
     below = [_texts(row) for row in page.slice(1, 20).iter_rows()]

@@ -147,6 +147,10 @@ def _column_names(table: Table, features: Sequence[Feature], needed: set[int]) -
     own = [feature.name for feature in features]
     if table.array is not None:
         return _by_position(table, own)
+    if all(name == f"x{at}" for at, name in enumerate(own)):
+        numbered: list[str | None] = [str(at) for at in range(len(own))]
+        if list(table.columns) == numbered:  # a frame made from an array
+            return numbered
     names = [table.find(name) for name in own]
     claims: dict[str | None, list[str]] = {}
     for feature, name in zip(own, names, strict=True):

@@ -206,7 +206,9 @@ def _note_serial_dates(column: Numbers, table: Table, name: str) -> None:
     if table.source.is_typed and column.kind == "number":
         days = column.values[:100]
         days = days[days == days]
-        if len(days) and np.all((days > 36_525) & (days < 47_484) & (days % 1 == 0)):  # 2000-2029
+        if len(days) and np.all(
+            (days > 36_525) & (days < 47_484) & (days == days.round())
+        ):  # 2000-2029
             heading = "Read as numbers, though they could be a spreadsheet's unformatted dates"
             table.source.notes.name(heading, quoted(name))
 

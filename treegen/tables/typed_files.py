@@ -1,7 +1,7 @@
 """Parquet and JSON Lines, whose cells carry their own types."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import BinaryIO
 
@@ -19,9 +19,13 @@ BATCH_CELLS = 1 << 20
 def read_parquet(file: BinaryIO, source: Source) -> Iterator[Table]:
     scan = pl.scan_parquet(file)
     names = scan.collect_schema().names()
-    source.check_size(scan.select(pl.len()).collect().item(), len(names))
+    length = scan.select(pl.len()).collect().item()
+    source.check_size(length, len(names))
     source.unnamed.update(name for name in names if name.startswith("__index_level_"))
-    yield from _tables(scan, source)
+    if source.streaming and length * len(names) > BATCH_CELLS:
+        yield from _tables(scan.collect_batches(chunk_size=BATCH_CELLS // len(names)), source)
+    else:
+        yield from _tables([scan.collect()], source)
 
 
 def read_json(blocks: Iterator[bytes], source: Source) -> Iterator[Table]:
@@ -34,15 +38,23 @@ def read_json(blocks: Iterator[bytes], source: Source) -> Iterator[Table]:
     # Any row may bring a new key, so the text is read twice, and standard input cannot be.
     with tempfile.TemporaryFile() as copy:
         names: dict[str, None] = {}
-        count = 0
+        count, sizes = 0, []
         for block in blocks:
-            for count, line in enumerate(block.splitlines(), count + 1):  # noqa: B020
+            for line in block.splitlines():
+                count += 1
                 if line.strip():
                     names |= dict.fromkeys(_row(line, count, source))
             source.check_size(count, len(names))
-            copy.write(block)
+            sizes += [copy.write(block)] if block.strip() else []
         copy.seek(0)
-        yield from _tables(pl.scan_ndjson(copy, infer_schema_length=None), source)
+        yield from _tables((_frame(copy.read(size), list(names)) for size in sizes), source)
+
+
+def _frame(lines: bytes, names: list[str]) -> pl.DataFrame:
+    frame = pl.read_ndjson(lines, infer_schema_length=None)
+    found = frame.to_dict()
+    gaps = pl.repeat(None, frame.height, eager=True)
+    return pl.DataFrame({name: found.get(name, gaps) for name in names})
 
 
 def _parsed(text: bytes, line: int, source: Source) -> list[object]:
@@ -70,13 +82,8 @@ def _row(line: bytes, number: int, source: Source) -> dict[str, object]:
     return row
 
 
-def _tables(scan: pl.LazyFrame, source: Source) -> Iterator[Table]:
+def _tables(frames: Iterable[pl.DataFrame], source: Source) -> Iterator[Table]:
     done = 0
-    if source.streaming:
-        size = max(1, BATCH_CELLS // max(1, len(scan.collect_schema())))
-        for frame in scan.collect_batches(chunk_size=size):
-            yield Table(source, frame.to_dict(), frame.height, np.arange(frame.height) + done + 1)
-            done += frame.height
-    if not done:
-        frame = scan.collect()
-        yield Table(source, frame.to_dict(), frame.height)
+    for frame in frames if source.streaming else [pl.concat(frames, how="diagonal_relaxed")]:
+        yield Table(source, frame.to_dict(), frame.height, np.arange(frame.height) + done + 1)
+        done += frame.height

@@ -8,7 +8,7 @@ from typing import Any
 import fastexcel
 import polars as pl
 
-from treegen.errors import DataError, LimitError, suggest
+from treegen.errors import DataError, LimitError, TreegenError, suggest
 from treegen.limits import MAX_SHEET_CELLS
 from treegen.tables import layout
 from treegen.tables.layout import HEAD_ROWS, ROW
@@ -28,7 +28,9 @@ def read_workbook(content: bytes, source: Source) -> Table:
         book = fastexcel.read_excel(content)
         sheet, page = _choose_sheet(book, source)
         numbers = _load(book, sheet, "float")[0]
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, RuntimeError):
+    except TreegenError:
+        raise
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, RuntimeError, ValueError):
         raise DataError(
             f"{source.name} is damaged, has a password, or is an archive but not a workbook. "
             "Unpack it, or save it again as .xlsx or CSV."
