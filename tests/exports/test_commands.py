@@ -3,6 +3,8 @@
 import re
 import runpy
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import polars as pl
@@ -87,6 +89,13 @@ def test_build_fails_if_an_export_disagrees(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("treegen.exporters.phrasing.cut", lambda held, _: f"{held:.0f}")
     run = cli("build", PENGUINS, "-t", "species", "-o", tmp_path)
     assert run.status == 1 and "✗ rules.txt" in run.out and "✓ model.py" in run.out
+
+
+def test_a_closed_pipe_does_not_stop_a_build(tmp_path):
+    command = [sys.executable, "-m", "treegen", "build", PENGUINS, "-t", "species", "-o", tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert names_in(tmp_path) >= WRITTEN
 
 
 def test_bad_input_gets_one_line_and_status_2(cli, built):

@@ -2,7 +2,6 @@
 
 import gc
 import re
-import textwrap
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,7 +20,7 @@ from treegen.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     from treegen.dataset import Floats
-    from treegen.model.model import Estimate, Model
+    from treegen.model.model import Model
     from treegen.roundtrip import Verification
     from treegen.roundtrip.runners import Export
 
@@ -47,6 +46,7 @@ def command(
     **options: Any,
 ) -> None:
     """Learn a model, export it as rules, Python, SQL and DOT, and show that they all agree."""
+    from treegen.cli.summary import show
     from treegen.outputs import check_folder, write_folder
 
     checks = {name: options.pop(name) for name in ("check_rows", "reasons") if name in options}
@@ -60,15 +60,13 @@ def command(
     # Exports are made of millions of small objects and no cycles: collecting only wastes time.
     gc.disable()
     try:
-        files, verification = _build(data, target, reading, learning, checking, sql)
+        files, verification, summary = _build(data, target, reading, learning, checking, sql)
     finally:
         gc.enable()
     write_folder(output, files, inputs)
-    from treegen.cli.summary import show
-
-    show(
-        f"\nWrote {', '.join(name for name in FILES if name in files)} in {printable(str(output))}"
-    )
+    # Printed last, so that a reader who closes the pipe early cannot stop the build.
+    written = ", ".join(name for name in FILES if name in files)
+    show(f"{summary}\n\nWrote {written} in {printable(str(output))}")
     if not verification.ok:
         raise typer.Exit(DISAGREEMENT)
 
@@ -94,10 +92,10 @@ def _build(
     learning: dict[str, Any],
     checking: VerifyOptions,
     sql: dict[str, Any],
-) -> tuple[dict[str, str | bytes], "Verification"]:
+) -> tuple[dict[str, str | bytes], "Verification", str]:
     from treegen.audit.evaluation import held_out_estimate
     from treegen.audit.report import report
-    from treegen.cli.summary import show
+    from treegen.cli.summary import of_build
     from treegen.learners.fitting import fit_dataset
     from treegen.model.file import dumps
     from treegen.tables import read_dataset
@@ -108,7 +106,6 @@ def _build(
         note(message)
     model = fit_dataset(dataset, **learning)
     estimate = held_out_estimate(model, dataset, **learning)
-    _show_model(model, len(dataset), estimate)
 
     files: dict[str, str | bytes] = {"model.json": dumps(model)}
     exports = _exports(model, sql)
@@ -116,29 +113,10 @@ def _build(
     picture = None if model.ensemble else pool().submit(_draw, model)
     values = dataset.recoded(model.features).values
     verification = _verify(model, exports, values, checking.check_rows, reading.db, sql["dialect"])
-    show("\nRound trip", bold=True)
-    show(textwrap.indent(str(verification), "  "))
     files["report.html"] = report(model, verification=verification, estimate=estimate)
     if picture and (svg := picture.result()):
         files["tree.svg"] = svg
-    return files, verification
-
-
-def _show_model(model: "Model", n_rows: int, estimate: "Estimate | None") -> None:
-    from treegen.cli import describe, summary
-    from treegen.exporters import captions
-
-    summary.show(summary.task(model, n_rows), bold=True)
-    summary.show("\n".join(summary.columns(model)))
-    if subtrees := describe.subtree_lines(model):
-        summary.show("\nCost-complexity pruning", bold=True)
-        summary.show("\n".join(subtrees))
-    description = captions.describe(model)
-    summary.show(f"\n{description[0].upper()}{description[1:]}", bold=True)
-    lines = summary.sketch(model)
-    if estimate:
-        lines += ["", f"  On rows it was not trained on: {describe.quality_of(estimate)}"]
-    summary.show("\n".join(lines))
+    return files, verification, of_build(model, len(dataset), estimate, verification)
 
 
 def _exports(model: "Model", sql: dict[str, Any]) -> list["Export"]:
@@ -171,9 +149,8 @@ def _verify(
     try:
         return run_exports(model, exports, values, *limits, db=runs_sql)
     except UnsupportedError:  # there is no engine here for this dialect
-        others = run_exports(
-            model, [own for own in exports if own.format != "sql"], values, *limits
-        )
+        exports = [own for own in exports if own.format != "sql"]
+    others = run_exports(model, exports, values, *limits)
     caveat = f"model.sql is for {dialect}, and was not run: check it with treegen verify --db."
     return replace(others, coverage=f"{others.coverage} {caveat}")
 

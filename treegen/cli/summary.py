@@ -1,4 +1,4 @@
-"""The parts of the summary that `build` prints."""
+"""The summary that `build` prints."""
 
 import sys
 from collections import Counter
@@ -8,35 +8,48 @@ from typing import get_args
 import typer
 from rich.cells import cell_len
 
+from treegen.cli import describe
 from treegen.exporters import captions, phrasing
 from treegen.exporters.phrasing import as_typed, counted
 from treegen.exporters.tidying import Forks
-from treegen.model.model import Model
+from treegen.model.model import Estimate, Model
+from treegen.roundtrip.results import Verification
 from treegen.schema import Feature, Kind
 
 MOST_COLUMNS = 24
 MOST_PLAIN_NUMBERS = 8
 MOST_LINES = 24
-LONGEST_TEST = 72
+LONGEST_TEST = 60
 _MARKS = {"✓": "green", "✗": "red"}
 
 
-def show(text: str, bold: bool = False) -> None:
+def show(text: str) -> None:
     """Print in colour on a terminal, and in whatever characters the output can hold."""
     encoding = sys.stdout.encoding or "utf-8"
     for mark, colour in _MARKS.items():
         text = text.replace(mark, typer.style(mark, fg=colour))
-    text = text.encode(encoding, "replace").decode(encoding)
-    typer.echo(typer.style(text, bold=True) if bold else text)
+    typer.echo(text.encode(encoding, "replace").decode(encoding))
 
 
-def task(model: Model, n_rows: int) -> str:
+def of_build(model: Model, n_rows: int, estimate: Estimate | None, checked: Verification) -> str:
+    description, outline = captions.describe(model), _sketch(model)
+    if estimate:
+        outline += ["", f"  On rows it was not trained on: {describe.quality_of(estimate)}"]
+    sections = [(_task(model, n_rows), _columns(model))]
+    if subtrees := describe.subtree_lines(model):
+        sections.append(("Cost-complexity pruning", subtrees))
+    sections.append((description[0].upper() + description[1:], outline))
+    sections.append(("Round trip", [f"  {line}" for line in str(checked).split("\n")]))
+    return "\n\n".join("\n".join([typer.style(head, bold=True), *body]) for head, body in sections)
+
+
+def _task(model: Model, n_rows: int) -> str:
     opening = f"{model.task.capitalize()} of {as_typed(model.target.name)}"
     classes = f" ({_some(list(map(phrasing.value, model.classes)))})" if model.classes else ""
     return f"{opening}{classes}, from {counted(n_rows, 'row')}"
 
 
-def columns(model: Model) -> list[str]:
+def _columns(model: Model) -> list[str]:
     """How each column was read. Many columns of numbers without gaps share a line."""
     plain = [
         feature for feature in model.features if feature.kind == "number" and not feature.n_missing
@@ -54,7 +67,7 @@ def columns(model: Model) -> list[str]:
     return _aligned(rows)
 
 
-def sketch(model: Model) -> list[str]:
+def _sketch(model: Model) -> list[str]:
     """The top of a tree, the first rules of a list, or what matters most to an ensemble."""
     if model.ensemble:
         ranked = [(name, share) for name, share in model.importances.items() if share][:5]

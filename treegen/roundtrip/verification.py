@@ -33,6 +33,7 @@ VISITS = 2_000_000
 VISITS_FOR_FILES = 20_000_000
 MOST_NODES_FOR_THOROUGH = 10_000
 BATCH_CELLS = 2_000_000
+LONGEST_PROBLEM = 400  # it may quote a line of the export
 
 Origin = Callable[[int], tuple[str, int]]  # where a row came from, and its place there
 
@@ -157,7 +158,7 @@ class _Tally:
             self.runner = self.runner or runner_for(self.export, self.model, self.db)
             self.add(values, self.runner(values), expected, lambda row: origin(start + row))
         except (Unreadable, QueryError) as error:
-            self.check = replace(self.check, problem=str(error))
+            self.check = replace(self.check, problem=str(error)[:LONGEST_PROBLEM])
 
     def run_on_table(self, db: str, table: str, sample: int | None) -> None:
         from treegen.roundtrip.sql import run_on_table
