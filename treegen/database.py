@@ -127,9 +127,7 @@ class Database:
         if sample and self.dialect in _SAMPLED:
             query = _SAMPLED[self.dialect].format(query, seed % 2**31) + f" LIMIT {sample:d}"
         with self._cursor(query) as cursor:
-            names = _names(cursor)
-            columns = by_column(names, _drain(cursor, sample, seed))
-        return pl.DataFrame({name: _series(cells) for name, cells in columns.items()})
+            return _drain(cursor, sample, seed)
 
     @contextmanager
     def _cursor(self, statement: str) -> Iterator[Any]:
@@ -228,28 +226,27 @@ def _names(cursor: Any) -> list[str]:
     return names
 
 
-def _drain(cursor: Any, sample: int | None, seed: int) -> list[Any]:
-    """All rows, or those with the `sample` least random keys, holding at most a batch more."""
-    random, keys, rows = np.random.default_rng(seed), np.empty(0), list[Any]()
-    batches = iter(lambda: list(cursor.fetchmany(max(BATCH, sample or 0))), [])
+def _drain(cursor: Any, sample: int | None, seed: int) -> pl.DataFrame:
+    """All rows, or the `sample` with the least random keys. Only a batch is ever Python objects."""
+    names, random, keys = _names(cursor), np.random.default_rng(seed), np.empty(0)
+    frames = [pl.DataFrame(schema=dict.fromkeys(names, pl.Null))]
+    batches = iter(lambda: list(cursor.fetchmany(BATCH)), [])
     for batch in track(batches, "Reading batches of rows"):
-        rows += batch
+        columns = by_column(names, batch)
+        frames.append(pl.DataFrame({name: _series(cells) for name, cells in columns.items()}))
         if sample:
             keys = np.append(keys, random.random(len(batch)))
-            kept = np.sort(np.argsort(keys)[:sample])
-            keys, rows = keys[kept], [rows[place] for place in kept.tolist()]
-    return rows
+        if sample and len(keys) > sample:
+            kept = np.sort(np.argpartition(keys, sample)[:sample])
+            keys, frames = keys[kept], [pl.concat(frames, how="vertical_relaxed")[kept]]
+    return pl.concat(frames, how="vertical_relaxed")
 
 
 def _series(cells: Sequence[Any]) -> pl.Series:
-    kinds = set(map(type, cells)) - {type(None)}
-    if str in kinds and len(kinds) > 1:  # SQLite lets empty text stand in a column of numbers
+    if "" in cells:  # a gap, which SQLite allows even among numbers
         cells = [None if cell == "" else cell for cell in cells]
-        kinds = set(map(type, cells)) - {type(None)}
-    if kinds & {float, Decimal} and kinds <= {int, float, Decimal}:
-        return pl.Series(
-            [None if cell is None else float(cell) for cell in cells], dtype=pl.Float64
-        )
-    if len(kinds) == 1 and kinds <= {str, int, bool, datetime.date, datetime.datetime}:
+    kinds = set(map(type, cells)) - {type(None)}
+    if len(kinds) <= 1 and kinds <= {str, int, float, bool, datetime.date, datetime.datetime}:
         return pl.Series(cells, strict=False)
-    return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
+    plain = float if kinds <= {int, float, Decimal} else str
+    return pl.Series([None if cell is None else plain(cell) for cell in cells])

@@ -90,7 +90,7 @@ def test_column_types(engine):
 def test_text_from_an_imported_csv_is_read_as_what_it_says(engine):
     numbers = {"'10'": RIGHT, "'-7.5'": LEFT, "''": GAP}
     numbers |= {"'NA'": GAP} if engine.name == "sqlite" else {}
-    flags = {"'true'": RIGHT, "'False'": LEFT, "'1'": RIGHT, "'0'": LEFT, "''": GAP}
+    flags = {"'true'": RIGHT, "'False'": LEFT, "'1'": RIGHT, "'0'": LEFT, "'t'": RIGHT, "''": GAP}
     columns = [("TEXT", "number", cut, numbers) for cut in (-5.5, 0.0, 5.5)]
     columns += [("TEXT", "boolean", BOOLEAN_CUT, flags)]
     columns += [("TEXT", "date", NEW_YEAR, {"'2020-01-01'": LEFT, "''": GAP})]

@@ -63,7 +63,8 @@ def _statement(model: Model, query: Query, outputs: list[Output], given: SqlOpti
     view = table_parts(given.view) if given.view else [*table[:-1], f"{table[-1]}_scored"]
     # For dbt, the source goes in after the rest has been made safe from Jinja.
     marker = names.HELD_BREAK + "\x01"
-    select = query.select(marker if given.shape == "dbt" else names.qualified(dialect, table))
+    source = marker if given.shape == "dbt" else names.qualified(dialect, table)
+    select = query.select(source, len(model.used))
     text = render(
         "model.sql.j2",
         model=model,

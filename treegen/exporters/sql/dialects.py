@@ -33,6 +33,7 @@ class Dialect:
     text_key: Callable[[str], str] | None = None  # to compare with `exact_text`, if not `text`
     number: Callable[[float], str] = quoting.with_exponent
     double: str = "{0}"  # a number as a result, where nothing else gives it its type
+    ratio: str | None = None  # whole numbers divided, where that reads better than `number`
     infinity: str | None = "CAST('Infinity' AS DOUBLE)"
     date: str = "DATE '{0}'"
     booleans: tuple[str, str] = ("FALSE", "TRUE")
@@ -67,7 +68,7 @@ class Dialect:
     # Limits.
     nesting: int = 16  # CASEs that one tree may nest, with room left for the query around it
     terms: int = 400  # in a chain of additions
-    columns: int = 4_000  # in one SELECT
+    columns: int = 1_000_000  # in one SELECT
     largest: int | None = None  # bytes of a statement
     largest_view: int | None = None
     # Past so many bytes, a statement needs this setting; `{0}` is a size that is enough.
@@ -88,6 +89,7 @@ SQLITE = Dialect(
     longest_name=1 << 20,
     text=quoting.joined("char({})"),
     number=quoting.sqlite_number,
+    ratio="{0}/{1}.0",
     infinity="9e999",
     date="'{0}'",
     text_type="TEXT",
@@ -99,7 +101,8 @@ SQLITE = Dialect(
     many_cuts="ifnull({0}, {1})",
     exact_text="CAST({0} AS TEXT) COLLATE BINARY",
     as_boolean=f"CASE WHEN {shortcuts.SQLITE_IS_NUMBER} THEN CAST({{0}} AS REAL) <> 0 "
-    "WHEN lower({0}) IN ('true', 'false') THEN lower({0}) = 'true' END",
+    "WHEN lower({0}) IN ('true', 't', 'yes') THEN 1 "
+    "WHEN lower({0}) IN ('false', 'f', 'no') THEN 0 END",
     as_date="date({0})",
     greatest="max",
     least="min",
@@ -167,13 +170,15 @@ MYSQL = Dialect(
     text_type="CHAR CHARACTER SET utf8mb4",
     # Empty text would cast to 0, and NULLIF(x, '') would take a real 0 for empty.
     clean_number="IF(LENGTH({0}) > 0, {1}, NULL)",
+    shortcut=shortcuts.mysql,
     # Every collation, utf8mb4_bin too, ignores trailing spaces.
     exact_text="CAST(CONVERT({0} USING utf8mb4) AS BINARY)",
-    as_boolean="IF(LENGTH({0}) > 0, LOWER({0}) = 'true' OR {0} <> 0, NULL)",
+    as_boolean="IF(LENGTH({0}) > 0, LOWER({0}) IN ('true', 't', 'yes') OR {0} <> 0, NULL)",
     as_date="IF(LENGTH({0}) > 0, CAST({0} AS DATE), NULL)",
     fence="LIMIT 18446744073709551615",
     constants="union",
     terms=500,
+    columns=4_096,
     largest=1 << 30,
     settings=((12_000_000, "SET GLOBAL max_allowed_packet = {0}"),),
 )
@@ -244,6 +249,7 @@ TSQL = Dialect(
     exact_text="CAST(CAST({0} AS NVARCHAR(MAX)) AS VARBINARY(MAX))",
     as_boolean="CAST({0} AS BIT)",
     lateral="CROSS APPLY",
+    columns=4_096,
     nesting=8,  # of 10: NULLIF is a CASE too, and an ensemble's label takes another
     largest=65_536 * 4_096 // 2,  # a batch is sent as UTF-16
 )

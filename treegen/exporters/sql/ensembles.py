@@ -17,6 +17,7 @@ from treegen.model.model import Model
 
 # Some engines raise an error where exp overflows or underflows, a little past this.
 LARGEST_POWER = 690
+MOST_STAGED = 2_000  # trees with a column each
 INTEGER_DIGITS = 15  # as many as a double holds exactly
 
 
@@ -86,7 +87,7 @@ class ManyTrees:
         if self._ensemble.combine == "vote" and not query.hides_stages:
             self._stage_votes(query)
             return
-        room = dialect.columns // 2  # the rest is left for the table's own columns
+        room = min(dialect.columns // 2, MOST_STAGED)  # the rest is for the table's own columns
         if dialect.element and not self._boosted and len(self._cases) <= room:
             self._stage_trees(query)
         titles = names.one_each(dialect, query.prefix + "score", model.classes)

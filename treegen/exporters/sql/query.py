@@ -68,15 +68,15 @@ class Query:
             return entries[0]
         return str(self.dialect.element).format(values.listed(entries), place)
 
-    def select(self, source: str) -> str:
+    def select(self, source: str, inputs: int) -> str:
         dialect = self.dialect
         staged = [name for stage in self.stages.values() for name in stage]
         shown = [] if self.hides_stages else staged
         outputs = {name: sql for name, sql in self.outputs.items() if name not in shown}
-        if (count := len(staged) + len(outputs)) > dialect.columns:
+        if (count := max(len(staged), inputs + len(shown) + len(outputs))) >= dialect.columns:
             raise UnsupportedError(
                 f"This query needs {count:,} columns, and the limit in {dialect.title} is "
-                f"{dialect.columns:,}. Choose fewer outputs, or export an expression."
+                f"{dialect.columns:,}. Fit on fewer columns, or choose fewer outputs."
             )
         return render(
             "select.sql.j2",

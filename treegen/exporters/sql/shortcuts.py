@@ -26,6 +26,12 @@ def duckdb(_: str, cast: str, operator: str, cut: float, number: Number) -> str:
     return f"{cast} <= {number(cut)}" if operator == "<=" else f"-{cast} < {number(-cut)}"
 
 
+def mysql(column: str, cast: str, operator: str, cut: float, number: Number) -> str:
+    """Empty text casts to 0, and measuring a double as text is slow, so that check comes last."""
+    zero_passes = (cut >= 0) == (operator == "<=")
+    return f"{cast} {operator} {number(cut)}" + f" AND LENGTH({column}) > 0" * zero_passes
+
+
 def sqlite(column: str, cast: str, operator: str, cut: float, number: Number) -> str | None:
     if abs(cut) >= 2**53:  # from here on, it matters that an integer is rounded to a double first
         return None

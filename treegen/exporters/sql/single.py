@@ -47,4 +47,8 @@ class SingleTree:
         if output.kind == "prediction" and model.classes:
             labels = [values.label(dialect, label) for label in model.classes]
             return [labels[best] for best in self._outputs.argmax(axis=1).tolist()]
+        counts = model.trees[0].value[self._cases.leaves]
+        if model.classes and dialect.ratio and not (counts % 1).any() and counts.max() < 1e12:
+            pairs = zip(counts[:, place].tolist(), counts.sum(axis=1).tolist(), strict=True)
+            return [values.share(dialect, int(part), int(whole)) for part, whole in pairs]
         return values.doubles(dialect, self._outputs[:, place])

@@ -31,6 +31,13 @@ def doubles(dialect: Dialect, column: Floats) -> list[str]:
     return [spelt[number] for number in numbers]
 
 
+def share(dialect: Dialect, part: int, whole: int) -> str:
+    """A short decimal if there is one, and else the division itself."""
+    if part * 10_000 % whole == 0:
+        return double(dialect, part / whole)
+    return str(dialect.ratio).format(part, whole)
+
+
 def label(dialect: Dialect, value: Label) -> str:
     if isinstance(value, str):
         return dialect.text(value)
