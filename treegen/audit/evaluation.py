@@ -92,7 +92,7 @@ def _evaluate_learning(data: Any, target: Any, options: dict[str, Any]) -> Quali
         foreign = _names(ForestOptions) if "forest" in set(algorithms) - {algorithm} else set()
         own = options.keys() & _names(*FIT_OPTIONS) - foreign
         trials[algorithm] = {name: options[name] for name in own} | {"algorithm": algorithm}
-        plan(dataset.target, trials[algorithm])  # refuse now what would fail after other work
+        plan(dataset, trials[algorithm])  # refuse now what would fail after other work
     results = Comparison((name, _try_out(dataset, trial, trials[name])) for name in trials)
     return results[asked] if isinstance(asked, str) else results
 
