@@ -49,6 +49,7 @@ def main(rows: int = 10_000_000) -> None:
     model = treegen.fit(loans(rows, 50_000).drop("id"), "outcome", max_depth=8)
     query = treegen.export(model, "sql", dialect="spark", table="loans")
     spark = local_session()
+    spark.sql("SET spark.sql.codegen.hugeMethodLimit = 8000")  # as the query's first lines advise
     with TemporaryDirectory() as folder:
         Path(folder, "loans").mkdir()
         for first in range(0, rows, ROWS_PER_FILE):

@@ -198,6 +198,8 @@ SPARK = Dialect(
     best_of=("greatest({0}).label", "named_struct('score', {0}, 'rank', {1}, 'label', {2})"),
     lateral="CROSS JOIN LATERAL",
     terms=300,
+    # Java interprets a method past this size, and Spark splits one only if told to.
+    settings=((5_000, "SET spark.sql.codegen.hugeMethodLimit = 8000"),),
 )
 
 CLICKHOUSE = Dialect(

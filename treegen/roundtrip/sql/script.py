@@ -15,7 +15,10 @@ _COMMENTS = re.compile(r"(?:[\s\ufeff]|--[^\n]*|/\*.*?\*/)*", re.DOTALL)
 _VIEW = re.compile(rf"CREATE\s+(?:\w+\s+)*?VIEW\s+(?:\w+\s+)*?{_TABLE}\s+AS\b", re.IGNORECASE)
 _MARK = re.compile(r"(?:^-- |/\* )treegen (dialect=\w+(?: \w+=\w+)*)", re.MULTILINE)
 # Only the settings that an export states, as a value in the SQL could say anything.
-_KEY = r"(?:jit|max_query_size|max_(?:expanded_)?ast_elements|spark\.sql\.variable\.substitute)"
+_KEY = (
+    r"(?:jit|max_query_size|max_(?:expanded_)?ast_elements"
+    r"|spark\.sql\.(?:variable\.substitute|codegen\.hugeMethodLimit))"
+)
 _SETTING = re.compile(rf"Run first: (SET {_KEY} = \w+(?:, {_KEY} = \w+)*);")
 
 
