@@ -19,8 +19,9 @@ from collections.abc import Callable
 from speed_cases import CASES
 from speed_peers import CORES, Unavailable
 
-SECONDS_EACH = 4.0  # a contender is repeated for this long, and its best time counts
+SECONDS_EACH = 2.0  # a contender is repeated for this long, and its best time counts
 MOST_REPEATS = 30
+LONG_SECONDS = 20.0  # a run this long is not repeated
 
 
 def best_time(work: Callable[[], object]) -> float:
@@ -33,7 +34,7 @@ def best_time(work: Callable[[], object]) -> float:
         taken = time.perf_counter() - start
         times.append(own if type(own) is float else taken)
         spent += taken if len(times) > 1 else 0  # the first run loads code
-        if taken > 5 * SECONDS_EACH:
+        if taken > LONG_SECONDS:
             break
     return min(times)
 

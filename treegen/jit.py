@@ -30,12 +30,10 @@ Array = Any  # a NumPy array when compiled, a memory view when interpreted
 STEP_SECONDS = 1e-6  # a "step" is a pass through a small loop body in the interpreter
 START_SECONDS = 0.5  # to import Numba and load a first kernel
 LOAD_SECONDS = 0.02  # to load each further kernel
-LEAST_COMPILE_SECONDS = 2.5
+FIRST_COMPILE_SECONDS = 2.5  # what a first compile must save, however small the kernel
 
 # Without reference counts, calls between functions cost nothing and compiling is far quicker.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-# The kernels' loops are short or scattered, so vectorising them costs time and gains none.
-_LLVM = {"LOOP_VECTORIZE": 0}
 _INLINED: set[Callable[..., Any]] = set()
 
 
@@ -61,7 +59,7 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any], compile_seconds: float) -> None:
         self._function = function
-        self._compile_seconds = max(compile_seconds, LEAST_COMPILE_SECONDS)
+        self._compile_seconds = compile_seconds
         self._compiled: Callable[..., Any] | None = None
         self._wanted = False
         self._seconds_interpreted = 0.0
@@ -72,7 +70,8 @@ class Kernel:
             return forced != "never"
         seconds = self._seconds_interpreted + steps * STEP_SECONDS
         if not self._wanted and seconds > (LOAD_SECONDS if Kernel._started else START_SECONDS):
-            self._wanted = seconds > self._compile_seconds or self._marker.exists()
+            price = max(self._compile_seconds, 0 if Kernel._started else FIRST_COMPILE_SECONDS)
+            self._wanted = seconds > price or self._marker.exists()
         return self._wanted
 
     def __call__(self, *arguments: Any, steps: float = 0) -> Any:
@@ -128,7 +127,7 @@ class Kernel:
                 register_jitable(forceinline=callee in _INLINED, **_OPTIONS)(callee)
                 Kernel._registered.add(callee)
             compiled = numba.njit(nogil=True, **_OPTIONS)(self._function)
-            with _configured(numba.config, CACHE_DIR=str(self._marker.parent), **_LLVM):
+            with _configured(numba.config, self._marker.parent):
                 with suppress(RuntimeError):  # with nowhere to write, compile for this process
                     compiled.enable_caching()
                 compiled.compile(tuple(map(numba.typeof, arguments)))
@@ -138,20 +137,28 @@ class Kernel:
             return compiled
 
 
-def kernel(compile_seconds: float = 0.0) -> Callable[[Callable[..., Any]], Kernel]:
+def kernel(compile_seconds: float = 0.2) -> Callable[[Callable[..., Any]], Kernel]:
     """Make a function a kernel. Call it with `steps=`, a rough count of its inner-loop passes."""
     return lambda function: Kernel(function, compile_seconds)
 
 
 @contextmanager
-def _configured(config: Any, **settings: Any) -> Iterator[None]:
-    """Change Numba's settings for a while, so that the user's own compiled code is unaffected."""
-    usual = {name: getattr(config, name) for name in settings}
-    vars(config).update(settings)
+def _configured(config: Any, cache: Path) -> Iterator[None]:
+    """Change Numba's settings for a while, so that the user's own compiled code is unaffected.
+
+    The kernels' loops are short or scattered. Vectorising and unrolling them would double the time
+    to compile, and gain nothing.
+    """
+    from llvmlite.binding import set_option
+
+    usual = config.CACHE_DIR, config.LOOP_VECTORIZE
+    config.CACHE_DIR, config.LOOP_VECTORIZE = str(cache), 0
+    set_option("treegen", "-unroll-max-count=1")
     try:
         yield
     finally:
-        vars(config).update(usual)
+        config.CACHE_DIR, config.LOOP_VECTORIZE = usual
+        set_option("treegen", f"-unroll-max-count={2**32 - 1}")
 
 
 def _viewed(argument: Any) -> Any:

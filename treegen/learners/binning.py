@@ -5,7 +5,7 @@ import numpy as np
 from treegen.dataset import Dataset, Floats, Ints
 from treegen.jit import flattened
 from treegen.learners.cut_points import shortest_cuts
-from treegen.learners.kernels.bins import fill_bins
+from treegen.learners.kernels.bins import SQUARES, Grid, fill_bins
 from treegen.learners.kernels.state import (
     BINS,
     CUT,
@@ -75,11 +75,11 @@ def bin_table(dataset: Dataset, learner: str, intervals: int) -> Table:
         any_mixed=np.zeros(n_features, np.uint8),
         averaged=(~many | many.all()).astype(np.uint8),
     )
-    flags = []
+    grid, flags = _grid(from_keys(edges)), []
 
     def fill(start: int, stop: int) -> None:
         mixed = np.zeros_like(table.mixed)  # one each, as threads would fight over a shared one
-        fill_bins(table, start, stop, mixed)
+        fill_bins(table, grid, start, stop, mixed)
         flags.append(mixed)
 
     threaded = fill_bins.expect(2 * cells.size)
@@ -87,6 +87,24 @@ def bin_table(dataset: Dataset, learner: str, intervals: int) -> Table:
     np.bitwise_or.reduce(flags, out=table.mixed)
     table.any_mixed[:] = table.mixed.reshape(n_features, BINS).any(axis=1)
     return table
+
+
+def _grid(edges: Floats) -> Grid:
+    finite = np.isfinite(edges)
+    origin = np.where(finite[:, 0], edges[:, 0], 0.0)
+    with np.errstate(all="ignore"):
+        span = np.where(finite, edges, origin[:, None]).max(axis=1) - origin
+        scale = np.clip((SQUARES - 1) / span, 1e-300, 1e300)
+        squares = np.clip((edges - origin[:, None]) * scale[:, None], 0, SQUARES - 1).astype(int)
+    squares += SQUARES * np.arange(len(edges))[:, None]
+    counts = np.bincount(squares[edges < np.inf], minlength=len(edges) * SQUARES).reshape(
+        -1, SQUARES
+    )
+    first_edge = counts.cumsum(axis=1) - counts
+    depth = np.array([int(most).bit_length() for most in counts.max(axis=1)])
+    # A search must not stride past the feature's last edge.
+    first_edge = np.minimum(first_edge, BINS - (1 << depth)[:, None])
+    return Grid(origin, scale, first_edge.astype(np.uint8).ravel(), depth)
 
 
 def _kind(feature: Feature, learner: str) -> int:

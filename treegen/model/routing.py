@@ -1,57 +1,71 @@
 """Sending encoded rows down trees, and adding up what their leaves say."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from treegen.dataset import Floats, Ints
-from treegen.jit import Array, flattened, inlined, kernel
+from treegen.jit import Array, bare, flattened, inlined, kernel
 from treegen.model.tree import LEAF, Tree, starts
 from treegen.schema import Feature
 from treegen.threads import in_slices
 
-BLOCK = 1024  # rows that descend together, so that the processor can overlap their loads
+BLOCK = 128  # rows that descend together, so that the processor can overlap their loads
+STRIDE = 5  # steps between looks at which rows have arrived
+BATCH = 16_384  # rows that go through one tree before the next, so that it stays in the cache
 ROWS_PER_THREAD = 8192
+LARGE_TABLE = 30_000  # rows; whoever scores this many will score more, so compiling pays
 
 
 class Routes(NamedTuple):
-    """All trees end to end. A link to a leaf is stored inverted, so its sign ends the descent."""
+    """All trees end to end. Every link of a leaf leads back to it."""
 
     roots: Array
-    # Four per node: the feature (inverted unless the test is a single cut), then the links for
-    # "at most the cut", "anything else" and "missing".
+    # Six per node: the feature (inverted unless the test is a single cut), the links for "at most
+    # the cut", "anything else" and "missing", and the cut itself, so that a step is one cache miss.
     steps: Array
-    cuts: Array
+    cuts: Array  # the same memory as doubles
     key_start: Array
     keys: Array
     children: Array
     ordered: Array
 
 
+class Rows(NamedTuple):
+    cells: Array
+    row_step: int
+    column_step: int
+
+
+class Scratch(NamedTuple):
+    at: Array
+    active: Array
+    going: Array
+    leaf: Array
+    partial: Array  # the sums of the current group of trees
+
+
 class Router:
     def __init__(self, trees: Sequence[Tree], features: Sequence[Feature]) -> None:
         self.first_node = starts(np.array([len(tree) for tree in trees]))
         ordered = np.array([feature.ordered for feature in features] + [False])
-        roots, steps, cuts, children = [], [], [], []
+        steps, children = np.empty((self.first_node[-1], 6), np.int32), []
         for tree, first in zip(trees, self.first_node, strict=False):
-            link = np.arange(first, first + len(tree), dtype=np.int32)
-            link[tree.leaves] = ~link[tree.leaves]
             single = ordered[tree.feature] & (np.diff(tree.key_start) == 1)
-            own_children = link[tree.children]
-            step = np.empty((len(tree), 4), np.int32)
+            step = steps[first : first + len(tree)]
             step[:, 0] = np.where(single, tree.feature, ~tree.feature)
-            step[:, 1] = np.append(own_children, LEAF)[tree.key_start[:-1]]
-            step[:, 2] = link[tree.other]
-            step[:, 3] = link[tree.missing]
-            roots.append(link[0])
-            steps.append(step.ravel())
-            cuts.append(np.append(tree.keys, 0.0)[tree.key_start[:-1]])
-            children.append(own_children)
+            step[:, 1] = np.append(tree.children, LEAF)[tree.key_start[:-1]] + first
+            step[:, 2] = tree.other + first
+            step[:, 3] = tree.missing + first
+            step[tree.leaves, 1:4] = (tree.leaves + first)[:, None]
+            step.view(np.float64)[:, 2] = np.append(tree.keys, 0.0)[tree.key_start[:-1]]
+            children.append(tree.children + first)
         self.routes = Routes(
-            roots=np.array(roots, np.int32),
-            steps=np.concatenate(steps),
-            cuts=np.concatenate(cuts),
+            roots=self.first_node[:-1],
+            steps=steps.ravel(),
+            cuts=steps.ravel().view(np.float64),
             key_start=starts(np.concatenate([np.diff(tree.key_start) for tree in trees])),
             keys=np.concatenate([tree.keys for tree in trees]),
             children=np.concatenate(children),
@@ -75,18 +89,16 @@ class Router:
     def _run(
         self, values: Floats, reached: Ints, scores: Floats, totals: Floats, group: int, split: bool
     ) -> None:
-        table = flattened(values)
+        rows = Rows(*flattened(values))
 
         def route(start: int, stop: int) -> None:
-            size = min(BLOCK, stop - start)
-            scratch = np.empty(size, np.int32), np.empty(size, np.uint32)
-            partial = np.zeros((size, totals.shape[1]))
-            _route(
-                self.routes, *table, start, stop, *scratch, reached, scores, partial, totals, group
-            )
+            partial = np.zeros(min(BATCH, stop - start) * totals.shape[1])
+            scratch = Scratch(*np.empty((4, BLOCK), np.int64), partial)
+            _route(self.routes, rows, start, stop, scratch, reached, scores, totals, group)
 
-        threaded = _route.expect(len(values) * self._steps_per_row) and split
-        least = max(BLOCK, ROWS_PER_THREAD // len(self.routes.roots))
+        steps = len(values) * self._steps_per_row if len(values) < LARGE_TABLE else math.inf
+        threaded = _route.expect(steps) and split
+        least = max(1024, ROWS_PER_THREAD // len(self.routes.roots))
         in_slices(route, len(values), least if threaded else len(values) + 1)
 
 
@@ -94,7 +106,7 @@ class Router:
 def follow(routes: Routes, node: int, feature: int, x: float) -> int:
     """The link that any node gives to `x`."""
     if x != x:
-        return routes.steps[4 * node + 3]
+        return routes.steps[6 * node + 3]
     low, stop = routes.key_start[node], routes.key_start[node + 1]
     count = stop - low
     while count > 1:
@@ -103,60 +115,77 @@ def follow(routes: Routes, node: int, feature: int, x: float) -> int:
         count -= half
     if count and (x == routes.keys[low] or (routes.ordered[feature] and x < routes.keys[low])):
         return routes.children[low]
-    return routes.steps[4 * node + 2]
+    return routes.steps[6 * node + 2]
 
 
-@kernel()
+@inlined
+def _descend(
+    routes: Routes, rows: Rows, root: int, first: int, size: int, scratch: Scratch
+) -> None:
+    """Leave in `scratch.leaf` the leaf of each row. All rows take one step before any takes two.
+
+    Rows that have arrived are dropped in a loop of their own: a store to an address that depends
+    on a step would hold up every later load.
+    """
+    steps, cuts, cells, at, active = (
+        routes.steps,
+        routes.cuts,
+        rows.cells,
+        scratch.at,
+        scratch.active,
+    )
+    for row in range(size):
+        at[row], active[row] = root, first + row
+    while size:
+        for _ in range(STRIDE):
+            for place in range(size):
+                node, start = at[place], active[place] * rows.row_step
+                feature = steps[6 * node]
+                if feature >= 0:
+                    x = cells[start + feature * rows.column_step]
+                    at[place] = steps[6 * node + 1 + (x > cuts[3 * node + 2]) + 2 * (x != x)]
+                else:
+                    x = cells[start + ~feature * rows.column_step]
+                    at[place] = follow(routes, node, ~feature, x)
+        for place in range(size):
+            scratch.going[place] = steps[6 * at[place] + 2] != at[place]
+        kept = 0
+        for place in range(size):
+            node, row, going = at[place], active[place], scratch.going[place]
+            scratch.leaf[row - first], at[kept], active[kept] = node, node, row
+            kept += going
+        size = kept
+
+
+@kernel(compile_seconds=0.5)
 def _route(
-    routes: Routes,
-    cells: Array,
-    row_step: int,
-    column_step: int,
+    trees: Routes,
+    table: Rows,
     start: int,
     stop: int,
-    at: Array,
-    active: Array,
+    space: Scratch,
     reached: Array,
     scores: Array,
-    partial: Array,
     totals: Array,
     group: int,
 ) -> None:
-    steps, cuts = routes.steps, routes.cuts
-    n_trees, width, leaf_width = len(routes.roots), totals.shape[1], scores.shape[1]
-    for first in range(start, stop, BLOCK):
-        size = min(BLOCK, stop - first)
+    routes, rows, scratch = bare(trees), bare(table), bare(space)
+    leaf, partial = scratch.leaf, scratch.partial
+    n_trees, width, leaf_width = len(trees.roots), totals.shape[1], scores.shape[1]
+    for batch in range(start, stop, BATCH):
+        end = min(batch + BATCH, stop)
         for tree in range(n_trees):
-            for row in range(size):
-                at[row] = routes.roots[tree]
-                active[row] = row
-            n_active = size if routes.roots[tree] >= 0 else 0
-            while n_active:
-                kept = 0
-                for place in range(n_active):
-                    row = active[place]
-                    node = at[row] & 0x7FFFFFFF  # the mask spares a check for negative indices
-                    feature = steps[4 * node]
-                    if feature >= 0:
-                        x = cells[(first + row) * row_step + feature * column_step]
-                        link = steps[4 * node + 1 + (x > cuts[node]) + 2 * (x != x)]
-                    else:
-                        x = cells[(first + row) * row_step + ~feature * column_step]
-                        link = follow(routes, node, ~feature, x)
-                    at[row] = link
-                    active[kept] = row
-                    kept += link >= 0
-                n_active = kept
-            if width == 0:
-                for row in range(size):
-                    reached[tree, first + row] = ~at[row]
-                continue
-            offset = tree % width if leaf_width < width else 0
-            for column in range(leaf_width):
-                for row in range(size):
-                    partial[row, offset + column] += scores[~at[row], column]
+            for first in range(batch, end, BLOCK):
+                size = min(BLOCK, end - first)
+                _descend(routes, rows, routes.roots[tree], first, size, scratch)
+                for row in range(0 if width else size):
+                    reached[tree, first + row] = leaf[row]
+                offset = (first - batch) * width + (tree % width if leaf_width < width else 0)
+                for column in range(leaf_width):
+                    for row in range(size):
+                        partial[offset + row * width + column] += scores[leaf[row], column]
             if (tree + 1) % group == 0 or tree + 1 == n_trees:
-                for row in range(size):
-                    for column in range(width):
-                        totals[first + row, column] += partial[row, column]
-                        partial[row, column] = 0.0
+                for column in range(width):
+                    for row in range(end - batch):
+                        totals[batch + row, column] += partial[row * width + column]
+                        partial[row * width + column] = 0.0

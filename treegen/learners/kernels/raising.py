@@ -66,7 +66,7 @@ def estimated_errors(weight: float, errors: float, confidence: float, z: float) 
     return flawless + errors * (limit - flawless)
 
 
-@kernel()
+@kernel(compile_seconds=1.5)
 def prune_and_raise(
     shape: Shape,
     rows: Rows,
@@ -187,14 +187,13 @@ def _share_out(
 ) -> int:
     """Copy a node's entries, branch by branch, to `free`. Returns the number of branches taken."""
     feature, count, slot_of = shape.feature[node], 0, scratch.slot_of
-    other, missing = shape.routes.steps[4 * node + 2], shape.routes.steps[4 * node + 3]
+    other, missing = shape.routes.steps[6 * node + 2], shape.routes.steps[6 * node + 3]
     for i in range(size):
         x = rows.cells[entries.rows[start + i] * rows.row_step + feature * rows.column_step]
         scratch.branch[i] = NO_BRANCH
         if x == x or not rows.shared:
-            link = follow(shape.routes, node, feature, x)
-            branch = max(link, ~link)
-            if shape.sprouts[node] and link == other and x >= 0:
+            branch = follow(shape.routes, node, feature, x)
+            if shape.sprouts[node] and branch == other and x >= 0:
                 branch = len(shape.feature) + int(x)
             if slot_of[branch] == NO_BRANCH:
                 slot_of[branch], scratch.branch_of[count] = count, branch
@@ -203,7 +202,7 @@ def _share_out(
     for b in range(count):
         slot_of[scratch.branch_of[b]] = NO_BRANCH
     if count == 0:
-        scratch.branch_of[0], count = max(missing, ~missing), 1
+        scratch.branch_of[0], count = missing, 1
     taken, sizes, masses = scratch.branch, scratch.sizes, scratch.masses
     n_gaps = weigh_branches(entries, start, size, taken, count, sizes, masses)
     if free + size + n_gaps * (count - 1) > len(entries.rows):
