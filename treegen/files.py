@@ -41,3 +41,10 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
 def write_file(path: StrPath, content: str | bytes) -> None:
     with replacing(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
+
+
+def cache_folder() -> Path:
+    """Where compiled code is kept. It is not in the installation, which may be read-only."""
+    import platformdirs
+
+    return Path(os.environ.get("TREEGEN_CACHE_DIR") or platformdirs.user_cache_dir("treegen"))

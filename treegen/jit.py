@@ -23,6 +23,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from treegen.files import cache_folder
 from treegen.progress import note
 
 Array = Any  # a NumPy array when compiled, a memory view when interpreted
@@ -100,7 +101,6 @@ class Kernel:
 
         The folder is named after every source file involved, as Numba watches only the first.
         """
-        import platformdirs
         import xxhash
 
         numba = find_spec("numba")
@@ -108,8 +108,7 @@ class Kernel:
         sources |= {__file__, numba.origin if numba and numba.origin else __file__}
         stamps = [(source, Path(source).stat().st_mtime_ns) for source in sorted(sources)]
         digest = xxhash.xxh64_hexdigest(ascii((stamps, sys.version)).encode())
-        root = os.environ.get("TREEGEN_CACHE_DIR") or platformdirs.user_cache_dir("treegen")
-        return Path(root, f"{self._function.__name__}-{digest}", "compiled")
+        return cache_folder() / f"{self._function.__name__}-{digest}" / "compiled"
 
     def _compile(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
         with Kernel._lock:

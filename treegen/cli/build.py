@@ -1,6 +1,5 @@
 """treegen build"""
 
-import gc
 import re
 from dataclasses import fields, replace
 from pathlib import Path
@@ -29,7 +28,7 @@ FILES = ("model.json", "rules.txt", "model.py", "model.sql", "tree.dot", "tree.s
 MOST_ROWS = 10_000
 VISITS = 150_000  # of a row to a tree, for the table's rows and again for probe rows
 MOST_NODES_DRAWN = 600
-MOST_LEAVES_TO_READ = 100_000
+MOST_LEAVES_AS_FLAT_RULES = 20_000
 
 
 @with_options(*FIT_OPTIONS, ReadOptions)
@@ -57,12 +56,7 @@ def command(
     output = output or Path(re.sub(r"[^\w-]", "_", sql["table"]) + "-model")
     inputs = [data, options.get("validation")]
     check_folder(output, FILES, inputs)
-    # Exports are made of millions of small objects and no cycles: collecting only wastes time.
-    gc.disable()
-    try:
-        files, verification, summary = _build(data, target, reading, learning, checking, sql)
-    finally:
-        gc.enable()
+    files, verification = _build(data, target, reading, learning, checking, sql)
     write_folder(output, files, inputs)
     # Printed last, so that a reader who closes the pipe early cannot stop the build.
     written = ", ".join(name for name in FILES if name in files)
@@ -123,13 +117,9 @@ def _exports(model: "Model", sql: dict[str, Any]) -> list["Export"]:
     from treegen.roundtrip.runners import BUILT
     from treegen.roundtrip.verification import export_all
 
-    if model.n_leaves <= MOST_LEAVES_TO_READ:
-        return export_all(model, BUILT, sql)
-    note(
-        f"Left out rules.txt and tree.dot, as {model.n_leaves:,} leaves are too many to read. "
-        "`treegen export` writes them."
-    )
-    return export_all(model, {name: BUILT[name] for name in ("model.py", "model.sql")}, sql)
+    # Flat rules repeat each test in every rule below it, which in a huge model takes gigabytes.
+    layout = "flat" if model.n_leaves <= MOST_LEAVES_AS_FLAT_RULES else "nested"
+    return export_all(model, BUILT, sql, layout)
 
 
 def _verify(

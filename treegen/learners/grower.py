@@ -35,6 +35,7 @@ from treegen.threads import pool, thread_count
 # A node with more rows is split on its own, so that its children can go to different threads.
 # This must not depend on the number of threads, because random draws follow the tasks.
 TASK_ROWS = 16_384
+SPARSE = 6  # a node with under one row in this many of a large table gets a table of its own
 _GAPS = {"cart": LEARNED, "id3": HEAVIEST, "c45": SHARED}
 
 
@@ -153,7 +154,7 @@ class Grower:
     ) -> tuple[Piece, list[tuple[int, Task]]]:
         """Grow as far as there is room, or just `once`; also return what is left to grow."""
         table, rows, size = task.table, task.entries.rows, len(task.entries.rows)
-        if not once and len(table.source) > 8 * TASK_ROWS and size > 64:
+        if table.n_rows > max(SPARSE * size, 2 * TASK_ROWS) and size > 64:
             table, rows = localised(table, rows), np.arange(size)
         n_nodes = int(table.n_bins.max()) + 4
         n_nodes += 0 if once else min(2 * size, 2 ** min(settings.max_depth - task.depth + 4, 30))

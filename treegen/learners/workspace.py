@@ -5,6 +5,7 @@ import numpy as np
 from treegen.learners.kernels.categories import ABSENT
 from treegen.learners.kernels.cuts import MOST_QUEUED
 from treegen.learners.kernels.state import BINS, Entries, Grown, Table, Work
+from treegen.learners.kernels.tallies import AT_ONCE
 
 
 def new_entries(room: int) -> Entries:
@@ -32,6 +33,7 @@ def new_work(table: Table, n_classes: int, room: int) -> Work:
         share=np.zeros(width),
         scale=np.zeros(width),
         tallies=np.empty(buckets * width),
+        surveys=np.empty(AT_ONCE * (BINS + 1) * width),
         ceiling=np.empty(buckets),
         slot=np.empty(buckets, np.int32),
         present=np.empty(buckets, np.int32),

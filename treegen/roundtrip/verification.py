@@ -85,9 +85,11 @@ def _afresh(model: Model, chosen: VerifyOptions) -> list[Export]:
     return export_all(model, {to: to for to in BUILT.values()}, sql)
 
 
-def export_all(model: Model, formats: Mapping[str, str], sql: Mapping[str, Any]) -> list[Export]:
+def export_all(
+    model: Model, formats: Mapping[str, str], sql: Mapping[str, Any], layout: str = "flat"
+) -> list[Export]:
     """An export for each name and format. One that cannot hold the model is noted and left out."""
-    options = {"python": {"reasons": sql["reasons"]}, "sql": sql}
+    options = {"python": {"reasons": sql["reasons"]}, "sql": sql, "rules": {"layout": layout}}
     exports = []
     for name, to in track(formats.items(), "Writing exports", len(formats)):
         try:

@@ -40,7 +40,8 @@ def fill_bins(source: Table, squares: Grid, start: int, stop: int, flags: Array)
                     at = lowest + grid.first_edge[feature * SQUARES + int(square)]
                     for level in range(depth - 1, -1, -1):  # a shift, so as not to be a branch
                         at += int(edges[at + (1 << level) - 1] < key) << level
-                    mixed[at] |= edges[at] != key
+                    if (edges[at] != key) > mixed[at]:  # a store every time would stall the loads
+                        mixed[at] = 1
                     bins[column + row] = at - lowest + 1
                 else:
                     bins[column + row] = int(x) + 1

@@ -7,7 +7,6 @@ from treegen.learners.kernels.criteria import (
     pool_rows,
     size_of,
     split_information,
-    tally,
     weight_of,
     x_log_x,
 )
@@ -22,6 +21,7 @@ from treegen.learners.kernels.state import (
     Work,
     draw,
 )
+from treegen.learners.kernels.tallies import tally
 
 EXHAUSTIVE = 10  # categories up to which every subset is tried, with three classes or more
 ABSENT = -1
@@ -37,9 +37,7 @@ def search_categories(
     says which buckets go left.
     """
     count = _bucket_present(table, entries, node, work, feature)
-    for i in range((count + 1) * node.width):
-        work.tallies[i] = 0.0
-    tally(node, work, 0, node.size)
+    tally(node, work, 0, node.size, count)
     pool = pool_rows(settings, node, work, settings.min_leaf)
     if table.kinds[feature] == SUBSET:
         gain, weight = _best_subset(settings, node, work, pool, count, feature)

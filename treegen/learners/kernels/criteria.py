@@ -44,21 +44,6 @@ def impurity(node: Node, tallies: Array, at: int) -> float:
 
 
 @inlined
-def tally(node: Node, work: Work, first: int, stop: int) -> None:
-    """Add entries to the tallies of their buckets."""
-    tallies, bucket, label, amount = work.tallies, work.bucket, work.label, work.amount
-    width = node.width
-    for i in range(first, stop):
-        tallies[bucket[i] * width + label[i]] += amount[i]
-    if node.regression:
-        for i in range(first, stop):
-            tallies[bucket[i] * width + 2] += work.weight[i]
-    if node.counted:
-        for i in range(first, stop):
-            tallies[bucket[i] * width + width - 1] += 1.0
-
-
-@inlined
 def pool_rows(settings: Settings, node: Node, work: Work, least: float) -> Pool:
     """Note the tally of gaps in bucket 0, and set what a feature's splits are measured against."""
     for c in range(node.width):

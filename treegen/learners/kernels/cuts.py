@@ -15,7 +15,6 @@ from treegen.learners.kernels.criteria import (
     pool_rows,
     size_of,
     split_information,
-    tally,
     weight_of,
 )
 from treegen.learners.kernels.state import (
@@ -33,12 +32,13 @@ from treegen.learners.kernels.state import (
     draw,
     key_of,
 )
+from treegen.learners.kernels.tallies import tally
 
 FEW_ROWS = 16  # this many are ranked outright
 ROWS_PER_BUCKET = 4
 # Each level of buckets uses up at least seven of a key's 64 bits if it queues BINS of them.
 MOST_QUEUED = 12 * BINS
-CLOSED = -1
+CLOSED = NOT_SURVEYED = -1
 
 
 @inlined
@@ -50,13 +50,16 @@ def search_cut(
     work: Work,
     feature: int,
     floor: float,
-    thorough: bool,
+    surveyed: int,
 ) -> None:
     """Record the feature's best cut, if it gains `floor` or more.
 
-    Unless `thorough`, no bucket is opened, and `work.hopes` gets the highest ceiling left.
+    Given its place in `work.surveys`, only the cuts between bins are scored, and `work.hopes` gets
+    the highest ceiling.
     """
-    shift, n_buckets = _bucket_by_bin(table, settings, entries, node, work, feature)
+    thorough, shift, n_buckets = surveyed == NOT_SURVEYED, 0, table.n_bins[feature]
+    if thorough:
+        shift, n_buckets = _bucket_by_bin(table, settings, entries, node, work, feature)
     best, threshold, gaps_left, left_weight, n_cuts = NO_SPLIT, HIGHEST_KEY, 0, 0.0, 0
     # The first pass takes all entries. Later ones take a bucket's, copied in after the node's own.
     first, count, member, queued = 0, node.size, 0, 0
@@ -65,9 +68,11 @@ def search_cut(
         work.bases[c] = 0.0
     work.hopes[feature] = NO_SPLIT
     while True:
-        for i in range((n_buckets + 1) * node.width):
-            work.tallies[i] = 0.0
-        tally(node, work, first, first + count)
+        if thorough:
+            tally(node, work, first, count, n_buckets)
+        else:
+            for i in range((n_buckets + 1) * node.width):
+                work.tallies[i] = work.surveys[surveyed * (BINS + 1) * node.width + i]
         if first == 0:
             pool = pool_rows(settings, node, work, _least_side(settings, node, work))
             n_sides += settings.gaps == LEARNED and weight_of(node, work.gaps, 0) > 0

@@ -7,9 +7,9 @@ from treegen.learners.kernels.cuts import cell_of
 from treegen.learners.kernels.partition import scatter, weigh_branches
 from treegen.learners.kernels.selection import NO_FEATURE, choose_feature
 from treegen.learners.kernels.state import (
+    BINS,
     CUT,
     HIGHEST_KEY,
-    INFINITY_KEY,
     INTERVALS,
     LEARNED,
     LOWEST_KEY,
@@ -155,10 +155,17 @@ def _weigh_classes(
     label, amount, total, place = work.label, work.amount, work.total, work.place
     for c in range(settings.n_classes):
         total[c] = 0.0
+    rows, weights, labels, first, second = entries.rows, entries.weights, table.labels, 0.0, 0.0
     for i in range(size):
-        label[i] = own = table.labels[entries.rows[start + i]]
-        amount[i] = entries.weights[start + i]
-        total[own] += amount[i]
+        label[i], amount[i] = labels[rows[start + i]], weights[start + i]
+    if settings.n_classes == 2:  # sums in registers do not wait on one another as stores do
+        for i in range(size):
+            first += amount[i] * (1 - label[i])
+            second += amount[i] * label[i]
+        total[0], total[1] = first, second
+    else:
+        for i in range(size):
+            total[label[i]] += amount[i]
     k, weight, purity = 0, 0.0, 0.0
     for c in range(settings.n_classes):
         grown.value[here, c] = total[c]
@@ -214,15 +221,24 @@ def _branch_by_cut(
 ) -> tuple[int, int]:
     """Give each entry its branch, and note the values on either side of the cut."""
     threshold, below, above = work.thresholds[feature], LOWEST_KEY, HIGHEST_KEY
-    start = node.start
-    for i in range(node.size):  # apart from the loop below, so that the loads overlap
-        work.key[i] = key_of(table.bits[cell_of(table, entries.rows[start + i], feature)])
+    bins, rows, bucket, branch = table.bins, entries.rows, work.bucket, work.branch
+    column, start, cut_bin = feature * table.n_rows, node.start, 1
+    for level in range(7, -1, -1):
+        cut_bin += (
+            int(table.edges[feature * BINS + cut_bin + (1 << level) - 2] < threshold) << level
+        )
+    # The bins settle most rows. Only those in or next to the cut's own bin need their values read.
+    low, high = 1, BINS
     for i in range(node.size):
-        key = work.key[i]
-        known = abs(key) <= INFINITY_KEY
-        work.branch[i] = int(key > threshold) if known else NO_BRANCH
-        below = max(below, key if known & (key <= threshold) else LOWEST_KEY)
-        above = min(above, key if known & (key > threshold) else HIGHEST_KEY)
+        bucket[i] = own = bins[column + rows[start + i]]
+        branch[i] = int(own > cut_bin) + NO_BRANCH * (own == 0)
+        low, high = max(low, own * (own < cut_bin)), min(high, own + BINS * (own <= cut_bin))
+    for i in range(node.size):
+        if (bucket[i] - low) | (high - bucket[i]) >= 0:
+            key = key_of(table.bits[cell_of(table, rows[start + i], feature)])
+            branch[i] = key > threshold
+            below = max(below, key if key <= threshold else LOWEST_KEY)
+            above = min(above, key if key > threshold else HIGHEST_KEY)
     grown.below[here], grown.above[here] = below, above
     return 2, 1 - work.gaps_left[feature] if settings.gaps == LEARNED else NO_BRANCH
 

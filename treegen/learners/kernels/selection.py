@@ -2,7 +2,7 @@
 
 from treegen.jit import inlined
 from treegen.learners.kernels.categories import search_categories
-from treegen.learners.kernels.cuts import search_cut
+from treegen.learners.kernels.cuts import NOT_SURVEYED, search_cut
 from treegen.learners.kernels.state import (
     CUT,
     NO_SPLIT,
@@ -13,6 +13,7 @@ from treegen.learners.kernels.state import (
     Work,
     draw,
 )
+from treegen.learners.kernels.tallies import AT_ONCE, survey
 
 NO_FEATURE = -1
 # In a node this large, first see every feature's coarse cuts, so that fewer buckets need opening.
@@ -34,20 +35,24 @@ def choose_feature(
     surveyed = compared and node.size >= SURVEYED_ROWS and not settings.random
     stage = SURVEY if surveyed else SEARCH
     first, stop, place = 0, settings.max_features, 0
-    floor, chosen, n_present = 0.0, NO_FEATURE, 0
+    floor, chosen, n_present, n_drawn, n_surveyed = 0.0, NO_FEATURE, 0, 0, 0
     while True:
-        feature = chosen
-        if stage != REPEAT:
-            if stage == SURVEY or not surveyed:
-                if settings.max_features < n_features:
-                    other = place + draw(work.random, n_features - place)
-                    drawn[place], drawn[other] = drawn[other], drawn[place]
-                if settings.random:
-                    work.thresholds[drawn[place]] = draw(work.random, 1 << 30)
-            feature = drawn[place]
+        while n_drawn < stop:
+            if settings.max_features < n_features:
+                other = n_drawn + draw(work.random, n_features - n_drawn)
+                drawn[n_drawn], drawn[other] = drawn[other], drawn[n_drawn]
+            if settings.random:
+                work.thresholds[drawn[n_drawn]] = draw(work.random, 1 << 30)
+            n_drawn, n_surveyed = n_drawn + 1, 0
+        feature = chosen if stage == REPEAT else drawn[place]
         if stage != SEARCH or not surveyed or work.hopes[feature] >= floor - node.tolerance:
             if table.kinds[feature] == CUT:
-                search_cut(table, settings, entries, node, work, feature, floor, stage == SEARCH)
+                slot = NOT_SURVEYED
+                if stage == SURVEY:
+                    slot, n_surveyed = n_surveyed % AT_ONCE, n_surveyed + 1
+                if slot == 0:
+                    survey(table, entries, node, work, place, stop)
+                search_cut(table, settings, entries, node, work, feature, floor, slot)
             else:
                 n_present = search_categories(table, settings, entries, node, work, feature)
             floor = max(floor, work.gains[feature]) if compared else 0.0

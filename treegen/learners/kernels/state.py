@@ -117,6 +117,7 @@ class Work(NamedTuple):
     scale: Array
     # Per bucket, category or branch.
     tallies: Array
+    surveys: Array  # tallies by bin for a few features at once
     ceiling: Array
     slot: Array
     present: Array
