@@ -98,7 +98,15 @@ CASES = {
     ),
     "main-predict-tree": predicting("Predicting 100,000 rows, tree", "tree"),
     "main-predict-forest": predicting("Predicting 100,000 rows, forest", "forest"),
-    "main-python": pair("Generated Python, per row", uses.generated_python, "m2cgen"),
+    "main-python": Case(
+        "Generated Python, per row",
+        {
+            "treegen": partial(uses.generated_python, "treegen"),
+            "m2cgen, same dict to a label": partial(uses.generated_python, "m2cgen"),
+            "m2cgen, NumPy row": partial(uses.generated_python, "m2cgen", "array"),
+            "m2cgen, ready list": partial(uses.generated_python, "m2cgen", "list"),
+        },
+    ),
     "main-duckdb": pair(
         "Generated SQL on DuckDB, 100,000 rows", uses.running_sql, "orbital", "duckdb"
     ),

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -61,17 +62,27 @@ def per_item(call, items):
     return run
 
 
-def generated_python(writer):
+def generated_python(writer, form="dict"):
+    """From a row of named values to its label. m2cgen can also be given the values in order."""
     rows, module = np.random.default_rng(1).standard_normal((20_000, 20)), {}
-    if writer == "m2cgen":
-        import m2cgen
+    named = framed(rows).to_dict("records")
+    if writer == "treegen":
+        import treegen
 
-        exec(m2cgen.export_to_python(fitted("tree")), module)
-        return per_item(module["score"], rows.tolist())
-    import treegen
+        exec(treegen.export(imported("tree"), "python"), module)
+        return per_item(module["predict"], named)
+    import m2cgen
 
-    exec(treegen.export(imported("tree"), "python"), module)
-    return per_item(module["predict"], framed(rows).to_dict("records"))
+    exec(m2cgen.export_to_python(fitted("tree")), module)
+    score, in_order = module["score"], itemgetter(*named[0])
+    if form != "dict":
+        return per_item(score, rows.tolist() if form == "list" else list(rows))
+
+    def predict(row):
+        shares = score(in_order(row))
+        return shares.index(max(shares))
+
+    return per_item(predict, named)
 
 
 def writing_sql(writer, dialect):

@@ -17,7 +17,7 @@ _FOLDER = next(p for p in (_PACKAGE / "templates", _PACKAGE.parent / "templates"
 
 
 class _Compiled(jinja2.FileSystemBytecodeCache):
-    """Compiled templates, kept where that is possible: compiling them is a tenth of a small build."""
+    """Compiled templates, kept if possible: compiling them is a tenth of a small build."""
 
     def load_bytecode(self, bucket: Bucket) -> None:
         with suppress(OSError):

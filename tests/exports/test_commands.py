@@ -78,11 +78,11 @@ def test_a_target_of_zeros_and_ones_is_classified(cli, tmp_path):
 def test_build_says_what_it_left_out_or_did_not_run(cli, tmp_path, monkeypatch):
     run = cli("build", PENGUINS, "-t", "species", "-o", tmp_path, "--dialect", "postgres")
     assert "for postgres, and was not run" in " ".join(run.out.split()) and run.out.count("✓") == 3
-    monkeypatch.setattr(build, "MOST_LEAVES_TO_READ", 2)
+    monkeypatch.setattr(build, "MOST_LEAVES_AS_FLAT_RULES", 2)
     monkeypatch.setenv("PATH", "")
     run = cli("build", PENGUINS, "-t", "species", "-o", tmp_path)
-    assert "Left out rules.txt and tree.dot" in run.err and "no tree.svg" in run.err
-    assert names_in(tmp_path) == WRITTEN - {"rules.txt", "tree.dot"}
+    assert "no tree.svg" in run.err and names_in(tmp_path) == WRITTEN
+    assert "✓ rules.txt" in run.out and "Rule 1\n  IF" not in (tmp_path / "rules.txt").read_text()
 
 
 def test_build_fails_if_an_export_disagrees(cli, tmp_path, monkeypatch):

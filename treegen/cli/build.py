@@ -56,7 +56,7 @@ def command(
     output = output or Path(re.sub(r"[^\w-]", "_", sql["table"]) + "-model")
     inputs = [data, options.get("validation")]
     check_folder(output, FILES, inputs)
-    files, verification = _build(data, target, reading, learning, checking, sql)
+    files, verification, summary = _build(data, target, reading, learning, checking, sql)
     write_folder(output, files, inputs)
     # Printed last, so that a reader who closes the pipe early cannot stop the build.
     written = ", ".join(name for name in FILES if name in files)
