@@ -19,7 +19,7 @@ from collections.abc import Callable
 from speed_cases import CASES
 from speed_peers import CORES, Unavailable
 
-SECONDS_EACH = 2.0  # a contender is repeated for this long, and its best time counts
+SECONDS_EACH = 3.0  # a contender is repeated for this long, and its best time counts
 MOST_REPEATS = 30
 LONG_SECONDS = 20.0  # a run this long is not repeated
 

@@ -4,16 +4,16 @@ import heapq
 import math
 import threading
 from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import count
-from queue import SimpleQueue
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from treegen.dataset import Dataset, Floats, Ints
 from treegen.learners.assembly import Piece, assemble
 from treegen.learners.binning import bin_table, localised
-from treegen.learners.kernels.growth import grow
+from treegen.learners.kernels.growth import TIE, grow
 from treegen.learners.kernels.state import (
     CUT,
     HEAVIEST,
@@ -30,7 +30,7 @@ from treegen.learners.workspace import new_entries, new_grown, new_work
 from treegen.limits import MAX_DEPTH
 from treegen.model.tree import LEAF, Tree
 from treegen.progress import track
-from treegen.threads import pool, thread_count
+from treegen.threads import each, pool, thread_count
 
 # A node with more rows is split on its own, so that its children can go to different threads.
 # This must not depend on the number of threads, because random draws follow the tasks.
@@ -46,6 +46,14 @@ class Task(NamedTuple):
     entries: Entries
     depth: int
     seed: int
+
+    @property
+    def size(self) -> int:
+        return len(self.entries.rows)
+
+
+Job = tuple[Piece, int, Task]  # a task, and the node of a piece that its result goes in for
+Result = tuple[Piece, list[tuple[int, Task]]]  # a piece, and its nodes that are still to be grown
 
 
 class Grower:
@@ -67,6 +75,7 @@ class Grower:
             gaps=_GAPS[learner],
             random=options.splitter == "random",
             counted=False,
+            teamed=False,
             max_features=max_features,
             max_depth=MAX_DEPTH if options.max_depth is None else int(options.max_depth),
             min_leaf=float(options.min_samples_leaf),
@@ -109,24 +118,54 @@ class Grower:
     def _grow_all(
         self, top: Piece, task: Task, settings: Settings, threaded: bool
     ) -> Iterator[None]:
-        def run(parent: Piece, node: int, task: Task) -> list[tuple[Piece, int, Task]]:
-            piece, further = self._run(task, settings, len(task.entries.rows) > TASK_ROWS)
+        def run(parent: Piece, node: int, task: Task, teamed: bool = False) -> list[Job]:
+            if teamed:
+                piece, further = self._run_as_team(task, settings)
+            else:
+                piece, further = self._run(task, settings, task.size > TASK_ROWS)
             parent.sequels[node] = piece
             return [(piece, *pair) for pair in further]
 
-        waiting, running = [(top, 0, task)], 0
-        finished: SimpleQueue[Any] = SimpleQueue()
+        highest_gain_wins = not (settings.by_ratio or settings.c45 or settings.random)
+        can_team = highest_gain_wins and settings.max_features == task.table.n_features > 1
+        waiting: list[Job] = [(top, 0, task)]
+        running: dict[Future[list[Job]], int] = {}
         while waiting or running:
-            if not threaded or len(waiting) + running == 1 and not running:
-                waiting += run(*waiting.pop())
-            else:
-                waiting.sort(key=lambda job: len(job[2].entries.rows))  # the largest first
-                while waiting and running <= thread_count():
-                    pool().submit(run, *waiting.pop()).add_done_callback(finished.put)
-                    running += 1
-                waiting += finished.get().result()
-                running -= 1
             yield
+            if not threaded:
+                waiting += run(*waiting.pop())
+                continue
+            waiting.sort(key=lambda job: job[2].size)  # the largest first
+            sizes = [*running.values(), *(job[2].size for job in waiting)]
+            if can_team and waiting and sizes[-1] > max(TASK_ROWS, 0.7 * sum(sizes)):
+                waiting += run(*waiting.pop(), teamed=True)
+                continue
+            while waiting and len(running) <= thread_count():
+                job = waiting.pop()
+                running[pool().submit(run, *job)] = job[2].size
+            for done in wait(running, return_when=FIRST_COMPLETED).done:
+                del running[done]
+                waiting += done.result()
+
+    def _run_as_team(self, task: Task, settings: Settings) -> Result:
+        """Split a node that holds most of the work left, with some features for each thread."""
+        features, floor = np.arange(task.table.n_features), np.zeros(1)
+        n_shares = min(thread_count(), len(features))
+
+        def search(share: int) -> Result:
+            own = features[share::n_shares]
+            teamed = settings._replace(teamed=True, max_features=len(own))
+            return self._run(task, teamed, True, (own, floor))
+
+        results = list(each(search, range(n_shares)))
+        splits = [result for result in results if result[1]]
+        if not splits:
+            return results[0]
+        root = splits[0][0].nodes
+        tie = TIE * root.weight[0] * (1 if settings.n_classes else root.variance[0])
+        best = max(piece.nodes.gain[0] for piece, _ in splits)
+        tied = [result for result in splits if result[0].nodes.gain[0] >= best - tie]
+        return min(tied, key=lambda result: result[0].nodes.feature[0])
 
     def _grow_best_first(self, task: Task, settings: Settings, max_leaves: int) -> Piece:
         """Make the split that gains most, of all leaves, for as long as there is room."""
@@ -150,11 +189,11 @@ class Grower:
         return root
 
     def _run(
-        self, task: Task, settings: Settings, once: bool
-    ) -> tuple[Piece, list[tuple[int, Task]]]:
+        self, task: Task, settings: Settings, once: bool, share: tuple[Ints, Floats] | None = None
+    ) -> Result:
         """Grow as far as there is room, or just `once`; also return what is left to grow."""
-        table, rows, size = task.table, task.entries.rows, len(task.entries.rows)
-        if table.n_rows > max(SPARSE * size, 2 * TASK_ROWS) and size > 64:
+        table, rows, size = task.table, task.entries.rows, task.size
+        if table.n_rows > max(SPARSE * size, 2 * TASK_ROWS) and size > 64 and not share:
             table, rows = localised(table, rows), np.arange(size)
         n_nodes = int(table.n_bins.max()) + 4
         n_nodes += 0 if once else min(2 * size, 2 ** min(settings.max_depth - task.depth + 4, 30))
@@ -166,6 +205,11 @@ class Grower:
             stack[0] = 0, 0, size, task.depth
             work, spare = self._workspace(room)
             work.random[0] = task.seed & 0xFFFFFFFF
+            if share:
+                table = table._replace(n_features=len(share[0]))
+                work = work._replace(drawn=share[0].copy(), floor=share[1])
+            else:
+                work.drawn[:] = np.arange(table.n_features)
             used, n_keys, height = grow(
                 table, settings, entries, spare, work, grown, stack, 1 if once else n_nodes
             )
@@ -176,7 +220,9 @@ class Grower:
         further = []
         for node, start, stop, depth in stack[:height].tolist():
             own = Entries(entries.rows[start:stop], entries.weights[start:stop])
-            further.append((node, Task(table, own, depth, hash((task.seed, node)))))
+            further.append(
+                (node, Task(task.table if share else table, own, depth, hash((task.seed, node))))
+            )
         return Piece(Grown(*kept)), further
 
     def _workspace(self, room: int) -> tuple[Work, Entries]:

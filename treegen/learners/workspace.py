@@ -38,6 +38,7 @@ def new_work(table: Table, n_classes: int, room: int) -> Work:
         slot=np.empty(buckets, np.int32),
         present=np.empty(buckets, np.int32),
         order=np.empty(buckets, np.int32),
+        packed=np.empty(2 * buckets, np.int64),
         rank=np.full(buckets, ABSENT, np.int32),
         side=np.zeros(buckets, np.int32),
         sizes=np.empty(buckets, np.int64),
@@ -51,6 +52,7 @@ def new_work(table: Table, n_classes: int, room: int) -> Work:
         thresholds=np.empty(n_features, np.int64),
         gaps_left=np.empty(n_features, np.int64),
         split_info=np.empty(n_features),
+        floor=np.zeros(1),
         random=np.zeros(1, np.int64),
     )
 

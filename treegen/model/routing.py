@@ -93,7 +93,7 @@ class Router:
 
         def route(start: int, stop: int) -> None:
             partial = np.zeros(min(BATCH, stop - start) * totals.shape[1])
-            scratch = Scratch(*np.empty((4, BLOCK), np.int64), partial)
+            scratch = Scratch._make((*np.empty((4, BLOCK), np.int64), partial))
             _route(self.routes, rows, start, stop, scratch, reached, scores, totals, group)
 
         steps = len(values) * self._steps_per_row if len(values) < LARGE_TABLE else math.inf

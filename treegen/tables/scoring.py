@@ -36,8 +36,9 @@ def encode(
     """
     if isinstance(data, Dataset):
         return data.recoded(tuple(features)).values
-    if type(data) is np.ndarray and _passes_through(data, features, options):
-        return as_doubles(data)
+    array = data.to_numpy() if _is_frame_of_doubles(data, features) else data
+    if type(array) is np.ndarray and _passes_through(array, features, options):
+        return as_doubles(array)
     if type(data) is dict and options is DEFAULTS and (row := _plain_row(data, features, used)):
         return np.array([row])
     table = sampled(open_table(data, options, *column_hints(features, used)))
@@ -131,6 +132,15 @@ def _plain_row(
 def _place(text: str, known: Sequence[Any]) -> int:
     at = bisect_left(known, text)
     return at if at < len(known) and known[at] == text else UNSEEN
+
+
+def _is_frame_of_doubles(data: Any, features: Sequence[Feature]) -> bool:
+    """Whether this is a pandas frame of just these features, which it often holds as one array."""
+    return (
+        hasattr(data, "iloc")
+        and list(getattr(data, "columns", ())) == [feature.name for feature in features]
+        and all(dtype == np.float64 for dtype in data.dtypes)
+    )
 
 
 def _passes_through(array: Any, features: Sequence[Feature], options: ReadOptions) -> bool:

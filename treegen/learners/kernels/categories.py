@@ -1,6 +1,6 @@
 """Splits on categories: a branch for each, or the best two subsets."""
 
-from treegen.jit import Array, inlined
+from treegen.jit import inlined
 from treegen.learners.kernels.criteria import (
     gain_of,
     impurity,
@@ -11,6 +11,7 @@ from treegen.learners.kernels.criteria import (
     x_log_x,
 )
 from treegen.learners.kernels.state import (
+    HIGHEST_KEY,
     NO_SPLIT,
     SUBSET,
     Entries,
@@ -110,7 +111,7 @@ def _best_subset(
             only = 1 + draw(work.sizes, n - 1)
             for bucket in range(first, count + 1):
                 work.masses[bucket] = draw(work.sizes, 1 << 30)
-        sort_by(order, n, work.masses, work.present)
+        sort_buckets(work, n)
         for c in range(width):
             left[c] = 0.0
         best_step = 0
@@ -137,20 +138,30 @@ def _best_subset(
     return best, best_weight
 
 
-def sort_by(order: Array, count: int, first: Array, second: Array) -> None:
-    """Shell-sort `order[:count]` by the entries of `first`, and on ties by those of `second`."""
-    gap = 1
-    while 3 * gap < count:
-        gap = gap * 9 // 4 + 1
-    while gap:
-        for place in range(gap, count):
-            item, hole = order[place], place
-            while hole >= gap:
-                other = order[hole - gap]
-                tied = first[other] == first[item]
-                if second[other] < second[item] if tied else first[other] < first[item]:
-                    break
-                order[hole] = other
-                hole -= gap
-            order[hole] = item
-        gap = 0 if gap == 1 else max(gap * 4 // 9, 1)
+def sort_buckets(work: Work, count: int) -> None:
+    """Sort `work.order[:count]` by `work.masses`, and on ties by category.
+
+    Each bucket becomes one integer, its mass scaled above its bin, so merging needs no branches.
+    """
+    order, masses, packed = work.order, work.masses, work.packed
+    low = high = masses[order[0]]
+    for place in range(count):
+        low, high = min(low, masses[order[place]]), max(high, masses[order[place]])
+    for place in range(count):
+        bucket = order[place]
+        height = (masses[bucket] - low) / (high - low) if high > low else 0.0
+        packed[place] = int(height * (1 << 46)) << 16 | work.present[bucket]
+        work.slot[work.present[bucket]] = bucket
+    run, source, target = 1, 0, count
+    while run < count:
+        for first in range(source, source + count, 2 * run):
+            middle, stop = min(first + run, source + count), min(first + 2 * run, source + count)
+            left, right = first, middle
+            for place in range(first - source + target, stop - source + target):
+                one = packed[left] if left < middle else HIGHEST_KEY
+                another = packed[right] if right < stop else HIGHEST_KEY
+                packed[place] = min(one, another)
+                left, right = left + (one < another), right + (another < one)
+        run, source, target = 2 * run, target, source
+    for place in range(count):
+        order[place] = work.slot[packed[source + place] & 0xFFFF]

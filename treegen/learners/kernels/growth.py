@@ -1,7 +1,7 @@
 """Growing a subtree depth first."""
 
 from treegen.jit import Array, bare, inlined, kernel
-from treegen.learners.kernels.categories import sort_by
+from treegen.learners.kernels.categories import sort_buckets
 from treegen.learners.kernels.criteria import SLACK, x_log_x
 from treegen.learners.kernels.cuts import cell_of
 from treegen.learners.kernels.partition import scatter, weigh_branches
@@ -50,8 +50,6 @@ def grow(
     table, entries, work, grown = bare(source), bare(pending), bare(scratch), bare(output)
     spare = bare(buffer)
     n_nodes, n_keys, height, n_splits = 1, 0, 1, 0
-    for feature in range(table.n_features):
-        work.drawn[feature] = feature
     while height and n_splits < max_splits:
         top = height - 1
         here, start, depth = stack[top, 0], stack[top, 1], stack[top, 3]
@@ -248,7 +246,7 @@ def _branch_by_category(node: Node, work: Work, kind: int, n_present: int) -> tu
     """Give each entry its branch, and leave the buckets in `work.order`, sorted by category."""
     for bucket in range(1, n_present + 1):
         work.order[bucket - 1], work.masses[bucket] = bucket, 0.0
-    sort_by(work.order, n_present, work.masses, work.present)
+    sort_buckets(work, n_present)
     flipped = work.side[work.order[0]]  # the first category's side comes first
     heir = work.side[0] ^ flipped if kind == SUBSET else NO_BRANCH
     for place in range(n_present):

@@ -56,6 +56,8 @@ def choose_feature(
             else:
                 n_present = search_categories(table, settings, entries, node, work, feature)
             floor = max(floor, work.gains[feature]) if compared else 0.0
+            if settings.teamed:  # a race here loses only a chance to skip work
+                work.floor[0] = floor = max(floor, work.floor[0])
         if stage == REPEAT:
             return chosen, n_present
         place += 1

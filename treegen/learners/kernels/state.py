@@ -49,6 +49,7 @@ class Settings(NamedTuple):
     gaps: int
     random: bool
     counted: bool  # whether rows must be counted apart from their weights
+    teamed: bool  # whether other threads are searching the same node's other features
     max_features: int
     max_depth: int
     min_leaf: float
@@ -122,6 +123,7 @@ class Work(NamedTuple):
     slot: Array
     present: Array
     order: Array
+    packed: Array  # two per bucket, for sorting
     rank: Array
     side: Array
     sizes: Array
@@ -131,12 +133,13 @@ class Work(NamedTuple):
     ceilings: Array
     bases: Array
     # Per feature.
-    drawn: Array
+    drawn: Array  # the first `Table.n_features` of these are searched
     gains: Array
     hopes: Array
     thresholds: Array
     gaps_left: Array
     split_info: Array
+    floor: Array  # the best gain that any thread of a team has found
     random: Array  # the generator's one word of state
 
 
