@@ -158,4 +158,21 @@ CASES = {
         )
         for job in ("verify", "report", "diff")
     },
+    # Ten times the rows of cases above, to show how time grows.
+    "tenfold-cv": learning("Full CART tree, prune cv, 1,000,000 rows", table(10 * ROWS), ours()),
+    "tenfold-c45": learning(
+        "C4.5, 1,000,000 mixed rows", partial(mixed, 10 * ROWS), ours(algorithm="c45")
+    ),
+    "tenfold-rules": learning(
+        "Rule list, 1,000,000 rows", table(10 * ROWS), ours(algorithm="rules")
+    ),
+    "tenfold-forest": learning(
+        "Forest of 10 trees, 1,000,000 rows", table(10 * ROWS), ours(algorithm="forest", n_trees=10)
+    ),
+    **{
+        f"tenfold-{job}": Case(
+            f"`{job}`, 1,000,000 rows", {"treegen": partial(uses.auditing, job, 10 * ROWS)}
+        )
+        for job in ("verify", "report", "diff")
+    },
 }
