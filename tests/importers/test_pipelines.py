@@ -54,7 +54,7 @@ def fit(*steps, table=TABLE, answers=ANSWERS):
         [SimpleImputer(missing_values=pd.NA), SelectKBest(f_regression, k=2)],
         ["passthrough", FunctionTransformer(), make_pipeline(RobustScaler())],
     ],
-    ids=repr,
+    ids=lambda steps: "+".join(type(step).__name__ for step in steps),
 )
 @pytest.mark.parametrize("final", ["tree", "xgboost"])
 def test_steps_on_numbers(steps, final):
