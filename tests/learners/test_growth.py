@@ -7,7 +7,7 @@ import pytest
 
 import treegen
 from tests.learners.samples import leaf_values, mixed_table
-from treegen.learners import grower
+from treegen.learners import grower, scheduling
 from treegen.model.file import dumps, loads
 
 TABLE = mixed_table(200, gaps=0.1)
@@ -31,6 +31,7 @@ def unpruned(table=TABLE, **options):
 @pytest.mark.parametrize("options", KINDS)
 def test_one_model_file_compiled_or_not_at_any_thread_count(monkeypatch, options):
     monkeypatch.setattr(grower, "TASK_ROWS", 20)  # so that a small tree is grown in many pieces
+    monkeypatch.setattr(scheduling, "HANDED_OVER", 10)
     files = set()
     for compiled, threads in (("never", "1"), ("always", "1"), ("always", "3")):
         monkeypatch.setenv("TREEGEN_COMPILE", compiled)

@@ -1,12 +1,8 @@
 """The one grower. ID3, C4.5 and CART are settings of it."""
 
-import heapq
 import math
 import threading
-from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from itertools import count
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
@@ -22,38 +18,21 @@ from treegen.learners.kernels.state import (
     Entries,
     Grown,
     Settings,
-    Table,
     Work,
 )
 from treegen.learners.options import GrowthOptions
+from treegen.learners.scheduling import Result, Task, grow_alone, grow_best_first, grow_on_threads
 from treegen.learners.workspace import new_entries, new_grown, new_work
 from treegen.limits import MAX_DEPTH
-from treegen.model.tree import LEAF, Tree
+from treegen.model.tree import Tree
 from treegen.progress import track
-from treegen.threads import each, pool, thread_count
+from treegen.threads import each, thread_count
 
 # A node with more rows is split on its own, so that its children can go to different threads.
 # This must not depend on the number of threads, because random draws follow the tasks.
 TASK_ROWS = 16_384
 SPARSE = 6  # a node with under one row in this many of a large table gets a table of its own
 _GAPS = {"cart": LEARNED, "id3": HEAVIEST, "c45": SHARED}
-
-
-class Task(NamedTuple):
-    """A node to grow from."""
-
-    table: Table
-    entries: Entries
-    depth: int
-    seed: int
-
-    @property
-    def size(self) -> int:
-        return len(self.entries.rows)
-
-
-Job = tuple[Piece, int, Task]  # a task, and the node of a piece that its result goes in for
-Result = tuple[Piece, list[tuple[int, Task]]]  # a piece, and its nodes that are still to be grown
 
 
 class Grower:
@@ -105,51 +84,25 @@ class Grower:
             whole = (weights == np.floor(weights)).all() and weights.sum() < 2**50
             settings = settings._replace(counted=bool(settings.min_leaf > 1 or not whole))
         task = Task(self._table, Entries(rows, weights), 0, seed)
+        top = Piece(new_grown(0, 0))
+        step, team_step = (
+            partial(run, settings=settings) for run in (self._run, self._run_as_team)
+        )
         if self._max_leaves is not None:
-            root = self._grow_best_first(task, settings, self._max_leaves)
-        else:
-            top = Piece(new_grown(0, 0))
-            steps = self._grow_all(top, task, settings, threaded and thread_count() > 1)
-            for _ in track(steps, "Growing the tree, part") if threaded else steps:
+            top.sequels[0] = grow_best_first(task, partial(step, once=True), self._max_leaves)
+        elif threaded and thread_count() > 1:
+            for _ in track(grow_on_threads((top, 0, task), step, team_step), "Growing, step"):
                 pass
-            root = top.sequels[0]
-        return assemble(root, self._table, self.dataset.features, self._seen)
-
-    def _grow_all(
-        self, top: Piece, task: Task, settings: Settings, threaded: bool
-    ) -> Iterator[None]:
-        def run(parent: Piece, node: int, task: Task, teamed: bool = False) -> list[Job]:
-            if teamed:
-                piece, further = self._run_as_team(task, settings)
-            else:
-                piece, further = self._run(task, settings, task.size > TASK_ROWS)
-            parent.sequels[node] = piece
-            return [(piece, *pair) for pair in further]
-
-        highest_gain_wins = not (settings.by_ratio or settings.c45 or settings.random)
-        can_team = highest_gain_wins and settings.max_features == task.table.n_features > 1
-        waiting: list[Job] = [(top, 0, task)]
-        running: dict[Future[list[Job]], int] = {}
-        while waiting or running:
-            yield
-            if not threaded:
-                waiting += run(*waiting.pop())
-                continue
-            waiting.sort(key=lambda job: job[2].size)  # the largest first
-            sizes = [*running.values(), *(job[2].size for job in waiting)]
-            if can_team and waiting and sizes[-1] > max(TASK_ROWS, 0.7 * sum(sizes)):
-                waiting += run(*waiting.pop(), teamed=True)
-                continue
-            while waiting and len(running) <= thread_count():
-                job = waiting.pop()
-                running[pool().submit(run, *job)] = job[2].size
-            for done in wait(running, return_when=FIRST_COMPLETED).done:
-                del running[done]
-                waiting += done.result()
+        else:
+            grow_alone((top, 0, task), step)
+        return assemble(top.sequels[0], self._table, self.dataset.features, self._seen)
 
     def _run_as_team(self, task: Task, settings: Settings) -> Result:
         """Split a node that holds most of the work left, with some features for each thread."""
         features, floor = np.arange(task.table.n_features), np.zeros(1)
+        highest_gain_wins = not (settings.by_ratio or settings.c45 or settings.random)
+        if task.size <= TASK_ROWS or not highest_gain_wins or settings.max_features < len(features):
+            return self._run(task, settings)
         n_shares = min(thread_count(), len(features))
 
         def search(share: int) -> Result:
@@ -167,32 +120,16 @@ class Grower:
         tied = [result for result in splits if result[0].nodes.gain[0] >= best - tie]
         return min(tied, key=lambda result: result[0].nodes.feature[0])
 
-    def _grow_best_first(self, task: Task, settings: Settings, max_leaves: int) -> Piece:
-        """Make the split that gains most, of all leaves, for as long as there is room."""
-        offers: list[tuple[float, int, Piece, list[tuple[int, Task]]]] = []
-        turns = count()
-
-        def offer(task: Task) -> Piece:
-            piece, further = self._run(task, settings, True)
-            if further:
-                heapq.heappush(offers, (-piece.nodes.gain[0], next(turns), piece, further))
-            return piece
-
-        root, n_leaves = offer(task), 1
-        while offers:
-            *_, piece, further = heapq.heappop(offers)
-            if n_leaves + len(further) - 1 <= max_leaves:
-                n_leaves += len(further) - 1
-                piece.sequels = {node: offer(task) for node, task in further}
-            else:
-                piece.nodes.feature[:] = LEAF
-        return root
-
     def _run(
-        self, task: Task, settings: Settings, once: bool, share: tuple[Ints, Floats] | None = None
+        self,
+        task: Task,
+        settings: Settings,
+        once: bool = False,
+        share: tuple[Ints, Floats] | None = None,
     ) -> Result:
         """Grow as far as there is room, or just `once`; also return what is left to grow."""
         table, rows, size = task.table, task.entries.rows, task.size
+        once = once or size > TASK_ROWS
         if table.n_rows > max(SPARSE * size, 2 * TASK_ROWS) and size > 64 and not share:
             table, rows = localised(table, rows), np.arange(size)
         n_nodes = int(table.n_bins.max()) + 4
