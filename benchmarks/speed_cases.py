@@ -144,6 +144,9 @@ CASES = {
         )
         for method in ("none", "cv", "ccp", "ebp", "rep", "pep", "mep", "entropy")
     },
+    "wide-forest": learning(
+        "Forest of 10 trees", table(ROWS), ours(algorithm="forest", n_trees=10)
+    ),
     "wide-rules": learning("Rule list", table(ROWS), ours(algorithm="rules")),
     "wide-predict-frame": predicting("Predicting from a pandas frame, tree", "tree", frame=True),
     "wide-predict-row": predicting("Predicting one row, tree", "tree", rows=1),

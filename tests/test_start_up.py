@@ -49,6 +49,13 @@ def test_compiling_is_announced_and_happens_once(tmp_path):
     assert "Compiling" in first.stderr and not second.stderr
 
 
+def test_a_cache_that_lost_its_code_is_filled_again(tmp_path):
+    python(ROUTE, tmp_path)
+    (code,) = tmp_path.rglob("*.nbc")
+    code.unlink()
+    assert python(ROUTE, tmp_path).stdout == "B\n" and code.exists()
+
+
 def test_a_cache_that_cannot_be_written_stops_nothing(tmp_path):
     (tmp_path / "file").touch()
     assert python(ROUTE, tmp_path / "file/cache").stdout == "B\n"

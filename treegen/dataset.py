@@ -13,6 +13,11 @@ Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
 
+def rows_of(matrix: Floats, rows: Ints) -> Floats:
+    """Some rows, in the same layout. That is several times quicker than indexing."""
+    return matrix.take(rows, 0) if matrix.flags.c_contiguous else matrix.T.take(rows, 1).T
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     features: tuple[Feature, ...]
@@ -32,9 +37,7 @@ class Dataset:
 
     def take(self, rows: Ints | Flags) -> Self:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        # Taking along the layout keeps it, and is several times quicker than indexing.
-        by_row = self.values.flags.c_contiguous
-        values = self.values.take(rows, 0) if by_row else self.values.T.take(rows, 1).T
+        values = rows_of(self.values, rows)
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, values=values, answers=self.answers[rows], weights=weights)
 

@@ -1,6 +1,6 @@
 """Kernels: hot loops that run compiled by Numba, or as plain Python when that is quicker.
 
-Loading compiled code takes about half a second and compiling takes several, so a kernel is
+Loading compiled code takes a third of a second and compiling takes several, so a kernel is
 interpreted until the work done and foreseen would pay for the switch. Both ways give one result.
 
 A kernel allocates nothing. It takes numbers, contiguous arrays and named tuples of those, and may
@@ -29,7 +29,7 @@ from treegen.progress import note
 Array = Any  # a NumPy array when compiled, a memory view when interpreted
 
 STEP_SECONDS = 1e-6  # a "step" is a pass through a small loop body in the interpreter
-START_SECONDS = 0.5  # to import Numba and load a first kernel
+START_SECONDS = 0.3  # to import Numba and load a first kernel
 LOAD_SECONDS = 0.02  # to load each further kernel
 FIRST_COMPILE_SECONDS = 2.5  # what a first compile must save, however small the kernel
 
@@ -129,6 +129,8 @@ class Kernel:
             with _configured(numba.config, self._marker.parent):
                 with suppress(RuntimeError):  # with nowhere to write, compile for this process
                     compiled.enable_caching()
+                if self._marker.exists():
+                    _skip_next_refresh(compiled.targetctx)
                 compiled.compile(tuple(map(numba.typeof, arguments)))
             with suppress(OSError):
                 self._marker.touch()
@@ -158,6 +160,14 @@ def _configured(config: Any, cache: Path) -> Iterator[None]:
     finally:
         config.CACHE_DIR, config.LOOP_VECTORIZE = usual
         set_option("treegen", f"-unroll-max-count={2**32 - 1}")
+
+
+def _skip_next_refresh(context: Any) -> None:
+    """Spare the import of Numba's whole compiler, and of SciPy, before it reads its cache.
+
+    A kernel needs none of that to load. If it must be compiled after all, Numba refreshes again.
+    """
+    context.refresh = lambda: vars(context).pop("refresh")
 
 
 def _viewed(argument: Any) -> Any:

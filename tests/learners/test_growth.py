@@ -44,9 +44,10 @@ def test_one_model_file_compiled_or_not_at_any_thread_count(monkeypatch, options
 @pytest.mark.parametrize("algorithm", ["cart", "c45", "id3"])
 def test_growing_in_pieces_changes_nothing(monkeypatch, algorithm):
     table = mixed_table(900, gaps=0.2)
-    whole = dumps(unpruned(table, algorithm=algorithm, max_depth=6))
+    whole = dumps(unpruned(table, algorithm=algorithm, min_samples_split=30))
     monkeypatch.setattr(grower, "TASK_ROWS", 100)
-    assert dumps(unpruned(table, algorithm=algorithm, max_depth=6)) == whole
+    monkeypatch.setattr(grower, "CACHED_CELLS", 0)
+    assert dumps(unpruned(table, algorithm=algorithm, min_samples_split=30)) == whole
 
 
 @pytest.mark.parametrize("algorithm", ["cart", "forest", "rules"])

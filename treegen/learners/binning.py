@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treegen.dataset import Dataset, Floats, Ints
+from treegen.dataset import Dataset, Floats, Ints, rows_of
 from treegen.jit import flattened
 from treegen.learners.cut_points import shortest_cuts
 from treegen.learners.kernels.bins import SQUARES, Grid, fill_bins
@@ -140,13 +140,22 @@ def _interval_cuts(feature: Feature, column: Floats, count: int) -> Floats:
     return cuts_between(values[gaps], values[gaps + 1], feature.kind == "date")
 
 
-def localised(table: Table, rows: Ints) -> Table:
-    """The table cut down to some rows, whose bins then lie together in the cache."""
+def localised(table: Table, rows: Ints, with_cells: bool) -> Table:
+    """The table cut down to some rows, which then lie together in the cache."""
     rows = rows.astype(np.intp)
+    source = table.source.take(rows)
+    if with_cells:
+        by_row, shape = table.column_step == 1, (-1, table.n_features)
+        matrix = table.cells.reshape(shape, order="C" if by_row else "F")
+        cells, row_step, column_step = flattened(rows_of(matrix, source))
+        source = np.arange(len(rows), dtype=np.uint32)
+        table = table._replace(
+            cells=cells, bits=cells.view(np.int64), row_step=row_step, column_step=column_step
+        )
     return table._replace(
         n_rows=len(rows),
         bins=table.bins.reshape(len(table.kinds), -1).take(rows, axis=1).ravel(),
-        source=table.source.take(rows),
+        source=source,
         labels=table.labels.take(rows) if len(table.labels) else table.labels,
         numbers=table.numbers.take(rows) if len(table.numbers) else table.numbers,
     )

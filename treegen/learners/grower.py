@@ -32,6 +32,7 @@ from treegen.threads import each, thread_count
 # This must not depend on the number of threads, because random draws follow the tasks.
 TASK_ROWS = 16_384
 SPARSE = 6  # a node with under one row in this many of a large table gets a table of its own
+CACHED_CELLS = 4_000_000
 _GAPS = {"cart": LEARNED, "id3": HEAVIEST, "c45": SHARED}
 
 
@@ -130,8 +131,12 @@ class Grower:
         """Grow as far as there is room, or just `once`; also return what is left to grow."""
         table, rows, size = task.table, task.entries.rows, task.size
         once = once or size > TASK_ROWS
-        if table.n_rows > max(SPARSE * size, 2 * TASK_ROWS) and size > 64 and not share:
-            table, rows = localised(table, rows), np.arange(size)
+        sparse = table.n_rows > max(SPARSE * size, 2 * TASK_ROWS)
+        # A deep subtree reads its rows' values many times over, so it pays to copy those too.
+        deep = not once and settings.max_depth - task.depth > 10 and table.n_features <= 64
+        with_cells = deep and len(table.cells) > CACHED_CELLS
+        if (sparse or with_cells) and size > 64 and not share:
+            table, rows = localised(table, rows, with_cells), np.arange(size)
         n_nodes = int(table.n_bins.max()) + 4
         n_nodes += 0 if once else min(2 * size, 2 ** min(settings.max_depth - task.depth + 4, 30))
         room = 2 * size if settings.gaps == SHARED else size

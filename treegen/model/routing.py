@@ -12,8 +12,8 @@ from treegen.model.tree import LEAF, Tree, starts
 from treegen.schema import Feature
 from treegen.threads import in_slices
 
-BLOCK = 128  # rows that descend together, so that the processor can overlap their loads
-STRIDE = 5  # steps between looks at which rows have arrived
+BLOCK = 256  # rows that descend together, so that the processor can overlap their loads
+STRIDE = 3  # steps between looks at which rows have arrived, once some may have
 BATCH = 16_384  # rows that go through one tree before the next, so that it stays in the cache
 ROWS_PER_THREAD = 8192
 LARGE_TABLE = 30_000  # rows; whoever scores this many will score more, so compiling pays
@@ -23,6 +23,7 @@ class Routes(NamedTuple):
     """All trees end to end. Every link of a leaf leads back to it."""
 
     roots: Array
+    levels: Array  # the depth of each tree, were it balanced
     # Six per node: the feature (inverted unless the test is a single cut), the links for "at most
     # the cut", "anything else" and "missing", and the cut itself, so that a step is one cache miss.
     steps: Array
@@ -64,6 +65,7 @@ class Router:
             children.append(tree.children + first)
         self.routes = Routes(
             roots=self.first_node[:-1],
+            levels=np.array([(len(tree.leaves) - 1).bit_length() for tree in trees]),
             steps=steps.ravel(),
             cuts=steps.ravel().view(np.float64),
             key_start=starts(np.concatenate([np.diff(tree.key_start) for tree in trees])),
@@ -120,7 +122,7 @@ def follow(routes: Routes, node: int, feature: int, x: float) -> int:
 
 @inlined
 def _descend(
-    routes: Routes, rows: Rows, root: int, first: int, size: int, scratch: Scratch
+    routes: Routes, rows: Rows, tree: int, first: int, size: int, scratch: Scratch
 ) -> None:
     """Leave in `scratch.leaf` the leaf of each row. All rows take one step before any takes two.
 
@@ -135,9 +137,10 @@ def _descend(
         scratch.active,
     )
     for row in range(size):
-        at[row], active[row] = root, first + row
+        at[row], active[row] = routes.roots[tree], first + row
+    stride = routes.levels[tree]
     while size:
-        for _ in range(STRIDE):
+        for _ in range(stride):
             for place in range(size):
                 node, start = at[place], active[place] * rows.row_step
                 feature = steps[6 * node]
@@ -154,7 +157,7 @@ def _descend(
             node, row, going = at[place], active[place], scratch.going[place]
             scratch.leaf[row - first], at[kept], active[kept] = node, node, row
             kept += going
-        size = kept
+        size, stride = kept, STRIDE
 
 
 @kernel(compile_seconds=0.5)
@@ -177,7 +180,7 @@ def _route(
         for tree in range(n_trees):
             for first in range(batch, end, BLOCK):
                 size = min(BLOCK, end - first)
-                _descend(routes, rows, routes.roots[tree], first, size, scratch)
+                _descend(routes, rows, tree, first, size, scratch)
                 for row in range(0 if width else size):
                     reached[tree, first + row] = leaf[row]
                 offset = (first - batch) * width + (tree % width if leaf_width < width else 0)
