@@ -36,7 +36,7 @@ class Dataset:
         return len(self.answers)
 
     def take(self, rows: Ints | Flags) -> Self:
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
         values = rows_of(self.values, rows)
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, values=values, answers=self.answers[rows], weights=weights)
