@@ -123,6 +123,15 @@ def test_pruning_a_saved_model_on_its_training_rows_cross_validates(algorithm):
     assert later.provenance.estimate.method == "10-fold cross-validation"
 
 
+@pytest.mark.parametrize("command", ["fit", "build"])
+def test_a_validation_file_is_read_as_the_training_file_is(cli, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "train.csv").write_text("x,y\n1.5,a\n2.5,a\n3.5,a\n-999,b\n-999,b\n")
+    (tmp_path / "check.csv").write_text("x,y\n2.5,a\n-999,b\n")  # as a number, -999 would be an a
+    options = ("--missing=-999", "--validation", "check.csv", "-o", "out")
+    assert "2 leaves" in cli(command, "train.csv", "--target", "y", *options).out
+
+
 def test_the_prune_command(cli, tmp_path):
     saved, result = tmp_path / "model.json", tmp_path / "small.json"
     TEXTBOOK.save(saved)

@@ -13,13 +13,12 @@ from treegen.dataset import Dataset
 from treegen.errors import DataError, OptionError
 from treegen.exporters.fresh_rows import read_answered
 from treegen.exporters.phrasing import counted
-from treegen.learners.fitting import fit_dataset
+from treegen.learners.fitting import fit_dataset, read_for_learning
 from treegen.learners.options import FIT_OPTIONS, ForestOptions, GrowthOptions
 from treegen.learners.preparation import plan
 from treegen.model.model import Estimate, Model
 from treegen.options import share_out
 from treegen.progress import track
-from treegen.tables import read_dataset
 from treegen.tables.options import ReadOptions
 
 # An estimate that nobody asked for must be cheap. Above this many rows, one held-out share is
@@ -82,16 +81,17 @@ def _evaluate_learning(data: Any, target: Any, options: dict[str, Any]) -> Quali
     algorithms = [asked] if isinstance(asked, str) else list(asked)
     for algorithm in algorithms or [""]:
         GrowthOptions(algorithm)  # a misspelt name is refused before any work is done
-    trial, reading, *_ = share_out(options, TrialOptions, ReadOptions, *FIT_OPTIONS)
+    trial, *_ = share_out(options, TrialOptions, ReadOptions, *FIT_OPTIONS)
     if target is None and not isinstance(data, Dataset):
         raise OptionError("No target is given. Name the column to predict.")
-    dataset = read_dataset(data, target, reading)
+    rest = {name: options[name] for name in options.keys() - _names(TrialOptions)}
+    dataset, learning = read_for_learning(data, target, rest)
     trials = {}
     for algorithm in algorithms:
         # In a comparison, the options of forests are for the forest alone.
         foreign = _names(ForestOptions) if "forest" in set(algorithms) - {algorithm} else set()
-        own = options.keys() & _names(*FIT_OPTIONS) - foreign
-        trials[algorithm] = {name: options[name] for name in own} | {"algorithm": algorithm}
+        own = {name: value for name, value in learning.items() if name not in foreign}
+        trials[algorithm] = own | {"algorithm": algorithm}
         plan(dataset, trials[algorithm])  # refuse now what would fail after other work
     results = Comparison((name, _try_out(dataset, trial, trials[name])) for name in trials)
     return results[asked] if isinstance(asked, str) else results

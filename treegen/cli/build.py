@@ -1,7 +1,7 @@
 """treegen build"""
 
 import re
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,12 +51,11 @@ def command(
     checks = {name: options.pop(name) for name in ("check_rows", "reasons") if name in options}
     checking = VerifyOptions(**checks)
     reading, *_ = share_out(options, ReadOptions, *FIT_OPTIONS)
-    learning = {name: options[name] for name in options.keys() - {f.name for f in fields(reading)}}
     sql = _sql_options(data, reading, dialect, checking.reasons)
     output = output or Path(re.sub(r"[^\w-]", "_", sql["table"]) + "-model")
     inputs = [data, options.get("validation")]
     check_folder(output, FILES, inputs)
-    files, verification, summary = _build(data, target, reading, learning, checking, sql)
+    files, verification, summary = _build(data, target, options, checking, sql)
     write_folder(output, files, inputs)
     # Printed last, so that a reader who closes the pipe early cannot stop the build.
     written = ", ".join(name for name in FILES if name in files)
@@ -82,20 +81,18 @@ def _sql_options(
 def _build(
     data: str | None,
     target: str,
-    reading: ReadOptions,
-    learning: dict[str, Any],
+    options: dict[str, Any],
     checking: VerifyOptions,
     sql: dict[str, Any],
 ) -> tuple[dict[str, str | bytes], "Verification", str]:
     from treegen.audit.evaluation import held_out_estimate
     from treegen.audit.report import report
     from treegen.cli.summary import of_build
-    from treegen.learners.fitting import fit_dataset
+    from treegen.learners.fitting import fit_dataset, read_for_learning
     from treegen.model.file import dumps
-    from treegen.tables import read_dataset
     from treegen.threads import pool
 
-    dataset = read_dataset(data, target, reading)
+    dataset, learning = read_for_learning(data, target, options)
     for message in dataset.notes:
         note(message)
     model = fit_dataset(dataset, **learning)
@@ -106,7 +103,8 @@ def _build(
     files |= {export.name: export.text for export in exports}
     picture = None if model.ensemble else pool().submit(_draw, model)
     values = dataset.recoded(model.features).values
-    verification = _verify(model, exports, values, checking.check_rows, reading.db, sql["dialect"])
+    db = options.get("db")
+    verification = _verify(model, exports, values, checking.check_rows, db, sql["dialect"])
     files["report.html"] = report(model, verification=verification, estimate=estimate)
     if picture and (svg := picture.result()):
         files["tree.svg"] = svg

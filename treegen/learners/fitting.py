@@ -33,13 +33,27 @@ def fit(data: Any, target: Any, algorithm: str = "cart", **options: Any) -> Mode
     `algorithm` is "cart", "c45", "id3", "forest" or "rules". docs/learning.md lists the options
     for learning, and docs/tables.md those for reading.
     """
-    reading, *_ = share_out(options | {"algorithm": algorithm}, ReadOptions, *FIT_OPTIONS)
-    dataset = read_dataset(data, target, reading)
+    dataset, learning = read_for_learning(data, target, options | {"algorithm": algorithm})
     for message in dataset.notes:
         note(message)
-    read_by = {part.name for part in fields(ReadOptions)}
+    return fit_dataset(dataset, **learning)
+
+
+def read_for_learning(
+    data: Any, target: Any, options: dict[str, Any]
+) -> tuple[Dataset, dict[str, Any]]:
+    """The table, and the options left for `fit_dataset`, with any validation table read alike."""
+    reading, *_ = share_out(options, ReadOptions, *FIT_OPTIONS)
+    dataset, read_by = read_dataset(data, target, reading), {f.name for f in fields(ReadOptions)}
     learning = {name: value for name, value in options.items() if name not in read_by}
-    return fit_dataset(dataset, algorithm=algorithm, **learning)
+    if (validation := learning.get("validation")) is not None:
+        weights = reading.weights if isinstance(reading.weights, str) else None
+        alike = replace(reading, db=None, table=None, query=None, sample=None, weights=weights)
+        every = range(len(dataset.features))
+        rows = read_labelled(validation, dataset.features, every, dataset.target, alike)
+        dataset = replace(dataset, notes=dataset.notes + rows.notes)
+        learning["validation"] = replace(rows, notes=())
+    return dataset, learning
 
 
 def fit_dataset(dataset: Dataset, **options: Any) -> Model:
@@ -81,7 +95,7 @@ def _rows_for(model: Model, data: Any, reading: ReadOptions, class_weight: Any) 
     """A table read by the model's types, and weighted as its training rows were."""
     if data is None and reading.db is None:
         return None
-    needed = model.used if model.trees else tuple(range(len(model.features)))
+    needed = model.used if model.trees else range(len(model.features))
     rows = read_labelled(data, model.features, needed, model.target, reading)
     for message in rows.notes:
         note(message)

@@ -32,7 +32,7 @@ from treegen.threads import each, thread_count
 # This must not depend on the number of threads, because random draws follow the tasks.
 TASK_ROWS = 16_384
 SPARSE = 6  # a node with under one row in this many of a large table gets a table of its own
-CACHED_CELLS = 4_000_000
+CACHED_CELLS = 4_000_000  # more values than this do not fit in a processor's cache
 _GAPS = {"cart": LEARNED, "id3": HEAVIEST, "c45": SHARED}
 
 
