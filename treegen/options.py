@@ -35,6 +35,10 @@ def check(options: Any) -> None:
                 raise OptionError(f"{part.name} is {value!r}. Give {kind} {span}.")
 
 
+def names_in(*groups: type) -> set[str]:
+    return {part.name for group in groups for part in fields(group)}
+
+
 def share_out(keywords: Mapping[str, Any], *groups: type) -> list[Any]:
     """One instance of each options class, made from the keywords that it declares."""
     names = [[part.name for part in fields(group)] for group in groups]

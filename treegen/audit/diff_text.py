@@ -9,9 +9,10 @@ from treegen.audit.layout import columns, in_words
 from treegen.audit.rule_changes import Rule, RuleChanges
 from treegen.exporters import phrasing
 from treegen.exporters.figure_text import amount, percent
-from treegen.exporters.phrasing import as_typed, counted
+from treegen.exporters.phrasing import as_typed
 from treegen.model.conditions import Condition
 from treegen.schema import Feature
+from treegen.wording import counted
 
 if TYPE_CHECKING:
     from treegen.audit.diff import Difference, Flips

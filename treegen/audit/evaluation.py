@@ -1,7 +1,7 @@
 """Testing a model on labelled rows, or an algorithm on rows held out from it."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,14 @@ from treegen.audit.quality import Quality, measure, quality_on
 from treegen.dataset import Dataset
 from treegen.errors import DataError, OptionError
 from treegen.exporters.fresh_rows import read_answered
-from treegen.exporters.phrasing import counted
 from treegen.learners.fitting import fit_dataset, read_for_learning
 from treegen.learners.options import FIT_OPTIONS, ForestOptions, GrowthOptions
 from treegen.learners.preparation import plan
 from treegen.model.model import Estimate, Model
-from treegen.options import share_out
+from treegen.options import names_in, share_out
 from treegen.progress import track
 from treegen.tables.options import ReadOptions
+from treegen.wording import counted
 
 # An estimate that nobody asked for must be cheap. Above this many rows, one held-out share is
 # about as precise as folds are on a small table.
@@ -65,7 +65,7 @@ def held_out_estimate(model: Model, dataset: Dataset, **learning: Any) -> Estima
 
 def _evaluate_model(model: Model, data: Any, target: Any, options: dict[str, Any]) -> Quality:
     *_, reading = share_out(options, TrialOptions, *FIT_OPTIONS, ReadOptions)
-    if idle := sorted(options.keys() - _names(ReadOptions)):
+    if idle := sorted(options.keys() - names_in(ReadOptions)):
         raise OptionError(
             f"{idle[0]} is for learning, and a saved model is tested as it is. "
             "Leave it out, or give a table and its target instead of the model."
@@ -84,12 +84,12 @@ def _evaluate_learning(data: Any, target: Any, options: dict[str, Any]) -> Quali
     trial, *_ = share_out(options, TrialOptions, ReadOptions, *FIT_OPTIONS)
     if target is None and not isinstance(data, Dataset):
         raise OptionError("No target is given. Name the column to predict.")
-    rest = {name: options[name] for name in options.keys() - _names(TrialOptions)}
+    rest = {name: options[name] for name in options.keys() - names_in(TrialOptions)}
     dataset, learning = read_for_learning(data, target, rest)
     trials = {}
     for algorithm in algorithms:
         # In a comparison, the options of forests are for the forest alone.
-        foreign = _names(ForestOptions) if "forest" in set(algorithms) - {algorithm} else set()
+        foreign = names_in(ForestOptions) if "forest" in set(algorithms) - {algorithm} else set()
         own = {name: value for name, value in learning.items() if name not in foreign}
         trials[algorithm] = own | {"algorithm": algorithm}
         plan(dataset, trials[algorithm])  # refuse now what would fail after other work
@@ -128,7 +128,3 @@ def _try_out(dataset: Dataset, trial: TrialOptions, learning: dict[str, Any]) ->
         fold_scores=tuple(fold_scores),
         notes=dataset.notes,
     )
-
-
-def _names(*groups: type) -> set[str]:
-    return {part.name for group in groups for part in fields(group)}

@@ -22,6 +22,7 @@ from treegen.options import share_out
 from treegen.schema import Label
 from treegen.tables.options import ReadOptions
 from treegen.tables.sources import is_column
+from treegen.wording import counted
 
 BATCH = 2048
 
@@ -76,11 +77,11 @@ class Explanation:
     def _rule(self) -> str:
         model = self.model
         if self.rule is None:
-            trees = phrasing.counted(len(model.trees), "tree")
+            trees = counted(len(model.trees), "tree")
             return f"No single rule decides: the answer comes from {trees}."
         tree = model.trees[0]
         rows = int(tree.rows[tree.leaves[self.rule - 1]])
-        rule = f"Rule {self.rule}" + f" ({phrasing.counted(rows, 'training row')})" * (rows > 0)
+        rule = f"Rule {self.rule}" + f" ({counted(rows, 'training row')})" * (rows > 0)
         if not self.conditions:
             return f"{rule} decides, because no other rule fits."
         how = "is the first that fits" if model.rules else "decides"
@@ -132,7 +133,7 @@ def explanations(
     (values,) = read_encoded([model], dict(changes) if typed_in else data, reading, changes)
     for number in rows or ():
         if not isinstance(number, Integral) or not 1 <= number <= len(values):
-            count = phrasing.counted(len(values), "row")
+            count = counted(len(values), "row")
             raise OptionError(f"There is no row {number!r}. The table has {count}, counted from 1.")
     numbers = np.arange(1, len(values) + 1) if rows is None else np.array(rows, int)
     lone = typed_in or (isinstance(data, Mapping) and not any(map(is_column, data.values())))

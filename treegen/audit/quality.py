@@ -10,9 +10,10 @@ import numpy as np
 from treegen.audit.layout import columns
 from treegen.dataset import Dataset, Flags, Floats, Ints
 from treegen.exporters.figure_text import amount, decimals, percent
-from treegen.exporters.phrasing import as_typed, counted
+from treegen.exporters.phrasing import as_typed
 from treegen.model.model import Model
 from treegen.schema import Label
+from treegen.wording import counted
 
 
 class Score(NamedTuple):

@@ -11,11 +11,12 @@ from treegen.audit.report_parts.form import form_data
 from treegen.audit.report_parts.rules import HUES, RuleSections
 from treegen.exporters.figure_text import decimals, percent
 from treegen.exporters.fresh_rows import FreshRows, read_fresh
-from treegen.exporters.phrasing import as_typed, counted
+from treegen.exporters.phrasing import as_typed
 from treegen.exporters.rule_table import Column, RuleTable
 from treegen.model.model import Estimate, Model
 from treegen.templating import render
 from treegen.version import __version__
+from treegen.wording import counted
 
 if TYPE_CHECKING:
     from treegen.roundtrip import Verification

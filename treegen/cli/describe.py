@@ -2,16 +2,10 @@
 
 from pathlib import Path
 
-from treegen.exporters.phrasing import counted, rounded
+from treegen.exporters.captions import size_of
+from treegen.exporters.phrasing import rounded
 from treegen.model.model import Estimate, Model
 from treegen.progress import printable
-
-
-def size_of(model: Model) -> str:
-    if model.rules is not None:
-        return f"{counted(model.n_leaves, 'rule')}, {counted(model.n_conditions, 'condition')}"
-    trees = f"{counted(len(model.trees), 'tree')}, " if model.ensemble else ""
-    return f"{trees}{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth}"
 
 
 def quality_of(estimate: Estimate) -> str:

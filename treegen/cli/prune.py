@@ -19,7 +19,8 @@ def command(
     **options: Any,
 ) -> None:
     """Prune a saved model: by default with ccp if there is data, and otherwise with ebp."""
-    from treegen.cli.describe import print_model, size_of
+    from treegen.cli.describe import print_model
+    from treegen.exporters.captions import size_of
     from treegen.learners.fitting import prune
     from treegen.model.file import load
     from treegen.outputs import check_output

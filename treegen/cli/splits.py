@@ -7,6 +7,7 @@ import typer
 from treegen.cli.options import with_options
 from treegen.progress import printable
 from treegen.tables.options import ReadOptions
+from treegen.wording import counted
 
 HEADINGS = ("Column", "Split", "Entropy after", "Gain", "Split info", "Gain ratio", "Gini after")
 
@@ -25,7 +26,7 @@ def command(
 
     found = splits(data, target, path, **options)
     counts = ", ".join(f"{label} {weight:,.10g}" for label, weight in found.counts.items())
-    print(printable(f"{phrasing.counted(found.rows, 'row')}: {counts}"))
+    print(printable(f"{counted(found.rows, 'row')}: {counts}"))
     print(f"Entropy {found.entropy:.4f}, Gini {found.gini:.4f}\n")
     rows = []
     for name, split in found.columns.items():

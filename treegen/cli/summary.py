@@ -10,11 +10,12 @@ from rich.cells import cell_len
 
 from treegen.cli import describe
 from treegen.exporters import captions, phrasing
-from treegen.exporters.phrasing import as_typed, counted
+from treegen.exporters.phrasing import as_typed
 from treegen.exporters.tidying import Forks
 from treegen.model.model import Estimate, Model
 from treegen.roundtrip.results import Verification
 from treegen.schema import Feature, Kind
+from treegen.wording import counted
 
 MOST_COLUMNS = 24
 MOST_PLAIN_NUMBERS = 8

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from treegen.exporters import phrasing
-from treegen.exporters.phrasing import counted
 from treegen.model.ensemble import GROUP
 from treegen.model.model import Model
+from treegen.wording import counted
 
 _ALGORITHMS = {"cart": "CART", "c45": "C4.5", "id3": "ID3"}
 _TIES = "A tie goes to the first class."
@@ -38,17 +38,22 @@ _ANSWERS = {
 }
 
 
+def size_of(model: Model) -> str:
+    """Such as `5 leaves, depth 3`."""
+    if model.rules is not None:
+        return f"{counted(model.n_leaves, 'rule')}, {counted(model.n_conditions, 'condition')}"
+    trees = f"{counted(len(model.trees), 'tree')}, " if model.ensemble else ""
+    return f"{trees}{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth}"
+
+
 def describe(model: Model) -> str:
     """Such as `CART tree, 5 leaves, depth 3`."""
-    leaves = counted(model.n_leaves, "leaf", "leaves")
     if model.rules is not None:
-        size = counted(model.n_leaves, "rule"), counted(model.n_conditions, "condition")
-        return f"rule list, {size[0]}, {size[1]}"
+        return f"rule list, {size_of(model)}"
     if model.ensemble is None:
-        kind = f"{_ALGORITHMS.get(model.provenance.algorithm, 'decision')} tree"
-        return f"{kind}, {leaves}, depth {model.depth}"
+        return f"{_ALGORITHMS.get(model.provenance.algorithm, 'decision')} tree, {size_of(model)}"
     kind = "boosted model" if model.ensemble.combine == "sum" else "forest"
-    return f"{kind} of {counted(len(model.trees), 'tree')}, {leaves}, depth {model.depth}"
+    return f"{kind} of {size_of(model)}"
 
 
 def origin(model: Model) -> str:

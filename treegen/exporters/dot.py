@@ -13,6 +13,7 @@ from treegen.model.conditions import EVERYWHERE, Among, Condition, Range, Span
 from treegen.model.model import Model
 from treegen.schema import Feature
 from treegen.templating import render
+from treegen.wording import counted
 
 # After Okabe and Ito's palette, which colour-blind readers can tell apart.
 PALETTE = ("e69f00", "56b4e9", "009e73", "cc79a7", "f0e442", "0072b2", "d55e00", "999999")
@@ -27,7 +28,7 @@ _CHUNK = 2_000  # characters; Graphviz refuses an unbroken run of over 16,381 by
 def export(model: Model, max_depth: int | None = None, tree: int | None = None) -> str:
     PictureOptions(max_depth, tree)
     if tree is not None and tree > len(model.trees):
-        size = phrasing.counted(len(model.trees), "tree")
+        size = counted(len(model.trees), "tree")
         raise OptionError(f"tree is {tree}, but the model has {size}. Count from 1.")
     chosen = range(len(model.trees)) if tree is None else [tree - 1]
     heading = [f"{phrasing.as_typed(model.target.name)}: {captions.describe(model)}"]

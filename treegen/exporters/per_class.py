@@ -5,6 +5,7 @@ from treegen.exporters.formulas import class_formulas
 from treegen.exporters.witnesses import held_in_words, stand_ins
 from treegen.model.conditions import Region
 from treegen.model.model import Model
+from treegen.wording import counted
 
 
 def export(model: Model) -> str:
@@ -32,7 +33,7 @@ def export(model: Model) -> str:
         elif place == rest:
             lines += ["", f"# {source}.", heading, "  otherwise"]
         else:
-            cases = phrasing.counted(len(terms), "case") + ", the fewest possible" * minimal
+            cases = counted(len(terms), "case") + ", the fewest possible" * minimal
             lines += ["", f"# {source}, as {cases}.", heading]
             lines += [f"  {'or' if n else 'if'} {in_words(term)}" for n, term in enumerate(terms)]
     lines += [""] * bool(fills)

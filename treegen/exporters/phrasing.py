@@ -38,11 +38,6 @@ def rounded(x: float) -> str:
     return f"{x:,.0f}" if 1000 <= abs(x) < 1e15 else f"{x:.4g}"
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """`1 row`, `1,200 rows`."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def quoted(text: str) -> str:
     """A JSON string on one line, with every invisible character spelt out."""
     literal = json.dumps(text, ensure_ascii=False)

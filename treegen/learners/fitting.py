@@ -1,6 +1,6 @@
 """From a table to a model, and from a model to a pruned one."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from treegen.dataset import Dataset
@@ -20,7 +20,7 @@ from treegen.learners.preparation import Plan, plan, prepare, settle, weighted
 from treegen.learners.pruning.losses import with_rows_counted
 from treegen.model.model import Model, Provenance
 from treegen.model.tree import Tree
-from treegen.options import share_out
+from treegen.options import names_in, share_out
 from treegen.progress import note
 from treegen.tables import read_dataset, read_labelled
 from treegen.tables.options import ReadOptions
@@ -44,7 +44,7 @@ def read_for_learning(
 ) -> tuple[Dataset, dict[str, Any]]:
     """The table, and the options left for `fit_dataset`, with any validation table read alike."""
     reading, *_ = share_out(options, ReadOptions, *FIT_OPTIONS)
-    dataset, read_by = read_dataset(data, target, reading), {f.name for f in fields(ReadOptions)}
+    dataset, read_by = read_dataset(data, target, reading), names_in(ReadOptions)
     learning = {name: value for name, value in options.items() if name not in read_by}
     if (validation := learning.get("validation")) is not None:
         weights = reading.weights if isinstance(reading.weights, str) else None

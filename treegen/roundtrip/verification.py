@@ -12,7 +12,6 @@ from treegen.database import QueryError, dialect_of, shown
 from treegen.dataset import Floats
 from treegen.errors import DataError, OptionError, UnsupportedError
 from treegen.exporters import export
-from treegen.exporters.phrasing import counted
 from treegen.files import StrPath
 from treegen.model.model import Model
 from treegen.options import share_out
@@ -26,6 +25,7 @@ from treegen.roundtrip.results import Check as Check
 from treegen.roundtrip.results import Verification as Verification
 from treegen.roundtrip.runners import BUILT, Export, Runner, read_exports, runner_for
 from treegen.tables.options import ReadOptions
+from treegen.wording import counted
 
 # A row visits every tree, so probing each node of each tree of an ensemble takes time that is
 # quadratic in its trees. These bound the visits. Files get more, as any line may have been edited.

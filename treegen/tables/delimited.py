@@ -16,9 +16,9 @@ from treegen.errors import DataError, LimitError
 from treegen.tables import layout
 from treegen.tables.layout import HEAD_ROWS, ROW, Rows
 from treegen.tables.matching import fold_name
-from treegen.tables.notes import counted
 from treegen.tables.quoting import plain, row_ends, split_rows, unquoted, whole_rows
 from treegen.tables.table import Source, Table
+from treegen.wording import counted
 
 SEPARATORS = "\t;,|，"  # where two fit as well, the first is taken: commas also occur in numbers
 HEAD_BYTES = 1 << 16

@@ -12,9 +12,10 @@ import polars as pl
 from treegen.dataset import Flags
 from treegen.errors import DataError
 from treegen.tables.matching import fold, fold_name
-from treegen.tables.notes import counted, quoted
+from treegen.tables.notes import quoted
 from treegen.tables.table import Source, Table
 from treegen.tables.tidying import GAP_WORDS, tidy
+from treegen.wording import counted
 
 HEAD_ROWS = 100
 TAIL_ROWS = 50

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import SupportsInt
 
+from treegen.wording import counted
+
 MOST_SHOWN = 8
 
 
@@ -17,10 +19,6 @@ def listed(items: Iterable[str]) -> str:
     items = list(items)
     rest = len(items) - MOST_SHOWN
     return ", ".join(items[:MOST_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 class Notes:

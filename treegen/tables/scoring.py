@@ -17,12 +17,13 @@ from treegen.tables.column import Numbers, spelt
 from treegen.tables.conversion import as_ordered, present_values
 from treegen.tables.labels import amounts, attach, sampled, weigh, without
 from treegen.tables.matching import Matcher
-from treegen.tables.notes import counted, listed, quoted
+from treegen.tables.notes import listed, quoted
 from treegen.tables.options import DEFAULTS, ReadOptions
 from treegen.tables.sources import is_column, open_table
 from treegen.tables.table import Table
 from treegen.tables.tidying import GAP_MARKS, tidy
 from treegen.tables.training import as_doubles, store
+from treegen.wording import counted
 
 _SCALARS = {str, int, float}
 

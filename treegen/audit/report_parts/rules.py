@@ -12,6 +12,7 @@ from treegen.exporters.figure_text import amount, percent
 from treegen.exporters.rule_figures import FEW_ROWS
 from treegen.exporters.rule_table import FEW, WORSE, Column, RuleTable
 from treegen.model.conditions import Condition, Region, is_possible
+from treegen.wording import counted
 
 MOST_RULES = 300
 MOST_LINES = 2 * MOST_RULES
@@ -107,7 +108,7 @@ class RuleSections:
     def _rule(self, place: int, region: Region, in_tree: bool) -> Rule:
         tests = [self._test(condition) for condition in list(region.values())[:MOST_TESTS]]
         if len(region) > MOST_TESTS:
-            tests.append(Test(phrasing.counted(len(region) - MOST_TESTS, "more condition"), False))
+            tests.append(Test(counted(len(region) - MOST_TESTS, "more condition"), False))
         outcome, classes = self._table.outcome(place), self._model.target.classes
         cells = [
             (_cell(training, place) or ("\N{NO-BREAK SPACE}", np.nan), _cell(fresh, place))
@@ -142,10 +143,10 @@ class RuleSections:
             else:
                 mix = [(None, round(float(100 * (outputs[node, 0] - least) / spread), 1))]
                 about = f"average {amount(outputs[node, 0])}"
-            rows = phrasing.counted(tree.rows[node], "row") if tree.rows[0] else ""
+            rows = counted(tree.rows[node], "row") if tree.rows[0] else ""
             opens, rule = node in self._opened, self.rules.get(node)
             below = 0 if opens or rule else self._outline.leaf_counts[node]
-            unlisted = phrasing.counted(below, "rule") if below else ""
+            unlisted = counted(below, "rule") if below else ""
             lines.append(Line(depth, test, rows, mix, about, rule, opens, unlisted))
             for branch in reversed(self._branches(node)) if opens else ():
                 stack.append((branch.node, depth + 1, self._test(branch.conditions[0])))
@@ -159,9 +160,7 @@ class RuleSections:
             WORSE: "doing worse on the fresh rows than chance would explain",
         }
         counts = {cause: int(flagged.sum()) for cause, flagged in self._table.flags.items()}
-        parts = [
-            f"{phrasing.counted(n, 'rule')} {causes[cause]}" for cause, n in counts.items() if n
-        ]
+        parts = [f"{counted(n, 'rule')} {causes[cause]}" for cause, n in counts.items() if n]
         return f"Treat with care: {', and '.join(parts)}." if parts else ""
 
 

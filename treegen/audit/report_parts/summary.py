@@ -8,12 +8,13 @@ import numpy as np
 from treegen.audit.drift import Stability
 from treegen.audit.quality import SCORES, Quality
 from treegen.exporters.figure_text import percent
-from treegen.exporters.phrasing import as_typed, counted
+from treegen.exporters.phrasing import as_typed
 from treegen.exporters.rule_figures import is_boosted
 from treegen.exporters.rule_table import RuleTable
 from treegen.model.file import dumps
 from treegen.model.model import Estimate, Model
 from treegen.model.tree import LEAF
+from treegen.wording import counted
 
 if TYPE_CHECKING:
     from treegen.roundtrip import Verification
