@@ -17,6 +17,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keep file contents out of test names.
+
+    Parallel workers must agree on every name, and gzip, zip and Excel stamp the time into a file.
+    """
+    return argname if isinstance(val, bytes) else None
+
+
 class Run(NamedTuple):
     status: int
     out: str
