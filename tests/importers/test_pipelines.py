@@ -212,3 +212,54 @@ def test_an_encoded_column_that_was_always_missing():
 def test_empty_text_is_the_gap_where_training_met_no_other():
     table = TABLE[TEXTS].fillna("")
     assert_agrees(fit(OneHotEncoder(), TREE, table=table), table)
+
+
+NARROW = TABLE[NUMBERS].astype(np.float32)
+FLOAT32_PIPELINES = {
+    "min-max": ([MinMaxScaler((-1, 3), clip=True)], NARROW, {}),
+    "robust": ([RobustScaler()], NARROW, {}),
+    "imputer first": ([SimpleImputer(), StandardScaler()], NARROW, {}),
+    "imputer last": ([StandardScaler(), SimpleImputer()], NARROW, {}),
+    "told": ([StandardScaler()], NARROW, {"float32": True}),
+    "some columns": (
+        [make_column_transformer((MaxAbsScaler(), NUMBERS[:2]), (StandardScaler(), NUMBERS[2:]))],
+        TABLE.astype(dict.fromkeys(NUMBERS[:2], np.float32)),
+        {},
+    ),
+    "an array": (
+        [make_column_transformer((MinMaxScaler(), [3]), (StandardScaler(), [0, 1, 2]))],
+        NARROW.to_numpy(),
+        {},
+    ),
+}
+
+
+@pytest.mark.parametrize("final", FINALS)
+@pytest.mark.parametrize("name", FLOAT32_PIPELINES)
+def test_scalers_that_compute_in_float32(name, final):
+    steps, table, options = FLOAT32_PIPELINES[name]
+    fitted = fit(*steps, FINALS[final], table=table)
+    model = treegen.import_model(fitted, **options)
+    np.testing.assert_allclose(model.predict(table), fitted.predict(table), rtol=1e-5)
+
+
+def test_an_assumed_precision_is_noted_where_it_moves_real_rows(capsys):
+    fitted = fit(StandardScaler(), FINALS["xgboost"], table=NARROW)
+    treegen.import_model(fitted)
+    assert "--float32" in capsys.readouterr().err
+    treegen.import_model(fitted, float32=True)
+    assert not capsys.readouterr().err
+
+
+def test_a_scaler_fitted_on_float16_is_refused():
+    with pytest.raises(UnsupportedError, match="MinMaxScaler fitted on float16"):
+        treegen.import_model(fit(MinMaxScaler(), TREE, table=NARROW.astype(np.float16)))
+
+
+@pytest.mark.parametrize("encoder", [OneHotEncoder(), OrdinalEncoder()], ids=["one-hot", "ordinal"])
+def test_categories_that_are_intervals_or_dates_are_refused_by_type(encoder):
+    bins = pd.cut(TABLE["body_mass_g"], 3)
+    days = pd.to_datetime(bins.cat.codes.rename("day"), unit="D")
+    for column, kind in ((bins, "Interval"), (days, "datetime")):
+        with pytest.raises(UnsupportedError, match=f"categories are of type {kind}"):
+            treegen.import_model(fit(encoder, TREE, table=column.to_frame()))

@@ -19,15 +19,21 @@ from treegen.model.ensemble import Ensemble
 from treegen.model.model import Model, Provenance
 from treegen.model.soundness import Unsound, check_model, check_schema
 from treegen.model.tree import Tree
+from treegen.progress import note
 from treegen.schema import Target
 
 JUST_ABOVE_ZERO = 1e-60  # far below any score, and still a number that every database reads
 
 
 def assemble(source: Source, options: ImportOptions) -> Model:
-    raw = _raw_columns(source, options)
-    columns = source.prepare(raw)
-    inputs = [column.input for column in raw]
+    if source.n_inputs > limits.MAX_COLUMNS:
+        raise LimitError(
+            f"This model has {source.n_inputs:,} columns. Refit on at most {limits.MAX_COLUMNS:,}."
+        )
+    inputs, columns = _prepared(source, options, [options.float32] * source.n_inputs)
+    # XGBoost cuts at its training values, so there the last bit moves real rows.
+    if source.name.startswith("XGBoost") and any(given.precision_assumed for given in inputs):
+        note("Took StandardScaler's input to be float64. If it is float32, pass --float32.")
     tested = np.unique(np.concatenate([tree.column[tree.left >= 0] for tree in source.trees]))
     as_number = {columns[place].input for place in tested if columns[place].role != "lookup"}
     features = tuple(given.feature(given in as_number) for given in inputs)
@@ -58,11 +64,21 @@ def assemble(source: Source, options: ImportOptions) -> Model:
     return replace(model, provenance=replace(model.provenance, options={"checked_rows": checked}))
 
 
-def _raw_columns(source: Source, options: ImportOptions) -> list[Column]:
-    if source.n_inputs > limits.MAX_COLUMNS:
-        raise LimitError(
-            f"This model has {source.n_inputs:,} columns. Refit on at most {limits.MAX_COLUMNS:,}."
-        )
+def _prepared(
+    source: Source, options: ImportOptions, float32: list[bool]
+) -> tuple[list[Input], list[Column]]:
+    """The raw inputs, and the columns that the trees test."""
+    raw = _raw_columns(source, options, float32)
+    columns = source.prepare(raw)
+    shown = [column.input.float32 for column in raw]
+    if not source.takes_frames:  # an array has one type
+        shown = [any(shown)] * len(raw)
+    if shown != float32:  # what one transformer shows of an input holds for the others too
+        return _prepared(source, options, shown)
+    return [column.input for column in raw], columns
+
+
+def _raw_columns(source: Source, options: ImportOptions, float32: list[bool]) -> list[Column]:
     names = source.names or [f"x{place}" for place in range(source.n_inputs)]
     if options.names is not None:
         names = _distinct(options.names, "names", source.n_inputs)
@@ -70,7 +86,10 @@ def _raw_columns(source: Source, options: ImportOptions) -> list[Column]:
     for name in categories:
         if name not in names:
             raise OptionError(f"categories names no column {name!r}. {suggest(name, names)}")
-    columns = [Column(Input(str(name))) for name in names]
+    columns = [
+        Column(Input(str(name), float32=narrow), float32=narrow)
+        for name, narrow in zip(names, float32, strict=True)
+    ]
     return [
         column.coded(_distinct(categories[name], f"categories of {name!r}"))
         if name in categories

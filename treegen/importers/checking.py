@@ -28,6 +28,8 @@ def check(model: Model, source: Source, inputs: Sequence[Input], order: list[int
         categories = max(len(feature.categories) for feature in model.features)
         breadth = max(len(model.trees), len(model.features), 20) * (1 + min(categories, 50) // 5)
         values = probe_rows(model, limit=max(PROBE_BUDGET // breadth, 200), infinite=True)
+        narrow = [given.float32 for given in inputs]
+        values[:, narrow] = values[:, narrow].astype(np.float32)
         try:
             values = library.acceptable(values, model.used)
             expected, chosen = library.answers(values)
@@ -124,14 +126,20 @@ class _Library:
 
     def _table(self, values: Floats) -> Any:
         columns = [self._column(*pair, values[:, at]) for at, pair in enumerate(self._columns)]
+        for at, (given, _) in enumerate(self._columns):
+            if given.float32 and columns[at].dtype == np.float64:
+                columns[at] = columns[at].astype(np.float32)
         if not self._source.takes_frames:
             return np.column_stack(columns)
         names = self._source.names or ()
         if not find_spec("pandas"):
             import polars
 
-            cells = [[None if v != v else v for v in column.tolist()] for column in columns]
-            return polars.DataFrame(dict(zip(names, cells, strict=True)))
+            cells = [
+                [None if v != v else v for v in column] if column.dtype == object else column
+                for column in columns
+            ]
+            return polars.DataFrame(dict(zip(names, cells, strict=True)), nan_to_null=True)
         import pandas
 
         frame = {}

@@ -81,6 +81,8 @@ class Input:
     gaps: set[Any] = field(default_factory=set)  # which of NaN, None and "" training met
     codes: tuple[Label, ...] | None = None  # set if the source takes places in this list
     pandas_categories: bool = False  # whether a frame must hold it as a pandas Categorical
+    float32: bool = False  # whether the source is given it as float32
+    precision_assumed: bool = False  # a scaler that does not record its type takes it as float64
 
     def feature(self, as_number: bool) -> Feature:
         """`as_number` if some tree tests the value itself, and not just what it is listed as."""
@@ -106,6 +108,7 @@ class Column:
     input: Input
     steps: tuple[Step, ...] = ()
     sparse_from: int | None = None  # if held sparse, how many steps came before zeros were dropped
+    float32: bool = False  # if held as float32, in which scalers then compute
 
     @property
     def role(self) -> str:

@@ -52,6 +52,9 @@ class ImportOptions:
         repeat=True,
         metavar="COLUMN=A,B,...",
     )
+    float32: bool = option(
+        False, "The pipeline is given its numbers as float32, which StandardScaler does not record."
+    )
     allow_pickle: bool = option(
         False, "Open a pickle or joblib file. This runs any code in it, so you must trust it."
     )

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from treegen.importers.columns import Column, arithmetic, is_gap, plain
+from treegen.importers.columns import TO_FLOAT32, Column, arithmetic, check_labels, is_gap, plain
 from treegen.importers.errors import refuse
 from treegen.importers.source import Source
 
@@ -41,8 +41,27 @@ def transformed(columns: Columns, steps: list[Any]) -> Columns:
         if fold is None or not module.startswith("sklearn."):
             known = ", ".join(sorted(_FOLDS.keys() - {"FunctionTransformer", "Pipeline"}))
             raise refuse(f"the transformer {name}", f"treegen folds {known} and feature selectors.")
+        if name not in ("ColumnTransformer", "Pipeline"):
+            columns = _in_one_precision(step, columns)
         columns = list(fold(step, columns))
     return columns
+
+
+def _in_one_precision(step: Any, columns: Columns) -> Columns:
+    """The columns as a transformer holds them: all as float32, or none.
+
+    Most keep statistics in the type that they were fitted on. StandardScaler does not.
+    """
+    kept = (getattr(step, name, None) for name in ("scale_", "center_"))
+    fitted_on = {str(getattr(it, "dtype", "")) for it in kept}
+    fitted_on.add(str(getattr(step, "_fit_dtype", "")))
+    if "float16" in fitted_on:
+        raise refuse(f"a {type(step).__name__} fitted on float16", "Refit on float32 or float64.")
+    if "float32" in fitted_on:
+        for column in columns:
+            column.input.float32 |= column.role != "lookup"
+    float32 = "float32" in fitted_on or all(column.float32 for column in columns)
+    return [replace(column, float32=float32) for column in columns]
 
 
 def _side_by_side(joint: Any, columns: Columns) -> Iterator[Column]:
@@ -73,7 +92,11 @@ def _selected(selector: Any, columns: Columns) -> Columns:
 
 
 def _by(column: Column, operation: Any, operand: float) -> Column:
-    return column.then(arithmetic(lambda x: operation(x, operand)))
+    if not column.float32:
+        return column.then(arithmetic(lambda x: operation(x, operand)))
+    # As when done in place, the operand keeps its own type, and the result is rounded.
+    step = arithmetic(lambda x: operation(x.astype(np.float32), operand))
+    return column.then(step).then(TO_FLOAT32)
 
 
 def _centred_and_scaled(columns: Columns, centres: Any, scales: Any) -> Iterator[Column]:
@@ -88,7 +111,16 @@ def _centred_and_scaled(columns: Columns, centres: Any, scales: Any) -> Iterator
 
 
 def _standard(scaler: Any, columns: Columns) -> Iterator[Column]:
-    return _centred_and_scaled(columns, scaler.mean_ if scaler.with_mean else None, scaler.scale_)
+    import sklearn
+
+    operands = [scaler.mean_ if scaler.with_mean else None, scaler.scale_]
+    for column in columns:
+        column.input.precision_assumed |= not column.float32 and column.role != "lookup"
+    # From 1.8, it rounds its statistics to the type of dense input.
+    rounds = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 8)
+    if rounds and columns[0].float32 and columns[0].sparse_from is None:
+        operands = [None if it is None else it.astype(np.float32) for it in operands]
+    return _centred_and_scaled(columns, *operands)
 
 
 def _robust(scaler: Any, columns: Columns) -> Iterator[Column]:
@@ -134,6 +166,7 @@ def _encodings(encoder: Any, **lenient: Any) -> Any:
     table = np.empty((height, len(encoder.categories_)), object)
     for place, categories in enumerate(encoder.categories_):
         known = [value for value in plain(categories) if not is_gap(value)]
+        check_labels(known, "Some of an encoder's categories")
         texts = categories.dtype.kind in "OUS" and all(isinstance(v, str) for v in known)
         table[:, place] = max(known, default="") + "?" if texts else max(known, default=0) + 2
         table[: len(categories), place] = plain(categories)
@@ -151,7 +184,7 @@ def _one_hot(encoder: Any, columns: Columns) -> Iterator[Column]:
     for output, owner in enumerate(owners):
         places = hot.indices[hot.indptr[output] : hot.indptr[output + 1]].tolist()
         flag = encoded[owner].looked_up(dict.fromkeys(places, 1.0), 0.0)
-        yield flag.held(encoder.sparse_output)
+        yield _typed_by(encoder, flag).held(encoder.sparse_output)
 
 
 def ordinal(encoder: Any, columns: Columns) -> Iterator[Column]:
@@ -159,7 +192,11 @@ def ordinal(encoder: Any, columns: Columns) -> Iterator[Column]:
     codes = _encodings(encoder, **lenient if encoder.handle_unknown == "error" else {})
     for column, known, own in zip(columns, encoder.categories_, codes.T, strict=True):
         table = dict(enumerate(own[: len(known)].tolist()))
-        yield column.encoded(known).looked_up(table, float(own[-1]))
+        yield _typed_by(encoder, column.encoded(known).looked_up(table, float(own[-1])))
+
+
+def _typed_by(encoder: Any, column: Column) -> Column:
+    return replace(column, float32=np.dtype(encoder.dtype) == np.float32)
 
 
 _FOLDS: dict[str, Callable[[Any, Columns], Any]] = {
