@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,8 @@ def check_output(path: StrPath | None, *inputs: Any) -> None:
     """Refuse an output that is one of the inputs, under any name. Inputs need not be paths."""
     if path is None:
         return
+    if _is_database(Path(path)):  # it may be the one that --db reads
+        raise TreegenError(f"{path} is a database. Write to another file.")
     for given in inputs:
         try:
             if isinstance(given, str | os.PathLike) and Path(path).is_file():
@@ -27,6 +29,15 @@ def check_output(path: StrPath | None, *inputs: Any) -> None:
                     raise TreegenError(f"{path} is also an input. Write to another file.")
         except OSError:  # whatever reads or writes it will say what is wrong
             continue
+
+
+def _is_database(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(16)
+            return start == b"SQLite format 3\0" or (start[8:12] == b"DUCK" and 0 in start)
+    return False
 
 
 def write_folder(

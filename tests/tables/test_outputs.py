@@ -1,7 +1,7 @@
 """Nothing of the user's is overwritten, and a failed write leaves the earlier output whole."""
 
 import json
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -104,3 +104,12 @@ def test_a_build_can_follow_one_interrupted_between_files(tmp_path, monkeypatch)
     assert files_in(tmp_path) == {"model.py": "one\n", "tree.svg": "<svg/>", "model.sql": "select"}
     write_folder(tmp_path, {"model.py": "three"})
     assert files_in(tmp_path) == {"model.py": "three"}
+
+
+@pytest.mark.parametrize("driver", ["sqlite3", "duckdb"])
+def test_a_database_file_is_never_an_output(tmp_path, driver):
+    path = tmp_path / "loans.db"
+    with closing(pytest.importorskip(driver).connect(str(path))) as connection:
+        connection.execute("CREATE TABLE loans (amount REAL)")
+    with pytest.raises(TreegenError, match="loans.db is a database"):
+        check_output(path)
