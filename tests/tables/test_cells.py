@@ -190,3 +190,24 @@ def test_changes_are_noted(saved):
     assert noted(dataset, "Tidied", "'q' (1 row)")
     assert noted(dataset, "'Red' and 'red'")
     assert noted(dataset, "decimal mark", "'r'")
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["$5", "$7.50", "€5"], "Row 4 .*'€5' is not in \\$"),
+        (["5%", "10", "20%"], "Row 3 .*10 has no % sign"),
+        (["1.5k", "2.5k", "900", "800", "700.5"], "Row 2 .*'1.5k' is not a number"),
+    ],
+    ids=["currencies", "percentages", "thousands"],
+)
+def test_amounts_on_different_scales_are_refused(column, cells, message):
+    with pytest.raises(TreegenError, match=message):
+        column(cells)
+
+
+@pytest.mark.parametrize("multiple", ["k", "M", "万"])
+def test_a_multiple_is_a_unit_only_if_every_number_has_it(column, multiple):
+    cells = [f"1.5{multiple}", f"2{multiple}", f"3{multiple}"]
+    assert column(cells) == [1.5, 2, 3]
+    assert column([*cells, "900"]) == [*cells, "900"]

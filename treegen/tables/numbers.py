@@ -13,6 +13,7 @@ SAMPLE = 2000
 
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc})"
 _UNIT = r"[0-9] ?(\p{Sc}|[\p{L}°][\p{L}°/]{0,11}[23]?\.?)$"
+_MULTIPLES = ("k", "m", "b", "mn", "bn", "千", "万", "萬", "亿", "億")
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
 _GROUPED = {
     ".": r"[1-9][0-9]{0,2}(?:(?:[, '’][0-9]{3})+|(?:,[0-9]{2})+,[0-9]{3})",
@@ -75,8 +76,11 @@ def _could_be_grouped(dotted: pl.Series) -> bool:
 def written_numbers(texts: pl.Series, table: Table, name: str, asked: bool) -> pl.Series:
     """The number in each tidied cell, or null. `asked` says that the column must be numbers."""
     source = table.source
+    _check_one_currency(texts, table, name)
     bare = _unsigned(texts)
     unit = source.units.get(name) or _usual_unit(bare, asked)
+    if unit.lower() in _MULTIPLES and bare.str.contains("[0-9]$").any():
+        unit = ""  # 1.5k beside 900
     if unit:
         source.units[name] = unit
         bare = _unsigned(bare.str.strip_suffix(unit).str.strip_chars_end())
@@ -88,7 +92,31 @@ def written_numbers(texts: pl.Series, table: Table, name: str, asked: bool) -> p
     digits = digits.str.replace(",", ".", literal=True)
     digits = (digits + "e-2").zip_with(percent.fill_null(False), digits)  # rounds once, not twice
     valid = bare.str.contains(_SPELLINGS[mark] + r"|^[+-]?(?i:inf|infinity)$")
-    return pl.select(pl.when(valid).then(digits.cast(pl.Float64, strict=False))).to_series()
+    numbers = pl.select(pl.when(valid).then(digits.cast(pl.Float64, strict=False))).to_series()
+    _check_percentages(numbers, percent, table, name)
+    return numbers
+
+
+def _check_one_currency(texts: pl.Series, table: Table, name: str) -> None:
+    if not texts.str.contains(r"\p{Sc}").any():
+        return
+    signs = texts.str.extract(rf"^[(+−–-]?({_CURRENCY}) ?[(+-]?[0-9][0-9.,'’ ]*\)?$")
+    if len(seen := signs.drop_nulls().unique(maintain_order=True)) > 1:
+        row = (signs == seen[1]).arg_true()[0]
+        raise DataError(
+            f"{table.place(name, row)}: {quoted(texts[row])} is not in {seen[0]}, as the amounts "
+            "above it are. Use one currency."
+        )
+
+
+def _check_percentages(numbers: pl.Series, percent: pl.Series, table: Table, name: str) -> None:
+    """Beside 5%, a bare 0.1 is a fraction, but a bare 10 has more likely lost its sign."""
+    fractions = numbers.filter(percent).drop_nulls().abs()
+    if len(fractions) and len(rows := (numbers.abs() > fractions.clip(1).max()).arg_true()):
+        raise DataError(
+            f"{table.place(name, rows[0])}: {numbers[rows[0]]:g} has no % sign, as other cells "
+            "do. Write them all with it, or all without."
+        )
 
 
 def _note_spelling(
