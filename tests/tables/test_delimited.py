@@ -53,6 +53,10 @@ TWINS = {
     "comments": "# Exported: today, by us, from there, at noon\n# Source: a survey\n" + CLEAN,
     "details": "Exported,today\nRows,5\n\n" + CLEAN,
     "group names": "Place,Measures,,Label\n" + CLEAN,
+    "a rule below the header": HEADER + "----,----,----,-\n" + ROWS,
+    "markdown": each_line(lambda line: f"| {line.replace(',', ' | ')} |").replace(
+        "\n", "\n|:--|--:|---|---|\n", 1
+    ),
     "units row": HEADER + ",mm,g,\n" + ROWS,
     "totals": CLEAN + "Total,8.25,16150,\n",
     "totals and average": CLEAN + ",,,\n合计,8.25,16150,\nAverage,2.06,3230,\n",
@@ -121,6 +125,11 @@ def test_a_total_without_a_name_does_not_reach_a_regression(saved):
 def test_a_row_of_data_is_never_taken_for_the_header(saved):
     with pytest.raises(TreegenError, match="no column 'spam'.*'label'"):
         read(saved("x,label\n1,ham\n2,spam\n3,ham\n"), "spam")
+
+
+def test_a_first_name_may_start_like_a_comment(saved):
+    dataset = read(saved("# Survey, May, north\n# of children,age,y\n2,30,a\n0,41,b\n"))
+    assert columns_of(dataset) == {"# of children": [2, 0], "age": [30, 41]}
 
 
 def test_the_header_row_can_be_named(saved):

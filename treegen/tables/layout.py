@@ -27,6 +27,7 @@ _SUMMARY = re.compile(
     r"|合 ?计|总 ?计|小计|汇总|合計|總計|総計|합계)(?: ?[:(].*)?"
 )
 _FOOTER = re.compile(r"```|\x1a|\(\d+ rows?.*\)|# .*|(?:sources?|notes?|备注|注|来源) ?:.*")
+_RULE = re.compile(r"(?=.*---)[-+: ]+")
 _AMOUNT = re.compile(r"\W{0,3}\d[\d.,' ]*(?:e[+-]?\d+)?\W{0,3}")
 
 Rows = Sequence[Sequence[str]]
@@ -44,7 +45,7 @@ def find_header(rows: Rows, source: Source) -> int:
         if chosen > len(rows):
             raise DataError(f"There is no row {chosen} in {source.name}. Correct --header-row.")
         return chosen - 1
-    fills = [_fill(row) for row in rows]
+    fills = [_fill(row, source) for row in rows]
     filled = [fill for fill in fills if fill]
     usual = median_high(filled[len(filled) // 2 :] or [0])
     first_full = next((at for at, fill in enumerate(fills) if fill >= usual), 0)
@@ -61,10 +62,11 @@ def find_header(rows: Rows, source: Source) -> int:
     return next((at for at, fill in enumerate(fills) if fill > 0.6 * usual), 0)
 
 
-def _fill(row: Sequence[str]) -> int:
+def _fill(row: Sequence[str], source: Source) -> int:
     """How many cells hold anything. A comment counts as one, whatever commas it has."""
     fill = sum(bool(cell.strip()) for cell in row)
-    return 1 if fill and row[0].startswith(("# ", "##")) else fill
+    is_comment = fill and row[0].startswith(("# ", "##")) and not named_columns(row, source)
+    return 1 if is_comment else fill
 
 
 def tables(pages: Iterable[pl.DataFrame], header: Sequence[str], source: Source) -> Iterator[Table]:
@@ -77,7 +79,7 @@ def tables(pages: Iterable[pl.DataFrame], header: Sequence[str], source: Source)
     for page in pages:
         page = _without_headers(page, header, source)
         if held is None:
-            held = _without_units(page, source)
+            held = _without_units(_without_rule(page), source)
         elif held.height <= TAIL_ROWS or page.height <= TAIL_ROWS:
             held = pl.concat([held, page])  # the last rows are looked at together
         else:
@@ -88,7 +90,9 @@ def tables(pages: Iterable[pl.DataFrame], header: Sequence[str], source: Source)
 
 
 def note_titles(rows: Rows, source: Source) -> None:
-    titles = [row for row in rows if _fill(row) and not row[0].lower().startswith(("sep=", "```"))]
+    titles = [
+        row for row in rows if _fill(row, source) and not row[0].lower().startswith(("sep=", "```"))
+    ]
     if titles:
         source.notes.say(f"Skipped {counted(len(titles), 'row')} above the column names.")
 
@@ -131,7 +135,7 @@ def _table(
 
 def _without_headers(page: pl.DataFrame, header: Sequence[str], source: Source) -> pl.DataFrame:
     """Without the repeats of the header that joining files leaves."""
-    if _fill(header) < 2 or any(map(_is_amount, header)):
+    if _fill(header, source) < 2 or any(map(_is_amount, header)):
         return page
     repeats = rows_equal(page, header)
     for number in page[ROW].filter(repeats):
@@ -145,6 +149,12 @@ def _texts(row: Sequence[Any]) -> list[str]:
 
 def _is_amount(text: str) -> bool:
     return bool(_AMOUNT.fullmatch(text))
+
+
+def _without_rule(page: pl.DataFrame) -> pl.DataFrame:
+    """Without the line that Markdown and database shells draw below the header."""
+    is_rule = page.height and _RULE.fullmatch(" ".join(_texts(page.row(0))))
+    return page.slice(1) if is_rule else page
 
 
 def _without_units(page: pl.DataFrame, source: Source) -> pl.DataFrame:
