@@ -42,6 +42,7 @@ _EXACT = {
     "postgres": {700: "{0}::float8", 1042: "{0}::text"},
     "mysql": {4: "CAST({0} AS DOUBLE)", 16: "{0} + 0"},
 }
+_NATIVE = {str, int, float, bool, datetime.date, datetime.datetime, datetime.timedelta}
 _SAMPLED = {
     "postgres": "SELECT q.* FROM ({0}\n) AS q, setseed({1} / 2147483648.0) ORDER BY random()",
     "mysql": "SELECT q.* FROM ({0}\n) AS q ORDER BY RAND({1})",
@@ -246,7 +247,7 @@ def _series(cells: Sequence[Any]) -> pl.Series:
     if "" in cells:  # a gap, which SQLite allows even among numbers
         cells = [None if cell == "" else cell for cell in cells]
     kinds = set(map(type, cells)) - {type(None)}
-    if len(kinds) <= 1 and kinds <= {str, int, float, bool, datetime.date, datetime.datetime}:
+    if len(kinds) <= 1 and kinds <= _NATIVE:
         return pl.Series(cells, strict=False)
     plain = float if kinds <= {int, float, Decimal} else str
     return pl.Series([None if cell is None else plain(cell) for cell in cells])

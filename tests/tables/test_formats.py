@@ -1,8 +1,11 @@
 """One table gives one model, from any format or kind of frame."""
 
+import sqlite3
 import subprocess
 import sys
-from datetime import date, datetime, timedelta, timezone
+from contextlib import closing
+from dataclasses import make_dataclass
+from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 
 import numpy as np
@@ -208,3 +211,46 @@ for data in frame, numpy.eye(3):
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert run.stdout == "p q q\n" * 2, run.stderr
+
+
+def test_rows_that_have_names_go_by_them():
+    frame = pd.DataFrame({"x": [5, 1], "town": ["Lyon", "Bonn"], "y": ["a", "b"]})
+    with closing(sqlite3.connect(":memory:")) as connection:
+        frame.to_sql("t", connection, index=False)
+        connection.row_factory = sqlite3.Row
+        fetched = connection.execute("SELECT * FROM t").fetchall()
+    record = make_dataclass("Record", list(frame))
+    tuples = list(frame.itertuples(index=False))
+    for rows in (tuples, fetched, [record(*row) for row in tuples]):
+        assert content_of(read(rows)) == content_of(read(frame))
+
+
+def test_arrow_types_that_polars_lacks():
+    pa = pytest.importorskip("pyarrow")
+    late = datetime(2024, 1, 31, 23, tzinfo=UTC)
+    columns = {
+        "at": pa.array([late, None], pa.timestamp("s", "+05:30")),
+        "price": pa.array([Decimal("1.10"), None], pa.decimal256(50, 2)),
+    }
+    assert columns_of(read(pa.table(columns), ["a", "b"])) == {
+        "at": [date(2024, 2, 1), None],
+        "price": [1.1, None],
+    }
+
+
+def test_one_pandas_column_is_not_a_table():
+    with pytest.raises(TreegenError, match="not rows by columns"):
+        read(pd.Series([5, 1]), ["a", "b"])
+
+
+def test_a_missing_marker_is_found_among_float32():
+    table = {"x": np.array([-99.9, 2], np.float32), "y": ["a", "b"]}
+    assert columns_of(read(table, missing=-99.9)) == {"x": [None, 2]}
+
+
+def test_a_database_interval_is_a_number_of_seconds(tmp_path):
+    pytest.importorskip("sqlalchemy")
+    pytest.importorskip("duckdb").connect(tmp_path / "empty.duckdb").close()
+    query = "SELECT to_minutes(n) AS wait, n AS y FROM (VALUES (10), (2)) AS t(n)"
+    dataset = read(None, db=f"duckdb:///{tmp_path / 'empty.duckdb'}", query=query)
+    assert columns_of(dataset) == {"wait": [600, 120]}

@@ -32,7 +32,10 @@ def present_values(table: Table, name: str) -> Column:
         return column.relabelled([None if spelt(it) in marks else it for it in column.levels])
     if column.kind != "number":
         return column
-    marked = np.isin(column.values, [float(mark) for mark in marks if _NUMBER.fullmatch(mark)])
+    numbers = np.array([float(mark) for mark in marks if _NUMBER.fullmatch(mark)])
+    if column.values.dtype.kind == "f":  # as float32, -99.9 is another number
+        numbers = numbers.astype(column.values.dtype)
+    marked = np.isin(column.values, numbers)
     return Numbers(np.where(marked, np.nan, column.values)) if marked.any() else column
 
 

@@ -33,9 +33,7 @@ def to_column(values: Any) -> Column:
     if library == "polars":
         return _from_polars(values)
     if library == "pyarrow":
-        import polars as pl
-
-        return _from_polars(pl.Series(values))
+        return _from_arrow(values)
     if isinstance(values, np.ndarray):
         return _from_numpy(values)
     return _from_objects(list(values))
@@ -78,6 +76,16 @@ def _from_pandas(series: Any) -> Column:
         held = series.to_numpy(np.float64, na_value=np.nan)
         return Numbers(held, "boolean" if dtype.kind == "b" else "number")
     return _from_objects(series.tolist())
+
+
+def _from_arrow(values: Any) -> Column:
+    import polars as pl
+
+    # Polars knows neither zones such as +05:30 nor the widest decimals.
+    zone = getattr(values.type, "tz", None) or ""
+    if zone.startswith(("+", "-")) or str(values.type).startswith("decimal256"):
+        return _from_objects(values.to_pylist())
+    return _from_polars(pl.Series(values))
 
 
 def _from_polars(series: Any) -> Column:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -77,22 +77,36 @@ def _in_memory(data: Any, source: Source) -> Table:
         return _named(list(data.columns), [column for _, column in data.items()], source)
     if library == "pandas" and hasattr(data, "to_dict") and data.index.inferred_type == "string":
         return _in_memory(data.to_dict(), source)  # a row of a frame
-    if library == "polars" or hasattr(data, "__arrow_c_stream__"):
+    if library == "pyarrow" and hasattr(data, "column_names"):
+        return _named(data.column_names, data.columns, source)
+    is_series = library == "pandas" or hasattr(data, "chunks")  # these offer a stream too
+    if library == "polars" or (hasattr(data, "__arrow_c_stream__") and not is_series):
         import polars as pl
 
-        source.check_names(getattr(data, "column_names", ()))
         frame = data.collect() if isinstance(data, pl.LazyFrame) else pl.DataFrame(data)
         return _named(frame.columns, frame.get_columns(), source)
-    if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
-        names = list(dict.fromkeys(name for row in data for name in row))
-        table = _named(names, [[row.get(name) for row in data] for name in names], source)
-        return replace(table, length=len(data))
+    if isinstance(data, list | tuple) and all(_fields(row) is not None for row in data):
+        rows = [_fields(row) for row in data]
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        table = _named(names, [[row.get(name) for row in rows] for name in names], source)
+        return replace(table, length=len(rows))
     if hasattr(data, "toarray"):
         raise DataError("The table is a sparse matrix. Make it dense with .toarray().")
     if isinstance(data, list | tuple) or hasattr(data, "__array__"):
         return _from_array(data, source)
     given = "No table was given" if data is None else f"A {type(data).__name__} is not a table"
     raise DataError(f"{given}. Give a file's path, a frame, a dict of columns or a 2-D array.")
+
+
+def _fields(row: Any) -> Any:
+    """A row's values by name, or None if it has no names."""
+    if isinstance(row, Mapping):
+        return row
+    if hasattr(row, "_asdict"):  # a named tuple, or SQLAlchemy's row
+        return row._asdict()
+    if library_of(row) == "sqlite3":
+        return dict(row)
+    return {it.name: getattr(row, it.name) for it in fields(row)} if is_dataclass(row) else None
 
 
 def _named(names: list[Any], columns: list[Any], source: Source) -> Table:
