@@ -32,6 +32,8 @@ class _Estimator(BaseEstimator):
         X = self._table(X, reset=True)
         if y is None:
             raise TreegenError("fit requires y to be passed, but the target y is None.")
+        # Through NumPy, since scikit-learn makes floats of pandas' nullable booleans and integers.
+        y = np.asarray(y) if hasattr(y, "iloc") else y
         y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
         check_consistent_length(X, y)
         if self._task == "classification":
@@ -64,15 +66,18 @@ class _Estimator(BaseEstimator):
             setattr(self, name, parameters[name])
 
     def _table(self, X: Any, reset: bool) -> Any:
-        """A frame with named columns as it is, and anything else as an array."""
-        columns = getattr(X, "columns", None)
-        if columns is not None and all(isinstance(name, str) for name in columns):
+        """Columns by name if those of `fit` had names, and else an array."""
+        columns = getattr(X, "column_names", getattr(X, "columns", [None]))
+        fitted_names = None if reset else getattr(self, "feature_names_in_", None)
+        if all(isinstance(name, str) for name in columns) and (reset or fitted_names is not None):
             validate_data(self, X, reset=reset, skip_check_array=True)
             return X
-        X = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
-        if X.dtype == object and not any(isinstance(cell, str) for cell in X.flat):
-            return X.astype(float)
-        return X
+        # Beside text, NumPy would make text of a list's numbers and gaps.
+        kind = object if isinstance(X, list | tuple) else None
+        X = validate_data(self, X, reset=reset, dtype=kind, ensure_all_finite=False)
+        if X.dtype == object and any(isinstance(cell, dict) for cell in X.flat):
+            X = X.astype(float)  # raises the TypeError that scikit-learn expects
+        return X if fitted_names is None else dict(zip(fitted_names, X.T, strict=True))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -94,7 +99,8 @@ def _weighted(X: Any, y: NDArray[Any], given: Any) -> tuple[Any, NDArray[Any], A
     if (weights < 0).any() or (weights % 1).any() or weights.mean() > MOST_REPEATS:
         return X, y, weights
     rows = np.repeat(np.arange(len(y)), weights.astype(int))
-    return X.iloc[rows] if hasattr(X, "iloc") else X[rows], y[rows], None
+    takes_rows = hasattr(X, "columns") and hasattr(X, "take")  # pandas and Arrow
+    return X.take(rows) if takes_rows else X[rows], y[rows], None
 
 
 class _Classifier(ClassifierMixin, _Estimator):

@@ -1,5 +1,6 @@
 import pickle
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import GridSearchCV
@@ -42,3 +43,34 @@ def test_a_forest_has_its_out_of_bag_score_and_importances():
     assert 0.75 < forest.oob_score_ < 0.95
     assert len(forest.feature_importances_) == x.shape[1]
     assert forest.feature_importances_.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("form", ["arrow", "lists", "nullable objects"])
+def test_other_forms_of_a_frame_give_the_same_tree(form):
+    x = PENGUINS.drop(columns="species")
+    y, weights = PENGUINS["sex"].isna(), np.arange(len(x)) % 3
+    if form == "arrow":
+        other = pytest.importorskip("pyarrow").table(x)
+    elif form == "lists":
+        other = x.to_numpy().tolist()
+    else:
+        x = x.select_dtypes("number")
+        other = x.convert_dtypes().to_numpy()
+    ours, theirs = (treegen.TreeClassifier(prune="none").fit(it, y, weights) for it in (x, other))
+    assert theirs.feature_importances_.tolist() == ours.feature_importances_.tolist()
+    gaps = [[feature.n_missing for feature in it.model_.features] for it in (ours, theirs)]
+    assert gaps[0] == gaps[1]
+
+
+def test_columns_go_by_position_when_only_one_side_has_names():
+    x, y = PENGUINS.drop(columns="species").reset_index(), PENGUINS["species"]
+    for fitted_on, asked in ((x, x.to_numpy()), (x.to_numpy(), x)):
+        tree = treegen.TreeClassifier(max_depth=3).fit(fitted_on, y)
+        with pytest.warns(UserWarning, match="feature names"):
+            assert tree.predict(asked).tolist() == tree.predict(fitted_on).tolist()
+
+
+def test_nullable_labels_keep_their_type():
+    y = (PENGUINS["species"] == "Adelie").astype("boolean")
+    tree = treegen.TreeClassifier(max_depth=1).fit(PENGUINS[["bill_length_mm"]], y)
+    assert repr(tree.model_.classes) == "[False, True]"
