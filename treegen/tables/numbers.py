@@ -13,7 +13,7 @@ SAMPLE = 2000
 
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc})"
 _UNIT = r"[0-9] ?(\p{Sc}|[\p{L}°][\p{L}°/]{0,11}[23]?\.?)$"
-_MULTIPLES = ("k", "m", "b", "mn", "bn", "千", "万", "萬", "亿", "億")
+_MULTIPLES = ("k", "K", "M", "B", "mn", "bn", "千", "万", "萬", "亿", "億")  # m is mostly metres
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
 _GROUPED = {
     ".": r"[1-9][0-9]{0,2}(?:(?:[, '’][0-9]{3})+|(?:,[0-9]{2})+,[0-9]{3})",
@@ -79,7 +79,7 @@ def written_numbers(texts: pl.Series, table: Table, name: str, asked: bool) -> p
     _check_one_currency(texts, table, name)
     bare = _unsigned(texts)
     unit = source.units.get(name) or _usual_unit(bare, asked)
-    if unit.lower() in _MULTIPLES and bare.str.contains("[0-9]$").any():
+    if unit in _MULTIPLES and bare.str.contains("[0-9]$").any():
         unit = ""  # 1.5k beside 900
     if unit:
         source.units[name] = unit
