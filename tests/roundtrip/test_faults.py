@@ -95,7 +95,7 @@ def test_the_export_of_another_model(kind):
     [
         ("flat rules", "Rule 2", "Rule 3", "rule"),
         ("flat rules", "y = B", "y = A", "prediction"),
-        ("flat rules", "(B: 2)", "(A: 1, B: 2)", "P(A)"),
+        ("flat rules", "(B: 2)", "(A: 1, B: 1)", "P(A)"),
         ("flat rules", "100.0% confidence (B", "99.9% confidence (B", "confidence"),
         ("flat rules", "x: rule 1", "x: rule 2", "prediction"),
         ("python", "(0.0, 1.0)", "(1e-17, 1.0)", "P(A)"),
@@ -132,3 +132,71 @@ def test_a_picture_must_draw_what_its_tooltip_says():
     export = exported(model := models.many_categories(300), "dot")
     check = check_of(model, export, export.text.replace('label=" c00000', 'label=" c00001'))
     assert "tooltip" in check.problem
+
+
+def edited(form, kind, pattern, new):
+    """The check of an export after one edit by hand."""
+    model = models.stump() if kind == "stump" else models.random_model(kind, 0, n_trees=3, depth=3)
+    export = exported(model, form)
+    return check_of(model, export, re.sub(pattern, new, export.text, count=1))
+
+
+@pytest.mark.parametrize("form", ["flat rules", "nested rules"])
+@pytest.mark.parametrize(
+    ("kind", "pattern", "new", "cause"),
+    [
+        ("stump", "y = A", "z = A", "rule 1 is for z"),
+        ("stump", "2 rows", "20 rows", "its counts make 2"),
+        ("stump", r", 100.0% confidence \(B: 2\)", "", "rule 2 does not state"),
+        ("stump", r"100.0% confidence", "refer to a manager", "refer to a manager"),
+        ("stump", "says so.", "says so.\nRefuse anyone over 60.", "Refuse anyone"),
+        ("stump", "only where", "even where", "even where"),
+        ("stump", "A gap passes", "A gap fails", "Missing values"),
+        ("stump", r"\Z", "Refuse anyone over 60.\n", "Refuse anyone"),
+        ("stump", "<= 15", "<= fifteen", "neither a number nor a date"),
+        ("rules", "first", "last", "last"),
+        ("vote", "the first class", "the last class", "the last class"),
+        ("vote", "Tree 1\n", "Refuse anyone over 60.\nTree 1\n", "Refuse anyone"),
+        ("logistic", "above 0,", "above 0.5,", "above 0.5"),
+    ],
+)
+def test_rules_whose_words_were_changed(form, kind, pattern, new, cause):
+    assert cause in edited(form, kind, pattern, new).problem
+
+
+@pytest.mark.parametrize(
+    ("form", "kind", "pattern", "new", "cause"),
+    [
+        ("flat rules", "stump", "  THEN", "  OTHERWISE refuse\n  THEN", "OTHERWISE refuse"),
+        ("flat rules", "stump", "Rule 2", "Rule 9\n  IF x > 3\nRule 2", "out of place"),
+        ("flat rules", "stump", "\nRule 2", "       unless over 60\nRule 2", "unless over 60"),
+        ("dot", "stump", r"(test0 -> rule2.*)", r"/*\n\1\n*/", "no rules"),
+        ("dot", "stump", r"\}\n\Z", "test0 -> rule1;\n}", "test0 -> rule1"),
+        ("dot", "stump", r"\}\n\Z", '"test0" -> "rule1" [label="x"];}', "do not make a tree"),
+        ("dot", "stump", r"\}\n\Z", 'rule1 [label="refuse"];}', "without a rule number"),
+        ("dot", "stump", r"\}\n\Z", "", "braces"),
+        ("dot", "stump", r"(-> rule2.*)\]", r"\1, style=invis]", "hides"),
+        ("dot", "stump", "rule 2, 2 rows", "rule 2, 20 rows", "its counts make 2"),
+        ("dot", "stump", 'label="B', r'label="B\\nunless over 60', "rule 2 has words"),
+        ("dot", "rules", r"\\nand ", r"\\nor ", "joined by 'and'"),
+        ("flat json", "stump", '"missing": true', '"missing": "false"', "is not a test"),
+        ("flat json", "stump", '"missing": true', '"missing": true, "unless": 3', "unless"),
+        ("flat json", "rules", '"first"', '"last"', "its match is 'last'"),
+        ("flat json", "vote", '"identity"', '"exp"', "its link is 'exp'"),
+    ],
+)
+def test_an_edit_that_cannot_be_followed(form, kind, pattern, new, cause):
+    assert cause in edited(form, kind, pattern, new).problem
+
+
+@pytest.mark.parametrize(
+    ("form", "pattern", "new"),
+    [
+        ("flat rules", "\n", "  \r\n"),
+        ("nested rules", "<= 15", "<= 15.0"),
+        ("dot", "fontsize=11", "fontsize=14"),
+        ("dot", r"test0 -> rule1 \[", "// the usual case\ntest0->rule1 [color=red, "),
+    ],
+)
+def test_an_edit_that_changes_only_the_look(form, pattern, new):
+    assert edited(form, "stump", pattern, new).ok

@@ -9,8 +9,9 @@ from treegen.wording import counted
 
 _ALGORITHMS = {"cart": "CART", "c45": "C4.5", "id3": "ID3"}
 _TIES = "A tie goes to the first class."
+IN_GROUPS = f"To match to the last digit, add the trees in groups of {GROUP}."
 # By way of combining, link, and whether the model classifies.
-_ANSWERS = {
+ANSWERS = {
     ("vote", "identity", True): [
         "the class with the most votes.",
         "Its probability is its share of the votes.",
@@ -72,9 +73,9 @@ def recipe(model: Model) -> list[tuple[str, str]]:
     lines = [("Classes:", ", ".join(map(phrasing.value, model.classes)))] if model.classes else []
     if ensemble.base:
         lines.append(("Base:", ", ".join(map(phrasing.number, ensemble.base))))
-    first, *rest = _ANSWERS[ensemble.combine, ensemble.link, bool(model.classes)]
+    first, *rest = ANSWERS[ensemble.combine, ensemble.link, bool(model.classes)]
     if ensemble.combine != "vote" and len(model.trees) > GROUP * max(len(ensemble.base), 1):
-        rest.append(f"To match to the last digit, add the trees in groups of {GROUP}.")
+        rest.append(IN_GROUPS)
     return [*lines, ("Answer:", first), *(("", sentence) for sentence in rest)]
 
 

@@ -91,6 +91,7 @@ class _Drawing:
             else:
                 features = self.model.features
                 tests = [phrasing.condition(t, features, unseen=False) for t in region.values()]
+                tests[1:] = [f"and {test}" for test in tests[1:]]
                 name = f"if{place + 1}"
                 statement = f"{name} [{_text(tests, longest=LONGEST_WIDE_LINE)}, group=tests];"
             yield statement

@@ -12,6 +12,24 @@ from treegen.model.model import Model
 from treegen.schema import Feature
 from treegen.templating import render
 
+# What the text tells its reader to do. The round trip follows these words, and no others.
+USES = {
+    "nested": "at each level, take the first branch whose test passes.",
+    "list": "try the rules in order. The first that holds decides.",
+    "trees": "in each tree, exactly one rule holds for any row.",
+    "tree": "exactly one rule holds for any row.",
+}
+GAPS = "a missing value passes a test only where the test, or a note after the rules, says so."
+NOTES = {
+    "missing": "Missing values\n  These columns had no gaps in training. A gap passes {}.",
+    "unseen": "Unseen categories\n  A category that training never saw also passes {}.",
+}
+PASSED = {
+    "flat": "the column's test in these rules",
+    "nested": "the tests that lead to just these rules",
+}
+KNOWN = "Known categories\n  Any other value is unseen."
+
 # By feature: a merged condition, and what `phrasing.brief` makes of it.
 _Tests = dict[int, tuple[Condition, str, tuple[str, ...]]]
 
@@ -34,17 +52,19 @@ def export(model: Model, layout: str = "flat") -> str:
         (phrasing.name(feature.name), ", ".join(map(phrasing.value, feature.categories)))
         for feature in (model.features[place] for place in sorted(wording.with_unseen))
     ]
+    kind = "list" if model.rules is not None else "trees" if model.ensemble else "tree"
     return render(
         "rules.txt.j2",
         target=phrasing.name(model.target.name),
         description=captions.describe(model),
         origin=captions.origin(model),
         recipe=captions.recipe(model),
-        nested=layout == "nested",
-        in_order=model.rules is not None,
-        has_tests=bool(model.used),
+        use=USES[kind if layout == "flat" else layout],
+        gaps=GAPS if model.used else None,
+        openings={odd: opening.format(PASSED[layout]) for odd, opening in NOTES.items()},
         sections=sections,
         known=known,
+        known_opening=KNOWN,
     )
 
 

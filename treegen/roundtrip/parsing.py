@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from treegen.exporters.captions import ANSWERS, IN_GROUPS
 from treegen.roundtrip.program import Outcome, Program, Test, Unreadable
 from treegen.schema import EPOCH
 
@@ -15,16 +16,16 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?")
 _COMPARISONS = {"<": "<", "<=": "<=", "≤": "<=", ">": ">", ">=": ">=", "≥": ">="}
 _MIRRORED = {"<": ">", "<=": ">="}
-_CONFIDENCE = re.compile(r"([\d.]+)% confidence(?: \((.*)\))?$")
-# How the "Answer:" line starts, for each way of combining trees.
+_EVIDENCE = re.compile(
+    r"(?:(?P<rows>[\d,]+) rows?|no training rows(?:; taken from the wider group)?)?"
+    r"(?:(?:^|, )weight (?P<weight>\S+))?"
+    r"(?:(?:^|, )(?:(?P<confidence>[\d.]+)% confidence(?: \((?P<counts>.*)\))?"
+    r"|standard deviation \S+))?"
+)
+# The way of combining trees that each "Answer:" states.
 _COMBINING = {
-    "the class with the most votes": "vote",
-    "the class with the highest total": "mean",
-    "the total divided by the number of trees": "mean",
-    "the base plus the total": "identity",
-    "exp of the base plus the total": "exp",
-    "the second class if the score is above 0": "logistic",
-    "the class with the highest score": "softmax",
+    tuple(sentences): link if combine == "sum" else combine
+    for (combine, link, _), sentences in ANSWERS.items()
 }
 EVERYTHING = (-math.inf, math.inf)
 
@@ -45,9 +46,12 @@ def value_of(token: str) -> Any:
 
 def cut_of(token: str) -> float:
     """A number, or a date as days."""
-    if _DATE.fullmatch(token):
-        return (datetime.date.fromisoformat(token) - EPOCH).days
-    return float(token)
+    try:
+        if _DATE.fullmatch(token):
+            return (datetime.date.fromisoformat(token) - EPOCH).days
+        return float(token)
+    except ValueError:
+        raise Unreadable(f"{token!r} is neither a number nor a date") from None
 
 
 def items(words: Sequence[str]) -> Sequence[str]:
@@ -128,26 +132,43 @@ def figures_of(text: str) -> dict[Any, str]:
 
 
 def outcome_of(answer: Any, rule: int, evidence: str) -> Outcome:
-    """A single tree's outcome, with its probabilities if `evidence` has exact counts."""
-    if not (stated := _CONFIDENCE.search(evidence)):
+    """An outcome, with its probabilities if `evidence` has exact counts."""
+    if not (stated := _EVIDENCE.fullmatch(evidence)):
+        raise Unreadable(f"rule {rule} says {evidence!r} where its figures belong")
+    if not stated["confidence"]:
         return Outcome(answer, rule)
-    figures = figures_of(stated[2]) if stated[2] else {}
+    figures = figures_of(stated["counts"]) if stated["counts"] else {}
     if any(figure.startswith("~") for figure in figures.values()):
         figures = {}
     total = sum(map(int, figures.values()))
+    if figures and not stated["weight"] and stated["rows"] not in (None, f"{total:,}"):
+        raise Unreadable(f"rule {rule} has {stated['rows']} rows, but its counts make {total:,}")
     shares = {label: int(figure) / total for label, figure in figures.items()}
-    return Outcome(answer, rule, shares or None, float(stated[1]))
+    return Outcome(answer, rule, shares or None, float(stated["confidence"]))
+
+
+def complete(program: Program) -> Program:
+    """Refuse a rule that has lost its confidence, which would exempt every rule from that check."""
+    silent = [outcome.rule for outcome in program.outcomes if outcome.confidence is None]
+    if 0 < len(silent) < len(program.outcomes):
+        raise Unreadable(f"rule {silent[0]} does not state its confidence")
+    return program
 
 
 def program_for(heading: Iterable[str]) -> Program:
     """A program with no trees yet, that combines them as these lines say."""
-    program = Program()
-    for line in heading:
+    program, sentences = Program(), []
+    for line in filter(None, map(str.strip, heading)):
         key, _, rest = line.partition(" ")
         if key == "Classes:":
             program.classes = list(map(value_of, items(tokens(rest))))
         elif key == "Base:":
             program.base = list(map(float, items(tokens(rest))))
-        elif key == "Answer:":
-            program.combine = _COMBINING[re.split("[.,]", rest.strip())[0]]
+        elif line != IN_GROUPS:
+            sentences.append(line.removeprefix("Answer:").strip())
+    program.combine = _COMBINING.get(tuple(sentences))
+    if sentences and not program.combine:
+        known = {sentence for answer in _COMBINING for sentence in answer}
+        odd = next((sentence for sentence in sentences if sentence not in known), sentences[0])
+        raise Unreadable(f"its heading says {odd!r}, which cannot be followed")
     return program

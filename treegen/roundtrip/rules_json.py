@@ -4,12 +4,23 @@ import json
 from typing import Any
 
 from treegen.roundtrip import parsing
-from treegen.roundtrip.program import Fork, Outcome, Program, Test
+from treegen.roundtrip.program import GROUP, Fork, Outcome, Program, Test, Unreadable
+
+_TEST_KEYS = [{"column", key, "missing"} for key in ("ranges", "in", "not_in")]
 
 
 def read(text: str) -> Program:
     document = json.loads(text)
+    if "format_version" in document:
+        raise Unreadable("it is a model file, not an export. Compare models with treegen diff")
     combine = document.get("combine")
+    allowed: dict[str, tuple[Any, ...]] = {"match": ("only", "first")}
+    if combine:
+        links = ("identity", "exp", "logistic", "softmax") if combine == "sum" else ("identity",)
+        allowed |= {"combine": ("vote", "mean", "sum"), "link": links, "group": (GROUP,)}
+    for key, values in allowed.items():
+        if document[key] not in values:
+            raise Unreadable(f"its {key} is {document[key]!r}, which cannot be followed")
     program = Program(
         combine=document["link"] if combine == "sum" else combine,
         classes=document.get("classes", ()),
@@ -31,6 +42,8 @@ def read(text: str) -> Program:
 
 
 def _test(test: dict[str, Any]) -> Test:
+    if test.keys() not in _TEST_KEYS or not isinstance(test["missing"], bool):
+        raise Unreadable(f"{json.dumps(test, ensure_ascii=False)} is not a test")
     signs = {"above": ">", "at_most": "<="}
     intervals = tuple(
         parsing.interval((signs[side], str(cut)) for side, cut in ends.items())

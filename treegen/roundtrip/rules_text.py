@@ -5,39 +5,72 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from treegen.exporters.rules import GAPS, KNOWN, NOTES, PASSED, USES
 from treegen.roundtrip import parsing
 from treegen.roundtrip.parsing import tokens
 from treegen.roundtrip.program import Fork, Outcome, Program, Test, Unreadable
 
-_TREE = re.compile(r"^Tree \d+.*\n=+$", re.MULTILINE)
-_LEAF = re.compile(r'((?:"(?:[^"\\]|\\.)*"|[^"\[])*)  \[rule (\d+)(.*)\]')
+_TREE = re.compile(r"^Tree \d+(?:, for .*)?\n=+$", re.MULTILINE)
+_LEAF = re.compile(r'((?:"(?:[^"\\]|\\.)*"|[^"\[])*)  \[rule (\d+)(?:, (.*))?\]')
+_NO_TEST = ("OTHERWISE", "ALWAYS")
+# Each kind of line in a flat rule, and the kinds that it may come after.
+_FOLLOWS = {
+    "Rule": ("THEN", "figures"),
+    **dict.fromkeys(("IF", *_NO_TEST), ("Rule",)),
+    "AND": ("IF", "AND"),
+    "THEN": ("IF", "AND", *_NO_TEST),
+    "figures": ("THEN",),
+}
 
 Noted = set[tuple[str, int, int]]  # each a column, and the first and last of a run of rules
 
 
 def read(text: str) -> Program:
-    text, _, categories = text.replace("\r\n", "\n").partition("\nKnown categories\n")
-    _, heading, body = text.split("\n\n", 2)
-    program = parsing.program_for(heading.split("\n"))
+    # Editors change line ends, and leave spaces before them.
+    text = "\n".join([line.rstrip(" \t\r") for line in text.split("\n")])
+    text, _, categories = text.partition(f"\n{KNOWN}\n")
+    title, heading, body = text.split("\n\n", 2)
+    use, program = _heading(heading)
+    layout = "nested" if use == "nested" else "flat"
     known = {name: parsing.categories_of(parsing.items(w)) for name, w in _notes(categories)}
-    reader = _Reader(program, known)
-    for section in _TREE.split(body)[1:] if program.combine else [body]:
-        section, _, unseen = section.partition("\nUnseen categories\n")
-        section, _, missing = section.partition("\nMissing values\n")
+    reader = _Reader(program, known, title.removeprefix("Rules for "))
+    stray, *sections = _TREE.split(body) if program.combine else ["", body]
+    if stray.strip():
+        raise Unreadable(f"{stray.strip().splitlines()[0]!r} is no part of a tree")
+    for section in sections:
+        section, _, unseen = section.partition(f"\n{NOTES['unseen'].format(PASSED[layout])}\n")
+        section, _, missing = section.partition(f"\n{NOTES['missing'].format(PASSED[layout])}\n")
         notes = _noted(missing), _noted(unseen)
-        lines = list(filter(str.strip, section.split("\n")))
-        if re.fullmatch(r"Rule \d+", lines[0]):
-            program.trees.append(reader.flat(lines, notes, "try the rules in order" in heading))
+        lines = list(filter(None, section.split("\n")))
+        if layout == "flat":
+            program.trees.append(reader.flat(lines, notes, use == "list"))
         else:
             program.trees.append(reader.nested(lines, notes))
-    return program
+    return parsing.complete(program)
+
+
+def _heading(text: str) -> tuple[str, Program]:
+    """Which of USES the heading states, and how it combines trees."""
+    uses, rest = [], []
+    for line in text.split("\n"):
+        key, _, words = line.partition(" ")
+        if key == "Use:" and words.strip() in USES.values():
+            uses += [use for use in USES if USES[use] == words.strip()]
+        elif key not in ("Model:", "Origin:") and (key, words.strip()) != ("Gaps:", GAPS):
+            rest.append(line)
+    program = parsing.program_for(rest)
+    (use,) = uses
+    return use, program
 
 
 def _notes(text: str) -> Iterator[tuple[str, list[str]]]:
-    """The lines `column: words` that follow a note's opening sentence."""
-    for line in filter(str.strip, text.split("\n")[1:]):
-        name, _, *words = tokens(line)
-        yield parsing.text_of(name), words
+    """The lines `column: words` of a note."""
+    for line in filter(None, text.split("\n")):
+        match tokens(line):
+            case [name, ":", *words]:
+                yield parsing.text_of(name), words
+            case _:
+                raise Unreadable(f"{line!r} is no part of a note")
 
 
 def _noted(text: str) -> Noted:
@@ -47,8 +80,8 @@ def _noted(text: str) -> Noted:
 
 
 class _Reader:
-    def __init__(self, program: Program, known: dict[str, frozenset[Any]]) -> None:
-        self.program, self.known = program, known
+    def __init__(self, program: Program, known: dict[str, frozenset[Any]], target: str) -> None:
+        self.program, self.known, self.target = program, known, target
         # A test recurs in every rule under it.
         self.test = cache(lambda words: parsing.test_of(tokens(words), known))
         self.widened = cache(self._widened)
@@ -68,9 +101,14 @@ class _Reader:
             }
             for runs in notes
         )
-        fork, rule, tests = Fork(exclusive=not in_order), 0, list[Test]()
+        fork = Fork(exclusive=not in_order)
+        rule, tests, previous = 0, list[Test](), "figures"
         for place, line in enumerate(lines):
-            keyword, _, rest = line.strip().partition(" ")
+            keyword, _, rest = line.lstrip().partition(" ")
+            if keyword not in _FOLLOWS and line.startswith(" " * 7):
+                keyword = "figures"
+            if previous not in _FOLLOWS.get(keyword, ()) or (keyword in _NO_TEST and rest):
+                raise Unreadable(f"{line!r} is no part of a rule, or is out of place")
             if keyword in ("IF", "AND"):
                 test = self.test(rest)
                 key = test.column, rule
@@ -78,10 +116,12 @@ class _Reader:
             elif keyword == "Rule":
                 rule, tests = int(rest), []
             elif keyword == "THEN":
-                evidence = "".join(lines[place + 1 : place + 2])
+                after = "".join(lines[place + 1 : place + 2])
+                evidence = after.lstrip() if after.startswith(" " * 7) else ""
                 fork.branches.append((tests, self.outcome(rest, rule, evidence)))
-            elif keyword not in ("OTHERWISE", "ALWAYS") and not line.startswith(" " * 7):
-                raise Unreadable(f"{line!r} is no part of a rule")
+            previous = keyword
+        if previous not in _FOLLOWS["Rule"]:
+            raise Unreadable(f"rule {rule} has no THEN")
         return fork
 
     def nested(self, lines: list[str], notes: tuple[Noted, Noted]) -> Fork:
@@ -101,7 +141,9 @@ class _Reader:
             words = line.lstrip(" ")
             close((len(line) - len(words)) // 4)
             if leaf := _LEAF.fullmatch(words):
-                path[-1][0].branches.append(([], self.outcome(leaf[1], int(leaf[2]), leaf[3])))
+                path[-1][0].branches.append(
+                    ([], self.outcome(leaf[1], int(leaf[2]), leaf[3] or ""))
+                )
                 path[-1][2].append(int(leaf[2]))
             else:
                 path.append((Fork(exclusive=False), self.premise(words), []))
@@ -119,9 +161,13 @@ class _Reader:
 
     def outcome(self, conclusion: str, rule: int, evidence: str) -> int:
         match tokens(conclusion):
-            case [_, "=", word] if not self.program.combine:
+            case [target, "=", word] if not self.program.combine:
+                if target != self.target:
+                    raise Unreadable(
+                        f"rule {rule} is for {target}, and the title for {self.target}"
+                    )
                 outcome = parsing.outcome_of(parsing.value_of(word), rule, evidence)
-            case ["vote", "for", word]:
+            case ["vote", "for", word] if self.program.combine == "vote":
                 outcome = Outcome(parsing.value_of(word))
             case ["add", word]:
                 outcome = Outcome(float(word))
