@@ -80,7 +80,10 @@ def test_signs_inside_quoted_text_are_left_alone():
         ({"data": {"x": [1, 2]}, "row": [1, 3]}, OptionError, "no row 3"),
         ({"data": {"x": [1]}, "set": {"xx": 1}}, OptionError, "Did you mean 'x'"),
         ({"data": {"z": 1}}, DataError, "column 'x'"),
-        ({"set": {"x": "tall"}}, DataError, "tall"),
+        ({"set": {"x": "tall"}}, OptionError, "'x' cannot be set to 'tall'. Give a number"),
+        ({"data": {"x": [1, 2]}, "set": {"x": "tall"}}, OptionError, "cannot be set"),
+        ({"data": {"x": [1, 2]}, "row": 1.5}, OptionError, "no row 1.5"),
+        ({"set": ["x=1"]}, OptionError, "Give a dict"),
         ({}, OptionError, "nothing to explain"),
     ],
 )
@@ -98,6 +101,9 @@ def test_the_command_reads_rows_and_asks_what_if(cli, tmp_path):
     assert cli("explain", model, rows, "--row", 2, "--set", "a=b=15").out.startswith(
         "Row 2: y is A"
     )
+    assert cli("explain", model, rows, "--row", "2,1").out.count("decides") == 2
+    assert cli("explain", model, rows, "--row", "two").status == 2
+    assert cli("explain", model, rows, "--data", rows).status == 2
     assert "or missing" in cli("explain", model, "--set", "a=b=").out
 
 
@@ -107,3 +113,30 @@ def test_typed_values_are_read_by_the_models_types(cli, tmp_path):
     for row in probes(model, 12)[1]:
         typed = [f"--set={name}={'' if value is None else value}" for name, value in row.items()]
         assert cli("explain", tmp_path / "m.json", *typed).out == f"{treegen.explain(model, row)}\n"
+
+
+def test_what_if_changes_an_array_and_leaves_the_callers_own_alone():
+    rows = np.array([[10.0], [11.0]])
+    found = treegen.explain(stump(), rows, row=np.array([1, 2]), set={"x": 20})
+    assert [each.prediction for each in found] == ["B", "B"]
+    assert rows.tolist() == [[10.0], [11.0]]
+
+
+def test_a_typed_category_is_matched_or_said_to_be_unseen(capsys):
+    table = {"colour": ["red", "blue"] * 3, "y": ["a", "b"] * 3}
+    model = treegen.fit(table, "y", "id3")
+    assert treegen.explain(model, set={"colour": "Blue "}).prediction == "b"
+    assert not capsys.readouterr().err
+    treegen.explain(model, table, row=1, set={"colour": "bleu"})
+    assert capsys.readouterr().err.endswith("counts as unseen. Did you mean 'blue'?\n")
+
+
+def test_a_typed_case_is_told_which_columns_it_lacks():
+    model = rule_list(("yes", above(0, 1), above(1, 1)), ("no",))
+    with pytest.raises(OptionError, match="also tests 'y'. Set a value"):
+        treegen.explain(model, set={"x": 2})
+
+
+def test_a_pandas_row_is_one_case():
+    row = pytest.importorskip("pandas").DataFrame({"x": [20.0]}).iloc[0]
+    assert treegen.explain(stump(), row).prediction == "B"

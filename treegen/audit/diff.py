@@ -75,10 +75,10 @@ class Difference:
     flips: Flips | None = None
 
     def text(self, limit: int | None = 20) -> str:
-        """The difference in words, with at most `limit` entries in each list."""
+        """The difference in words, with at most `limit` entries in each list; 0 shows all."""
         from treegen.audit.diff_text import describe
 
-        return describe(self, limit)
+        return describe(self, limit or None)
 
     def __repr__(self) -> str:
         return self.text()
@@ -93,7 +93,7 @@ def diff(old: Model, new: Model, data: Any = None, **options: Any) -> Difference
     (reading,) = share_out(options, ReadOptions)
     flips = None
     if data is not None or reading.db is not None:
-        flips = _flips(old, new, *read_encoded([old, new], data, reading, {}))
+        flips = _flips(old, new, *read_encoded([old, new], data, reading))
     found = _compare(old, new)
     if flips and len(flips.rows):
         found = replace(found, equivalent=False, doubt="")

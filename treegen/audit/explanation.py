@@ -1,6 +1,6 @@
 """Why a model gave one row its answer."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treegen.audit.layout import certainty, columns, in_words, regions_of
-from treegen.audit.rows import read_encoded
+from treegen.audit.rows import read_encoded, read_typed
 from treegen.dataset import Floats
-from treegen.errors import OptionError
+from treegen.errors import OptionError, suggest
 from treegen.exporters import phrasing
 from treegen.exporters.figure_text import amount, percent
 from treegen.exporters.rule_figures import is_boosted
@@ -82,6 +82,8 @@ class Explanation:
         tree = model.trees[0]
         rows = int(tree.rows[tree.leaves[self.rule - 1]])
         rule = f"Rule {self.rule}" + f" ({counted(rows, 'training row')})" * (rows > 0)
+        if not model.used:
+            return f"{rule} decides every row: the model tests nothing."
         if not self.conditions:
             return f"{rule} decides, because no other rule fits."
         how = "is the first that fits" if model.rules else "decides"
@@ -105,7 +107,7 @@ class Explanation:
 def explain(
     model: Model,
     data: Any = None,
-    row: int | Sequence[int] | None = None,
+    row: int | Iterable[int] | None = None,
     set: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Explanation | list[Explanation]:
@@ -114,7 +116,7 @@ def explain(
     `data` is a table, or one case as a dict. `row` picks rows, counted from 1. `set` replaces the
     values of some columns, to ask "what if". One case or one row number gives one `Explanation`.
     """
-    rows: Any = [row] if isinstance(row, Integral) else row
+    rows = row if row is None or isinstance(row, Iterable) else [row]
     found = list(explanations(model, data, rows, set or {}, options))
     return found[0] if rows is not row or (found and found[0].row is None) else found
 
@@ -122,26 +124,58 @@ def explain(
 def explanations(
     model: Model,
     data: Any,
-    rows: Sequence[int] | None,
+    rows: Iterable[int] | None,
     changes: Mapping[str, Any],
     options: dict[str, Any],
 ) -> Iterator[Explanation]:
     (reading,) = share_out(options, ReadOptions)
     typed_in = data is None and reading.db is None
-    if typed_in and not changes:
-        raise OptionError("There is nothing to explain. Give a table, or set each column's value.")
-    (values,) = read_encoded([model], dict(changes) if typed_in else data, reading, changes)
-    for number in rows or ():
+    values = _changed_rows(model, data, changes, reading, typed_in)
+    chosen = range(1, len(values) + 1) if rows is None else list(rows)
+    for number in () if rows is None else chosen:
         if not isinstance(number, Integral) or not 1 <= number <= len(values):
             count = counted(len(values), "row")
-            raise OptionError(f"There is no row {number!r}. The table has {count}, counted from 1.")
-    numbers = np.arange(1, len(values) + 1) if rows is None else np.array(rows, int)
-    lone = typed_in or (isinstance(data, Mapping) and not any(map(is_column, data.values())))
+            raise OptionError(f"There is no row {number}. The table has {count}, counted from 1.")
+    numbers, lone = np.array(chosen, int), typed_in or _is_one_case(data)
     for start in range(0, len(numbers), BATCH):
         batch = numbers[start : start + BATCH]
         yield from _explained(
             model, values[batch - 1], [None] * len(batch) if lone else batch.tolist()
         )
+
+
+def _is_one_case(data: Any) -> bool:
+    if isinstance(data, Mapping):
+        return not any(map(is_column, data.values()))
+    return hasattr(data, "iloc") and data.ndim == 1  # a row of a pandas frame
+
+
+def _changed_rows(
+    model: Model, data: Any, changes: Mapping[str, Any], reading: ReadOptions, typed_in: bool
+) -> Floats:
+    """The table's rows with the `changes` made to each, or one row of the changes alone."""
+    if not isinstance(changes, Mapping):
+        raise OptionError(f"set is {changes!r}. Give a dict such as {{'age': 30}}.")
+    names = [feature.name for feature in model.features]
+    for name in changes:
+        if name not in names:
+            raise OptionError(f"The model has no column {name!r}. {suggest(name, names)}")
+    if not typed_in:
+        (values,) = read_encoded([model], data, reading, changes)
+    elif not changes:
+        raise OptionError("There is nothing to explain. Give a table, or set each column's value.")
+    elif unset := [names[place] for place in model.used if names[place] not in changes]:
+        raise OptionError(
+            f"The model also tests {', '.join(map(repr, unset))}. "
+            "Set a value for each, even an empty one, or give a table."
+        )
+    else:
+        values = np.full((1, len(names)), np.nan)
+    values = values.copy() if changes else values  # it may be the caller's own array
+    for name, value in changes.items():
+        place = names.index(name)
+        values[:, place] = read_typed(model.features[place], value, reading)
+    return values
 
 
 def _explained(model: Model, values: Floats, numbers: list[Any]) -> Iterator[Explanation]:

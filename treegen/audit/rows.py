@@ -1,37 +1,62 @@
-"""One table, read once, as each of several models holds it."""
+"""Rows as models hold them: those of a table, and values that someone typed in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from treegen.dataset import Dataset, Floats
-from treegen.errors import OptionError, suggest
+from treegen.errors import DataError, OptionError, suggest
 from treegen.model.model import Model
 from treegen.progress import note
+from treegen.schema import UNSEEN, Feature
+from treegen.tables.matching import Matcher
 from treegen.tables.notes import Notes
 from treegen.tables.options import ReadOptions
-from treegen.tables.scoring import column_hints, encode_table
+from treegen.tables.scoring import column_hints, encode, encode_table
 from treegen.tables.sources import open_table
+
+_EXAMPLES = {
+    "number": "a number such as 1250 or 0.5",
+    "date": "a date such as 2024-01-31",
+    "boolean": "true or false",
+    "category": "one value",
+}
 
 
 def read_encoded(
-    models: Sequence[Model], data: Any, reading: ReadOptions, changes: Mapping[str, Any]
+    models: Sequence[Model], data: Any, reading: ReadOptions, unread: Collection[str] = ()
 ) -> list[Floats]:
-    """The rows encoded for each model, with the columns in `changes` set to one value each."""
-    if isinstance(data, Dataset) and not changes:
-        return [data.values for _ in models]
-    hints = [column_hints(model.features, model.used) for model in models]
+    """One table, read once and encoded for each model. It need not have the `unread` columns."""
+    if isinstance(data, Dataset):
+        return [data.recoded(model.features).values for model in models]
+    needs = [(m.features, [i for i in m.used if m.features[i].name not in unread]) for m in models]
+    hints = [column_hints(*need) for need in needs]
     table = open_table(data, reading, *(sum(names, []) for names in zip(*hints, strict=True)))
-    known = [feature.name for model in models for feature in model.features]
-    for name, value in changes.items():
-        if name not in known:
-            raise OptionError(f"The model has no column {name!r}. {suggest(name, known)}")
-        table = table.with_column(table.find(name) or name, [value] * table.length)
     encoded = []
     notes: dict[str, None] = {}
-    for model in models:
-        encoded.append(encode_table(table, model.features, model.used))
+    for need in needs:
+        encoded.append(encode_table(table, *need))
         notes |= dict.fromkeys(table.source.notes)
         table.source.notes = Notes()
     for sentence in notes:
         note(sentence)
     return encoded
+
+
+def read_typed(feature: Feature, value: Any, reading: ReadOptions) -> float:
+    """One value, encoded. It is spelt as the table's cells are, but is no part of the table."""
+    if feature.holds_text and isinstance(value, str):
+        value = Matcher(map(str, feature.categories)).find(value) or value
+    spelling = ReadOptions(
+        missing=reading.missing, decimal=reading.decimal, date_order=reading.date_order
+    )
+    try:
+        held = float(encode({feature.name: [value]}, [feature], [0], spelling)[0, 0])
+    except DataError:
+        raise OptionError(
+            f"{feature.name!r} cannot be set to {value!r}. "
+            f"Give {_EXAMPLES[feature.kind]}, or nothing for a missing value."
+        ) from None
+    if not feature.ordered and held == UNSEEN:
+        hint = suggest(value, map(str, feature.categories))
+        note(f"Training never saw {value!r} in {feature.name!r}, so it counts as unseen. {hint}")
+    return held

@@ -32,6 +32,6 @@ def command(
     found = diff(load(old), load(new), data, **options)
     if output and found.flips:
         write_file(output, found.flips.as_csv())
-    print(found.text(limit or None))
+    print(found.text(limit))
     if not found.equivalent:
         raise typer.Exit(1)

@@ -15,7 +15,8 @@ def command(
     table_file: Annotated[str | None, typer.Argument(help="A table.", metavar="[DATA]")] = None,
     data: Annotated[str | None, typer.Option(help="The table, if not an argument.")] = None,
     row: Annotated[
-        list[int] | None, typer.Option(help="A row, counted from 1 below the header. Default: all.")
+        list[str] | None,
+        typer.Option(help="Rows, counted from 1 below the header. Default: all.", metavar="N,..."),
     ] = None,
     set: Annotated[
         list[str] | None,
@@ -28,12 +29,22 @@ def command(
     from treegen.audit.explanation import explanations
     from treegen.model.file import load
 
+    if table_file and data:
+        raise OptionError(f"Both {table_file} and {data} were given. Give one table.")
     loaded = load(model)
     names = [feature.name for feature in loaded.features]
     changes = dict(_assignment(text, names) for text in set or ())
-    found = explanations(loaded, table_file or data, row or None, changes, options)
+    rows = [number for text in row or () for number in _row_numbers(text)]
+    found = explanations(loaded, table_file or data, rows or None, changes, options)
     for place, explanation in enumerate(found):
         print("\n\n" * (place > 0) + explanation.text(top))
+
+
+def _row_numbers(text: str) -> list[int]:
+    try:
+        return list(map(int, text.split(",")))
+    except ValueError:
+        raise OptionError(f"row is {text!r}. Write it like 12, or 12,15 for several.") from None
 
 
 def _assignment(text: str, names: list[str]) -> tuple[str, str]:
