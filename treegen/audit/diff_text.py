@@ -8,7 +8,7 @@ import numpy as np
 from treegen.audit.layout import columns, in_words
 from treegen.audit.rule_changes import Rule, RuleChanges
 from treegen.exporters import phrasing
-from treegen.exporters.figure_text import amount, percent
+from treegen.exporters.figure_text import amount, percent, predicted
 from treegen.exporters.phrasing import as_typed
 from treegen.model.conditions import Condition
 from treegen.schema import Feature
@@ -98,7 +98,9 @@ def _flips(flips: "Flips", regression: bool, limit: int | None) -> Iterator[str]
         moves = np.abs(flips.new - flips.old)
         yield f"They move by {amount(moves.mean())} on average. The largest moves:"
         largest = np.argsort(-moves, kind="stable")[:limit].tolist()
-        rows = [[f"{flips.rows[i]}", f"{flips.old[i]:.7g}", f"{flips.new[i]:.7g}"] for i in largest]
+        rows = [
+            [f"{flips.rows[i]}", predicted(flips.old[i]), predicted(flips.new[i])] for i in largest
+        ]
         yield columns([["Row", "Old", "New"], *rows], left=0) + _more(count, limit, "\n")
         return
     groups: dict[tuple[Any, Any], list[int]] = {}

@@ -12,7 +12,7 @@ from treegen.audit.rows import read_encoded, read_typed
 from treegen.dataset import Floats
 from treegen.errors import OptionError, suggest
 from treegen.exporters import phrasing
-from treegen.exporters.figure_text import amount, percent
+from treegen.exporters.figure_text import amount, percent, predicted
 from treegen.exporters.rule_figures import is_boosted
 from treegen.exporters.witnesses import held_in_words
 from treegen.model.conditions import Region
@@ -69,9 +69,10 @@ class Explanation:
     def _headline(self) -> str:
         model = self.model
         start = "" if self.row is None else f"Row {self.row}: "
-        answer = f"{phrasing.as_typed(model.target.name)} is {phrasing.as_typed(self.prediction)}"
+        start += f"{phrasing.as_typed(model.target.name)} is "
         if self.probability is None:
-            return start + answer
+            return start + predicted(float(self.prediction))
+        answer = phrasing.as_typed(self.prediction)
         return f"{start}{answer} ({certainty(model).lower()} {percent(self.probability)})"
 
     def _rule(self) -> str:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from treegen.exporters.captions import size_of
+from treegen.exporters.figure_text import percent
 from treegen.exporters.phrasing import rounded
 from treegen.model.model import Estimate, Model
 from treegen.progress import printable
@@ -10,7 +11,7 @@ from treegen.progress import printable
 
 def quality_of(estimate: Estimate) -> str:
     if estimate.metric == "accuracy":
-        return f"accuracy {estimate.score:.1%} ({estimate.method})"
+        return f"accuracy {percent(estimate.score)} ({estimate.method})"
     return f"RMSE {rounded(estimate.score)} ({estimate.method})"
 
 

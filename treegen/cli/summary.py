@@ -10,6 +10,7 @@ from rich.cells import cell_len
 
 from treegen.cli import describe
 from treegen.exporters import captions, phrasing
+from treegen.exporters.figure_text import percent
 from treegen.exporters.phrasing import as_typed
 from treegen.exporters.tidying import Forks
 from treegen.model.model import Estimate, Model
@@ -96,7 +97,7 @@ def _sketch(model: Model) -> list[str]:
             answer = (
                 leaves.words[best] if model.classes else phrasing.rounded(leaves.outputs[node][0])
             )
-            sure = f", {leaves.outputs[node][best]:.0%}" if model.classes else ""
+            sure = f", {percent(leaves.outputs[node][best], 0)}" if model.classes else ""
             rows.append((branch, answer, f"{counted(int(outline.tree.rows[node]), 'row')}{sure}"))
         elif level == depth:
             rows.append((branch, "…", counted(outline.leaf_counts[node], "rule")))

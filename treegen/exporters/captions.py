@@ -113,7 +113,10 @@ class Leaves:
     def quality(self, node: int) -> str:
         """Such as `96.7% confidence`; empty if there is nothing to say."""
         if self.by_class:
-            return f"{100 * self.outputs[node][self.best[node]]:.1f}% confidence"
+            share = 100 * self.outputs[node][self.best[node]]
+            # A rule that is sometimes wrong must not read as 100%.
+            places = next((n for n in range(1, 7) if round(share, n) < 100), 1)
+            return f"{share:.{places}f}% confidence"
         spread = self.variances[node] ** 0.5
         return f"standard deviation {phrasing.rounded(spread)}" if spread else ""
 

@@ -7,13 +7,19 @@ from treegen.exporters.phrasing import rounded
 NO_FIGURE = "-"
 
 
-def percent(share: float) -> str:
+def percent(share: float, places: int = 1) -> str:
     """A share that never reads as none or all unless it is."""
     if math.isnan(share):
         return NO_FIGURE
-    if 0 < share < 0.0005:
-        return "<0.1%"
-    return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
+    step, text = 0.01 / 10**places, f"{share:.{places}%}"
+    if share > 0 and not float(text[:-1]):
+        return f"<{step:.{places}%}"
+    return f">{1 - step:.{places}%}" if share < 1 and float(text[:-1]) == 100 else text
+
+
+def predicted(number: float) -> str:
+    """A predicted number to seven digits, and a price in the millions in full."""
+    return f"{number:,.0f}" if 1e6 <= abs(number) < 1e15 else f"{number:,.7g}"
 
 
 def amount(number: float) -> str:

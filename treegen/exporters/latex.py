@@ -1,6 +1,7 @@
 """A model as LaTeX displays, to paste into a document that loads amsmath."""
 
 import math
+import re
 from typing import Any
 
 from treegen.exporters import phrasing
@@ -10,8 +11,9 @@ from treegen.model.conditions import EVERYWHERE, Among, Condition, Region, Span
 from treegen.model.model import Model
 from treegen.schema import Feature, Label
 
-LINE_WIDTH = 60  # characters of a rule in plain words that fit beside its outcome
+LINE_WIDTH = 50  # printed characters of a rule that fit beside its outcome
 LINES_PER_DISPLAY = 24  # a display cannot break across pages
+_COMMAND, _UNBRACED = re.compile(r"\\[a-z]+"), str.maketrans("", "", "{}")
 _ESCAPES = str.maketrans(
     {c: f"\\{c}" for c in "{}_#$%&"}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
@@ -33,11 +35,12 @@ def write(
         wrapped: list[list[str]] = []
         room = 0
         for place, condition in region.items():
-            width = len(phrasing.condition(condition, features, place not in fills))
+            test = _test(condition, features[place], place not in fills)
+            width = len(_COMMAND.sub("__", test.replace(r"\text{", "")).translate(_UNBRACED))
             if width > room:
                 wrapped.append([])
                 room = LINE_WIDTH
-            wrapped[-1].append(_test(condition, features[place], place not in fills))
+            wrapped[-1].append(test)
             room -= width + 3
         first, *rest = [r" \land ".join(line) for line in wrapped] or [r"\top"]
         return [first, *(rf"& \qquad {{}} \land {line}" for line in rest)]

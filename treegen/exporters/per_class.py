@@ -26,12 +26,12 @@ def export(model: Model) -> str:
     for place in sorted(range(len(formulas)), key=lambda place: place == rest):
         terms, minimal = formulas[place]
         own = [number for number, said in enumerate(labels, 1) if said == place]
-        source = f"{'Rule' if len(own) == 1 else 'Rules'} {phrasing.runs(own)}"
+        source = phrasing.rule_runs(own).capitalize()
         heading = f"{target} = {phrasing.value(model.classes[place])}"
         if not terms:
             lines += ["", heading, "  never"]
-        elif place == rest:
-            lines += ["", f"# {source}.", heading, "  otherwise"]
+        elif place == rest or not terms[0]:
+            lines += ["", f"# {source}.", heading, "  otherwise" if terms[0] else "  always"]
         else:
             cases = counted(len(terms), "case") + ", the fewest possible" * minimal
             lines += ["", f"# {source}, as {cases}.", heading]

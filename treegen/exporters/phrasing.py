@@ -159,6 +159,11 @@ def runs(numbers: Iterable[int]) -> str:
     return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in spans)
 
 
+def rule_runs(numbers: Sequence[int]) -> str:
+    """Such as `rule 4` or `rules 1-3, 7`."""
+    return f"{'rule' if len(numbers) == 1 else 'rules'} {runs(numbers)}"
+
+
 def _span(span: Span, feature: Feature) -> str:
     subject, (low, high) = name(feature.name), span
     if span == EVERYWHERE:

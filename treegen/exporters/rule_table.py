@@ -100,6 +100,10 @@ def _rules(table: RuleTable) -> dict[int, Region]:
     return {outline.rule_numbers[leaf] - 1: region for leaf, region in outline.rules()}
 
 
+def _conditions(model: Model, region: Region) -> str:
+    return phrasing.region(region, model.features) if region or not model.used else "otherwise"
+
+
 def _unsaid_gaps(model: Model, region: Region) -> list[str]:
     """Columns where a missing value passes, though the words of the rule do not say so."""
     silent = (model.features[f] for f, test in region.items() if test.missing)
@@ -132,7 +136,7 @@ def _markdown(model: Model, tables: list[RuleTable]) -> str:
         ]
         gaps: dict[str, list[int]] = {}
         for place, region in _rules(table).items():
-            when = _code(phrasing.region(region, model.features)) if region else "otherwise"
+            when = _code(_conditions(model, region))
             outcome = _code(phrasing.value(table.outcome(place)))
             figures = [column.text(place) for column in columns]
             rows.append([str(place + 1), when, outcome, *figures, ", ".join(table.warnings(place))])
@@ -141,7 +145,7 @@ def _markdown(model: Model, tables: list[RuleTable]) -> str:
         lines += ["", *(f"| {' | '.join(row)} |" for row in rows)]
         if gaps:
             lines += ["", "These columns had no gaps in training. A missing value passes:", ""]
-            lines += [f"- {_code(name)}: rule {phrasing.runs(gaps[name])}" for name in gaps]
+            lines += [f"- {_code(name)}: {phrasing.rule_runs(gaps[name])}" for name in gaps]
     return "\n".join([*lines, ""])
 
 
@@ -157,7 +161,7 @@ def _csv(model: Model, tables: list[RuleTable]) -> str:
         cells: dict[str, Any] = {"tree": [table.tree + 1] * len(places)} if model.ensemble else {}
         cells |= {
             "rule": [place + 1 for place in places],
-            "conditions": [phrasing.region(region, model.features) for region in rules.values()],
+            "conditions": [_conditions(model, region) for region in rules.values()],
             "also_if_missing": [", ".join(_unsaid_gaps(model, r)) or None for r in rules.values()],
             _outcome_title(model).lower(): list(map(table.outcome, places)),
         }

@@ -8,7 +8,7 @@ import numpy as np
 
 from treegen.audit.layout import in_words, regions_of
 from treegen.exporters import phrasing
-from treegen.exporters.figure_text import amount, percent
+from treegen.exporters.figure_text import amount, percent, predicted
 from treegen.exporters.rule_figures import FEW_ROWS
 from treegen.exporters.rule_table import FEW, WORSE, Column, RuleTable
 from treegen.model.conditions import Condition, Region, is_possible
@@ -117,7 +117,7 @@ class RuleSections:
         return Rule(
             number=place + 1,
             tests=tests,
-            outcome=phrasing.as_typed(outcome) if classes else f"{outcome:,.7g}",
+            outcome=phrasing.as_typed(outcome) if classes else predicted(float(outcome)),
             order=classes.index(outcome) if classes else float(outcome),
             hue=classes.index(outcome) % HUES if classes else None,
             cells=cells,
