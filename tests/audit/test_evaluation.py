@@ -158,3 +158,18 @@ treegen.evaluate({str(IRIS)!r}, {TARGET!r}, folds=2)
 treegen.report(treegen.fit({str(IRIS)!r}, {TARGET!r}), {str(IRIS)!r})
 assert not {{"sklearn", "sympy"}} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_weighted_scores_say_so():
+    text = str(treegen.evaluate(stump(), {"x": [10, 20], "y": ["A", "B"]}, weights=[1, 4]))
+    assert text.startswith("Tested on 2 weighted rows") and "Class  Weight" in text
+
+
+def test_the_wrong_column_of_answers_is_refused_not_scored_as_zero():
+    with pytest.raises(treegen.TreegenError, match="None of the answers.*'A'"):
+        treegen.evaluate(stump(), {"x": [10, 20], "z": [0, 1]}, "z")
+
+
+def test_a_saved_model_cannot_be_made_to_ignore_a_column():
+    with pytest.raises(treegen.TreegenError, match="ignore is for learning"):
+        treegen.evaluate(stump(), {"x": [10, 20], "y": ["A", "B"]}, ignore=["x"])

@@ -175,3 +175,11 @@ def test_the_command_verifies_and_names_the_model_file(cli, credit, tmp_path):
     renamed.write_text(credit[1].read_text().replace(",class\n", ",repaid\n", 1))
     assert cli("report", file, "--data", renamed, "--target", "repaid").out == html
     assert cli("report", file, "-o", file).status == 2
+
+
+@pytest.mark.parametrize("answers", [["A"] * 30 + [None] * 20, [None] * 50])
+def test_drift_counts_the_rows_that_have_no_answer_yet(answers):
+    rows = {"x": [10] * 30 + [20] * 20, "y": answers}  # spread just as in training
+    html = treegen.report(stump(), rows)
+    assert "Do the 50 fresh rows" in html and "index is <strong>0.000<" in html
+    assert ("on 30 fresh rows" in html) == any(answers)

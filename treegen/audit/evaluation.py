@@ -18,7 +18,8 @@ from treegen.learners.preparation import plan
 from treegen.model.model import Estimate, Model
 from treegen.options import names_in, share_out
 from treegen.progress import track
-from treegen.tables.options import ReadOptions
+from treegen.tables.options import LEARNING_ONLY, ReadOptions
+from treegen.tables.sources import is_column
 from treegen.wording import counted
 
 # An estimate that nobody asked for must be cheap. Above this many rows, one held-out share is
@@ -65,7 +66,7 @@ def held_out_estimate(model: Model, dataset: Dataset, **learning: Any) -> Estima
 
 def _evaluate_model(model: Model, data: Any, target: Any, options: dict[str, Any]) -> Quality:
     *_, reading = share_out(options, TrialOptions, *FIT_OPTIONS, ReadOptions)
-    if idle := sorted(options.keys() - names_in(ReadOptions)):
+    if idle := sorted(options.keys() - (names_in(ReadOptions) - set(LEARNING_ONLY))):
         raise OptionError(
             f"{idle[0]} is for learning, and a saved model is tested as it is. "
             "Leave it out, or give a table and its target instead of the model."
@@ -78,7 +79,7 @@ def _evaluate_model(model: Model, data: Any, target: Any, options: dict[str, Any
 
 def _evaluate_learning(data: Any, target: Any, options: dict[str, Any]) -> Quality | Comparison:
     asked: str | Sequence[str] = options.pop("algorithm", GrowthOptions.algorithm)
-    algorithms = [asked] if isinstance(asked, str) else list(asked)
+    algorithms = list(asked) if is_column(asked) else [str(asked)]
     for algorithm in algorithms or [""]:
         GrowthOptions(algorithm)  # a misspelt name is refused before any work is done
     trial, *_ = share_out(options, TrialOptions, ReadOptions, *FIT_OPTIONS)

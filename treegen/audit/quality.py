@@ -42,6 +42,7 @@ class Quality:
 
     rows: int
     method: str = ""
+    weighted: bool = False
     accuracy: float = math.nan
     balanced_accuracy: float = math.nan  # the mean recall of the classes that occur
     auc: float = math.nan  # the mean over classes, each against the rest
@@ -92,7 +93,7 @@ class Quality:
     def __repr__(self) -> str:
         parts = [self.heading, columns(list(self.summary().items()))]
         if self.classes:
-            header = ["Class", "Rows", "Precision", "Recall", "F1"]
+            header = ["Class", "Weight" if self.weighted else "Rows", "Precision", "Recall", "F1"]
             parts.append(columns([header, *self.class_table()]))
         if confusion := self.confusion_table():
             parts.append(columns([["True \\ predicted", *map(as_typed, self.classes)], *confusion]))
@@ -100,7 +101,8 @@ class Quality:
 
     @property
     def heading(self) -> str:
-        return f"Tested on {counted(self.rows, 'row')}" + (self.method and f" ({self.method})")
+        rows = counted(self.rows, "weighted row" if self.weighted else "row")
+        return f"Tested on {rows}" + (self.method and f" ({self.method})")
 
 
 def quality_on(model: Model, labelled: Dataset) -> Quality:
@@ -133,8 +135,9 @@ def quality_in_training(model: Model) -> Quality | None:
 def measure(truth: Dataset, outputs: Floats, predicted: Ints | None) -> Quality:
     """Score a model's outputs and classes against the answers, counting rows by their weights."""
     weights = np.ones(len(truth)) if truth.weights is None else truth.weights
+    weighted = truth.weights is not None
     if predicted is None:
-        return _measure_numbers(truth.answers, outputs[:, 0], weights)
+        return replace(_measure_numbers(truth.answers, outputs[:, 0], weights), weighted=weighted)
     classes, count = truth.target.classes, len(truth.target.classes)
     actual = np.where(truth.answers < 0, count, truth.answers)
     cells = np.bincount(actual * count + predicted, weights, (count + 1) * count).astype(float)
@@ -145,6 +148,7 @@ def measure(truth: Dataset, outputs: Floats, predicted: Ints | None) -> Quality:
     ranked = [1] if confusion.shape == (2, 2) else np.flatnonzero(true).tolist()
     return Quality(
         rows=len(truth),
+        weighted=weighted,
         accuracy=float(right.sum() / confusion.sum()),
         balanced_accuracy=_mean_of_defined(recall),
         auc=_mean_of_defined(np.array([_auc(outputs[:, c], actual == c, weights) for c in ranked])),

@@ -12,6 +12,7 @@ from treegen.audit.report_parts.rules import HUES, RuleSections
 from treegen.exporters.figure_text import decimals, percent
 from treegen.exporters.fresh_rows import FreshRows, read_fresh
 from treegen.exporters.phrasing import as_typed
+from treegen.exporters.rule_figures import fresh_figures
 from treegen.exporters.rule_table import Column, RuleTable
 from treegen.model.model import Estimate, Model
 from treegen.templating import render
@@ -54,9 +55,10 @@ def page(
     if not model.ensemble:
         table = RuleTable(model, fresh)
         extra = []
-        if table.fresh and (drift := stability(table.training, table.fresh)):
+        spread = fresh and fresh_figures(model, fresh.values, None)
+        if spread and (drift := stability(table.training, spread)):
             extra.append(Column("Drift", {"drift": drift.by_rule}, decimals, fresh=True))
-            shares = (table.training.share, table.fresh.share)
+            shares = (table.training.share, spread.share)
             movers = [
                 (place + 1, *(percent(s[place]) for s in shares), decimals(drift.by_rule[place]))
                 for place in np.argsort(-drift.by_rule, kind="stable")[:MOST_MOVERS].tolist()

@@ -7,7 +7,9 @@ from treegen.dataset import Dataset, Floats
 from treegen.errors import DataError, OptionError
 from treegen.model.model import Model
 from treegen.options import share_out
+from treegen.tables.conversion import present_values
 from treegen.tables.labels import sampled
+from treegen.tables.notes import listed
 from treegen.tables.options import ReadOptions
 from treegen.tables.scoring import column_hints, encode_table, read_labelled
 from treegen.tables.sources import open_table
@@ -17,7 +19,7 @@ NOT_FRESH = "These are the rows that the model learned from, so their figures fl
 
 class FreshRows(NamedTuple):
     values: Floats
-    labelled: Dataset | None  # the same rows with their answers, if the table has them
+    labelled: Dataset | None  # those of the rows that have an answer, if any has
     notes: tuple[str, ...]
 
 
@@ -33,24 +35,35 @@ def read_fresh(model: Model, data: Any, options: dict[str, Any]) -> FreshRows | 
     if data is None and reading.db is None:
         raise OptionError(f"{next(iter(options))} is for reading a table. Give data too.")
     features, used, target = model.features, model.used, model.target
-    if not isinstance(data, Dataset):
-        wanted, textual = column_hints(features, used)
-        textual += [target.name] * any(isinstance(label, str) for label in target.classes)
-        data = table = open_table(data, reading, [target.name, *wanted], textual)
-        if answers is None and table.find(target.name) is None:
-            values = encode_table(sampled(table), features, used)
-            unlabelled = (
-                f"There is no column {target.name!r}, so these rows show drift, not quality. "
-                "Give target if the answers have another name."
-            )
-            return _some(FreshRows(values, None, (*table.source.notes, unlabelled)))
-    labelled = read_answered(model, data, reading, answers)
-    return _some(FreshRows(labelled.values, labelled, labelled.notes))
+    if isinstance(data, Dataset):
+        labelled = read_answered(model, data, reading, answers)
+        return _some(FreshRows(labelled.values, labelled, labelled.notes))
+    wanted, textual = column_hints(features, used)
+    textual += [target.name] * any(isinstance(label, str) for label in target.classes)
+    table = open_table(data, reading, [target.name, *wanted], textual)
+    name = table.find(target.name)
+    if answers is None and not (name and len(present_values(table, name).coded().levels)):
+        values = encode_table(sampled(table), features, used)
+        unlabelled = (
+            f"No column {target.name!r} holds answers, so these rows show drift, not quality. "
+            "Give target if the answers have another name."
+        )
+        return _some(FreshRows(values, None, (*table.source.notes, unlabelled)))
+    labelled = read_answered(model, table, reading, answers)
+    # Rows with an answer are seldom a fair sample: only loans that were granted get one.
+    partly = len(labelled) < len(table) and reading.sample is None
+    values = encode_table(table, features, used) if partly else labelled.values
+    return FreshRows(values, labelled, labelled.notes)
 
 
 def read_answered(model: Model, data: Any, reading: ReadOptions, answers: Any) -> Dataset:
     """Labelled rows, with a note if they are not fresh at all."""
     rows = read_labelled(data, model.features, model.used, model.target, reading, answers)
+    if model.classes and (rows.answers < 0).all():
+        raise DataError(
+            "None of the answers is a label of the model. Name the right column as target. "
+            f"The model has {listed(map(repr, model.classes))}."
+        )
     if len(rows) == model.provenance.rows and rows.fingerprint() == model.provenance.data_hash:
         return replace(rows, notes=(*rows.notes, NOT_FRESH))
     return rows

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from treegen.dataset import Dataset, Flags, Floats, Ints
+from treegen.dataset import Dataset, Flags, Floats
 from treegen.model.model import Model
+from treegen.model.routing import Router
 
 Z = 1.959964  # for 95% intervals
 FEW_ROWS = 10
@@ -43,9 +44,10 @@ def training_figures(model: Model, tree: int = 0) -> Figures:
     return Figures(rows, weight, _shares(rows, weight), mean, unknown, unknown, unknown, error)
 
 
-def fresh_figures(model: Model, reached: Ints, fresh: Dataset | None, tree: int = 0) -> Figures:
-    """The figures of rows that ended at the nodes `reached`; `fresh` holds their answers."""
+def fresh_figures(model: Model, values: Floats, fresh: Dataset | None, tree: int = 0) -> Figures:
+    """The figures of rows that are encoded as `values`; `fresh` holds their answers."""
     nodes = model.trees[tree]
+    reached = Router([nodes], model.features).leaves(values)[0]
     place, count = np.searchsorted(nodes.leaves, reached), len(nodes.leaves)
     rows, unknown = np.bincount(place, minlength=count).astype(float), np.full(count, np.nan)
     if fresh is None or is_boosted(model):

@@ -19,7 +19,6 @@ from treegen.exporters.rule_figures import (
 )
 from treegen.model.conditions import Region
 from treegen.model.model import Model
-from treegen.model.routing import Router
 from treegen.progress import note
 from treegen.schema import Label
 
@@ -45,8 +44,9 @@ class RuleTable:
         self.fresh: Figures | None = None
         self.flags = {FEW: has_few_rows(self.training)}
         if fresh is not None:
-            reached = Router([model.trees[tree]], model.features).leaves(fresh.values)[0]
-            self.fresh = fresh_figures(model, reached, fresh.labelled, tree)
+            self.fresh = fresh_figures(
+                model, (fresh.labelled or fresh).values, fresh.labelled, tree
+            )
             self.flags[WORSE] = does_worse(model, self.training, self.fresh)
         self._outputs = model.node_outputs(tree)[model.trees[tree].leaves]
 
