@@ -25,8 +25,11 @@ def command(
     from treegen.learners.worked_splits import splits
 
     found = splits(data, target, path, **options)
-    counts = ", ".join(f"{label} {weight:,.10g}" for label, weight in found.counts.items())
-    print(printable(f"{counted(found.rows, 'row')}: {counts}"))
+    counts = ", ".join(
+        f"{phrasing.as_typed(label)} {weight:,.10g}" for label, weight in found.counts.items()
+    )
+    weighed = ", by weight" * (sum(found.counts.values()) != found.rows)
+    print(printable(f"{counted(found.rows, 'row')}{weighed}: {counts}"))
     print(f"Entropy {found.entropy:.4f}, Gini {found.gini:.4f}\n")
     rows = []
     for name, split in found.columns.items():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,12 +15,15 @@ from treegen.learners.options import GrowthOptions
 from treegen.learners.preparation import with_few_values_as_categories
 from treegen.options import share_out
 from treegen.progress import note
-from treegen.schema import EPOCH, Feature
-from treegen.tables import read_dataset
+from treegen.schema import UNSEEN, Feature
+from treegen.tables import encode, read_dataset
 from treegen.tables.options import ReadOptions
 
 _COMPARE = {
     "<=": np.less_equal,
+    "≤": np.less_equal,
+    "≥": np.greater_equal,
+    "==": np.equal,
     ">=": np.greater_equal,
     "!=": np.not_equal,
     "<": np.less,
@@ -127,13 +131,12 @@ def _gini(counts: Floats) -> float:
 
 def _tests(path: Any, features: Iterable[Feature]) -> list[str]:
     if isinstance(path, Mapping):
-        return [f"{name}={value}" for name, value in path.items()]
-    # A comma parts two tests only where a column's name and an operator follow it.
+        return [f"{name}={'' if value is None else value}" for name, value in path.items()]
+    # A comma or "and" parts two tests only where a column's name and an operator follow it.
     names = "|".join(re.escape(feature.name) for feature in features)
     texts = [path] if isinstance(path, str) else path or ()
-    return [
-        t for text in texts for t in re.split(rf"[,，]\s*(?=(?:{names})\s*(?:{_OPERATOR}))", text)
-    ]
+    between = rf"(?:[,，]|\s(?i:and)\s)\s*(?=(?:{names})\s*(?:{_OPERATOR}))"
+    return [test for text in texts for test in re.split(between, text)]
 
 
 def _passing(dataset: Dataset, test: str) -> Flags:
@@ -145,18 +148,23 @@ def _passing(dataset: Dataset, test: str) -> Flags:
         raise OptionError(f"The path's test {test!r} is not like 'column=value'. {hint}")
     name, operator, text = found.groups()
     feature, column = dataset.features[names.index(name)], dataset.values[:, names.index(name)]
-    if not feature.ordered and operator not in ("=", "!="):
-        raise OptionError(f"{name!r} holds categories. Test it with = or !=.")
+    if not (feature.ordered and text) and operator not in ("=", "==", "!="):
+        cause = f"{name!r} holds categories" if text else f"{test!r} asks for missing values"
+        raise OptionError(f"{cause}. Test it with = or !=.")
+    if not text:
+        return np.isnan(column) ^ (operator == "!=")
     return _COMPARE[operator](column, _held(feature, text)) & ~np.isnan(column)
 
 
 def _held(feature: Feature, text: str) -> float:
+    if text not in feature.categories and len(text) > 1 and text[0] == text[-1] in "\"'":
+        text = text[1:-1]
+    with suppress(DataError):
+        held = float(encode({feature.name: [text]}, [feature], [0])[0, 0])
+        if feature.ordered or held != UNSEEN:
+            return held
     choices = ["false", "true"] if feature.kind == "boolean" else [*map(str, feature.categories)]
-    text = text.lower() if feature.kind == "boolean" else text
-    try:
-        if feature.kind == "date":
-            return (EPOCH.fromisoformat(text) - EPOCH).days
-        return float(text) if feature.kind == "number" else choices.index(text)
-    except ValueError:
-        cure = suggest(text, choices) if choices else "Write a number as 2.5, a date as 2024-01-31."
-        raise OptionError(f"{text!r} is not a value of {feature.name!r}. {cure}") from None
+    cure = suggest(text, choices) if choices else "Write a number as 2.5, a date as 2024-01-31."
+    if re.search(_OPERATOR, text):
+        cure = "If it holds another test, check that column's name."
+    raise OptionError(f"{text!r} is not a value of {feature.name!r}. {cure}")
