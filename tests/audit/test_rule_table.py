@@ -121,7 +121,7 @@ def test_csv_cells_do_not_become_formulas():
 
 
 def drift_of(model, values):
-    fresh = fresh_figures(model, model.router.leaves(values)[0], None)
+    fresh = fresh_figures(model, values, None)
     return stability(training_figures(model), fresh)
 
 
