@@ -14,6 +14,7 @@ from treegen.audit.rows import read_encoded
 from treegen.audit.rule_changes import RuleChanges, rule_changes
 from treegen.dataset import Floats, Ints
 from treegen.errors import UnsupportedError
+from treegen.exporters import require_model
 from treegen.exporters.cubes import TooHard
 from treegen.exporters.phrasing import as_typed
 from treegen.exporters.witnesses import witness
@@ -86,6 +87,8 @@ class Difference:
 
 def diff(old: Model, new: Model, data: Any = None, **options: Any) -> Difference:
     """Compare two models. With `data`, read by `options`, also list the rows that flip."""
+    require_model(old)
+    require_model(new)
     if old.task != new.task:
         raise UnsupportedError(
             f"The old model is for {old.task} and the new for {new.task}. Give two of one task."

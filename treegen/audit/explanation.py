@@ -11,7 +11,7 @@ from treegen.audit.layout import certainty, columns, in_words, regions_of
 from treegen.audit.rows import read_encoded, read_typed
 from treegen.dataset import Floats
 from treegen.errors import OptionError, suggest
-from treegen.exporters import phrasing
+from treegen.exporters import phrasing, require_model
 from treegen.exporters.figure_text import amount, percent, predicted
 from treegen.exporters.rule_figures import is_boosted
 from treegen.exporters.witnesses import held_in_words
@@ -117,6 +117,7 @@ def explain(
     `data` is a table, or one case as a dict. `row` picks rows, counted from 1. `set` replaces the
     values of some columns, to ask "what if". One case or one row number gives one `Explanation`.
     """
+    require_model(model)
     rows = row if row is None or isinstance(row, Iterable) else [row]
     found = list(explanations(model, data, rows, set or {}, options))
     return found[0] if rows is not row or (found and found[0].row is None) else found

@@ -9,6 +9,7 @@ from treegen.audit.quality import SCORES, Quality, quality_in_training, quality_
 from treegen.audit.report_parts import summary
 from treegen.audit.report_parts.form import form_data
 from treegen.audit.report_parts.rules import HUES, RuleSections
+from treegen.exporters import require_model
 from treegen.exporters.figure_text import decimals, percent
 from treegen.exporters.fresh_rows import FreshRows, read_fresh
 from treegen.exporters.phrasing import as_typed
@@ -38,6 +39,7 @@ def report(
     `data` is a table of fresh rows, with or without their answers, and `options` say how to read
     it. `verification` is a result of `verify`. `estimate` replaces the one that the model holds.
     """
+    require_model(model)
     return page(model, read_fresh(model, data, options), verification, estimate)
 
 

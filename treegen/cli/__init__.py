@@ -1,12 +1,12 @@
 """The command line. Each command is the function `command` in the module of its name."""
 
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 import typer
 
+from treegen.cli.console import ending_quietly, tolerate_any_encoding
 from treegen.errors import TreegenError
 from treegen.progress import note
 from treegen.version import __version__
@@ -34,15 +34,16 @@ def _about(
 
 def make_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback()(_about)
+    app.callback(context_settings={"help_option_names": ["--help", "-h"]})(_about)
     for name in commands:
         module = import_module(f"treegen.cli.{'import_' if name == 'import' else name}")
-        app.command(name)(module.command)
+        app.command(name)(ending_quietly(module.command))
     return app
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
+    tolerate_any_encoding()
     # Declaring a command's options takes time, so declare only the one that was asked for.
     asked = [name for name in arguments[:1] if name in COMMANDS]
     try:
@@ -53,5 +54,3 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except MemoryError:
         note("Error: Out of memory. Use fewer rows or columns, or a smaller model.")
         sys.exit(BAD_INPUT)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

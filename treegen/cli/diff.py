@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from treegen.cli.console import write_output
 from treegen.cli.options import with_options
 from treegen.errors import OptionError
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
@@ -22,7 +23,6 @@ def command(
 ) -> None:
     """Show what changed between two models. Exits with 1 unless they are equivalent."""
     from treegen.audit.diff import diff
-    from treegen.files import write_file
     from treegen.model.file import load
     from treegen.outputs import check_output
 
@@ -31,7 +31,8 @@ def command(
     check_output(output, old, new, data)
     found = diff(load(old), load(new), data, **options)
     if output and found.flips:
-        write_file(output, found.flips.as_csv())
-    print(found.text(limit))
+        write_output(output, found.flips.as_csv())
+    if output != "-":
+        print(found.text(limit))
     if not found.equivalent:
         raise typer.Exit(1)

@@ -19,7 +19,9 @@ def command(
         typer.Argument(help="A model and a table, or a table alone.", metavar="[MODEL] DATA"),
     ] = None,
     data: Annotated[str | None, typer.Option(help="The table, if not an argument.")] = None,
-    target: Annotated[str | None, typer.Option(help="The column of true answers.")] = None,
+    target: Annotated[
+        str | None, typer.Option("--target", "-t", help="The column of true answers.")
+    ] = None,
     algorithm: Annotated[
         list[str] | None,
         typer.Option(help=f"One, or several to compare: {','.join(ALGORITHMS)}. Default: cart."),

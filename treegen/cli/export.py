@@ -6,15 +6,18 @@ from typing import Any
 
 import typer
 
+from treegen.cli.console import is_standard, write_output
 from treegen.cli.options import with_options
 from treegen.errors import OptionError
 from treegen.exporters import FORMATS
 from treegen.exporters.options import LayoutOptions, PictureOptions, PythonOptions
 from treegen.exporters.sql_options import SqlOptions
+from treegen.tables.options import LEARNING_ONLY, ReadOptions
 
 
 @with_options(LayoutOptions, PictureOptions, PythonOptions)
 @with_options(SqlOptions, without=("reasons",))
+@with_options(ReadOptions, without=(*LEARNING_ONLY, "db", "table", "query"))
 def command(
     model: Path = typer.Argument(..., help="The model file."),
     to: str | None = typer.Option(
@@ -22,26 +25,25 @@ def command(
     ),
     output: Path | None = typer.Option(None, "--output", "-o", help="Default: standard output."),
     data: str | None = typer.Option(None, help="markdown, csv: fresh rows to measure rules on."),
+    target: str | None = typer.Option(
+        None, "--target", "-t", help="With --data: the answers, if not named as in the model."
+    ),
     **options: Any,
 ) -> None:
     """Write a model as rules, Python, SQL, a picture, a table or algebra."""
     from treegen.exporters import export
-    from treegen.files import write_file
     from treegen.model.file import load
     from treegen.outputs import check_output
 
     suffix = output and output.suffix.lower()
-    to = to or next((name for name, own in FORMATS.items() if own.suffix == suffix), None)
+    implied = next((name for name, own in FORMATS.items() if own.suffix == suffix), None)
+    to = to.lower() if to else implied
     if to is None:
         raise OptionError(f"Name a format with --to: {', '.join(FORMATS)}.")
-    if to == "png" and output is None and sys.stdout.isatty():
+    if implied in ("svg", "png") and to != implied:
+        raise OptionError(f"{output} would hold {to}, and not open as a picture. Leave out --to.")
+    if to == "png" and is_standard(output) and sys.stdout.isatty():
         raise OptionError("A PNG cannot be shown in a terminal. Name a file with -o.")
     check_output(output, model, data)
-    content = export(load(model), to, **options, **({} if data is None else {"data": data}))
-    if output is not None:
-        write_file(output, content)
-        return
-    # Bytes, so that the text is UTF-8 with its own line ends whatever the locale.
-    text = content if isinstance(content, bytes) else content.removesuffix("\n").encode() + b"\n"
-    sys.stdout.buffer.write(text)
-    sys.stdout.buffer.flush()
+    options |= {name: given for name, given in (("data", data), ("target", target)) if given}
+    write_output(output, export(load(model), to, **options))

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from treegen.cli.console import is_standard, write_output
 from treegen.cli.options import with_options
 from treegen.progress import note
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
@@ -16,7 +17,8 @@ def command(
         str | None, typer.Option(help="Fresh rows, with or without their answers.")
     ] = None,
     target: Annotated[
-        str | None, typer.Option(help="The column of answers, if not named as in the model.")
+        str | None,
+        typer.Option("--target", "-t", help="The column of answers, if not named as in the model."),
     ] = None,
     output: Annotated[
         str | None,
@@ -29,7 +31,6 @@ def command(
     from treegen import roundtrip
     from treegen.audit.report import page
     from treegen.exporters.fresh_rows import read_fresh
-    from treegen.files import write_file
     from treegen.model.file import load
     from treegen.outputs import check_output
 
@@ -39,11 +40,8 @@ def command(
     for sentence in fresh.notes if fresh else ():
         note(sentence)
     verification = roundtrip.verify(loaded, fresh and fresh.labelled) if verify else None
-    html = page(loaded, fresh, verification)
-    if output is None:
-        typer.echo(html.encode(), nl=False)
-    else:
-        write_file(output, html)
+    write_output(output, page(loaded, fresh, verification))
+    if not is_standard(output):
         note(f"Wrote {output}. Open it in a browser.")
     if verification and not verification.ok:
         note("An export disagrees with the model. Run treegen verify for the rows.")

@@ -26,11 +26,10 @@ _MARKS = {"✓": "green", "✗": "red"}
 
 
 def show(text: str) -> None:
-    """Print in colour on a terminal, and in whatever characters the output can hold."""
-    encoding = sys.stdout.encoding or "utf-8"
+    """Print in colour on a terminal."""
     for mark, colour in _MARKS.items():
         text = text.replace(mark, typer.style(mark, fg=colour))
-    typer.echo(text.encode(encoding, "replace").decode(encoding))
+    typer.echo(text, sys.stdout)
 
 
 def of_build(model: Model, n_rows: int, estimate: Estimate | None, checked: Verification) -> str:

@@ -34,12 +34,24 @@ FORMATS = {
 
 def export(model: "Model", to: str, **options: Any) -> Any:
     """The model as text in the format `to`, one of FORMATS. Only "png" gives bytes."""
+    require_model(model)
     if to not in FORMATS:
         raise OptionError(f"Unknown format {to!r}. {suggest(to, FORMATS)}")
     write = import_module(f"{__name__}.{FORMATS[to].module}").export
     leading = (model, to) if FORMATS[to].style else (model,)
     _check_keywords(write, len(leading), to, options)
     return write(*leading, **options)
+
+
+def require_model(given: object) -> None:
+    """Refuse a file's name, or an estimator, where its model is meant."""
+    from treegen.model.model import Model
+
+    if not isinstance(given, Model):
+        raise OptionError(
+            f"A {type(given).__name__} is not a treegen model. Use treegen.load for a file, "
+            "model_ of a treegen estimator, or treegen.import_model for another library's."
+        )
 
 
 def _check_keywords(write: Callable[..., Any], skip: int, to: str, given: dict[str, Any]) -> None:
