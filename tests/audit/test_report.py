@@ -183,3 +183,11 @@ def test_drift_counts_the_rows_that_have_no_answer_yet(answers):
     html = treegen.report(stump(), rows)
     assert "Do the 50 fresh rows" in html and "index is <strong>0.000<" in html
     assert ("on 30 fresh rows" in html) == any(answers)
+
+
+def test_a_page_says_what_it_cannot_show():
+    forest = random_model("vote")
+    rows = raw_columns(forest, probes(forest)[0])
+    assert "would not show here" in treegen.report(forest, rows)
+    assert "would not show here" not in treegen.report(stump(), {"x": [1.0]})
+    assert "asks nothing" in treegen.report(lone_leaf())

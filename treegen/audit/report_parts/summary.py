@@ -108,6 +108,8 @@ def importance(model: Model) -> list[tuple[str, str, float]]:
 
 def forest_facts(model: Model) -> dict[str, str]:
     def spread(sizes: list[int]) -> str:
+        if min(sizes) == max(sizes):
+            return f"{sizes[0]:,}"
         return f"typically {np.median(sizes):,.0f} (from {min(sizes):,} to {max(sizes):,})"
 
     assert model.ensemble
