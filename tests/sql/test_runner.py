@@ -35,7 +35,7 @@ def test_planted_faults_are_found_in_every_form(dialect, form):
 def test_a_dropped_guard_is_found():
     model = models.wide_tree(30)
     text = treegen.export(model, "sql", dialect="duckdb", table="t")
-    assert differing(text.replace("'NaN'", "NULL"), model)
+    assert differing(text.replace("isnan(", "isinf("), model)
 
 
 def test_harmless_edits_pass():

@@ -52,6 +52,7 @@ class Dialect:
     greatest: str = "GREATEST"
     least: str = "LEAST"
     element: str | None = None  # item `{1}`, counted from 1, of the list `{0}`, in constant time
+    double_element: str | None = None  # the same, for items that are all plain doubles
     # Where `CASE x WHEN` copies x into every arm: the label of the greatest (score, rank, label).
     best_of: tuple[str, str] | None = None  # the whole, and one entry
 
@@ -122,10 +123,11 @@ DUCKDB = Dialect(
     text=quoting.joined("chr({})"),
     # Parquet statistics omit NaN, and the planner trusts them unless TRY hides the column.
     as_double="TRY({0})::DOUBLE",
-    clean_number="NULLIF({1}, 'NaN')",
+    clean_number="IF(isnan({1}), NULL, {0}::DOUBLE)",
     shortcut=shortcuts.duckdb,
     exact_text='CAST({0} AS VARCHAR) COLLATE "C"',
     element="[{0}][{1}]",
+    double_element="('[{0}]'::DOUBLE[])[{1}]",  # one constant to plan, not one for each item
     best_of=("struct_extract(greatest({0}), 3)", "row({0}, {1}, {2})"),
     without="EXCLUDE",
     constants=None,  # a join would shuffle the rows

@@ -9,6 +9,8 @@ from treegen.exporters.sql import names, values
 from treegen.exporters.sql.dialects import Dialect
 from treegen.templating import render
 
+_PLAIN_DOUBLE = re.compile(r"-?[\d.]+e[-+]?\d+")
+
 
 @dataclass
 class Query:
@@ -66,7 +68,10 @@ class Query:
     def element(self, entries: Sequence[str], place: str) -> str:
         if len(set(entries)) == 1:
             return entries[0]
-        return str(self.dialect.element).format(values.listed(entries), place)
+        dialect = self.dialect
+        as_doubles = dialect.double_element and all(map(_PLAIN_DOUBLE.fullmatch, entries))
+        pattern = dialect.double_element if as_doubles else dialect.element
+        return str(pattern).format(values.listed(entries), place)
 
     def select(self, source: str, inputs: int) -> str:
         dialect = self.dialect
