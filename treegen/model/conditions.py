@@ -1,4 +1,7 @@
-"""Conditions: sets of one feature's values, closed under `&`, `|` and `~`."""
+"""Conditions: sets of one feature's values, closed under `&`, `|` and `~`.
+
+They are never changed. They are not frozen only because that would triple the time to make one.
+"""
 
 import math
 from collections.abc import Iterable
@@ -13,7 +16,7 @@ Span = tuple[float, float]
 EVERYWHERE: Span = (-math.inf, math.inf)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Range:
     """A number, date or boolean with `low < x <= high` in one of the spans, or missing.
 
@@ -62,7 +65,7 @@ class Range:
         return passed
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Among:
     """A category among `codes` or, if `negated`, any other value, unseen ones included."""
 

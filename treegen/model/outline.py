@@ -93,6 +93,11 @@ class Outline:
 def _ranges(
     feature: int, cuts: list[float], children: list[int], other: int, missing: int
 ) -> list[Branch]:
+    if len(cuts) == 1 and children[0] < other and missing in (children[0], other):  # the usual node
+        return [
+            Branch((Range(feature, ((-math.inf, cuts[0]),), missing != other),), children[0]),
+            Branch((Range(feature, ((cuts[0], math.inf),), missing == other),), other),
+        ]
     spans: dict[int, list[Span]] = {}
     low = -math.inf
     for high, child in zip([*cuts, math.inf], [*children, other], strict=True):
