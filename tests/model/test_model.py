@@ -5,19 +5,29 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import orjson
 import pytest
 
 import treegen
 from tests.learners.samples import model_of
 from tests.models import KINDS, random_model
 from treegen.model.file import dumps, loads
+from treegen.model.number_lists import doubles, packed
 from treegen.roundtrip.probes import probe_rows
 
 SAVED = Path(__file__).parent / "saved"
 
 
+@pytest.fixture
+def packing(monkeypatch):
+    monkeypatch.setattr("treegen.model.records.MOST_NODES_LISTED", 0)
+
+
+@pytest.mark.parametrize("packs", [False, True])
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_saved_or_pickled_model_is_the_same_model(tmp_path, kind):
+def test_a_saved_or_pickled_model_is_the_same_model(request, tmp_path, kind, packs):
+    if packs:
+        request.getfixturevalue("packing")
     model = random_model(kind, 1, odd=True)
     model.save(tmp_path / "model.json")
     rows = probe_rows(model)
@@ -79,3 +89,37 @@ def test_damage_is_named(damage, cause):
     damage(file)
     with pytest.raises(treegen.TreegenError, match=cause):
         loads(json.dumps(file).encode())
+
+
+@pytest.mark.parametrize(
+    ("numbers", "text"),
+    [([1, -1], "i1:Af8="), ([-128, 128], "i2:gP+AAA=="), ([0.5], "f8:AAAAAAAA4D8=")],
+)
+def test_numbers_are_packed_in_the_narrowest_type(numbers, text):
+    assert json.loads(orjson.dumps(packed(np.array(numbers)))) == text
+    assert doubles(text).tolist() == numbers
+
+
+@pytest.mark.parametrize(
+    ("column", "text", "cause"),
+    [
+        ("keys", "f8:AAAAAAAA+H8=", "not finite"),
+        ("other", "f8:AAAAAAAA4D8=", "wrong type"),
+        ("other", "i8:AQAAAAEAAAA=", "wrong type"),
+        ("other", "O:AQAAAAEAAAA=", "wrong type"),
+        ("other", "i2:AQID", "wrong type"),
+        ("other", "i1:A!==", "wrong type"),
+        ("other", "i1:AQ==", "differ in length"),
+    ],
+)
+def test_damage_to_packed_numbers_is_named(packing, column, text, cause):
+    file = json.loads(dumps(treegen.load(SAVED / "version-1-forest.json")))
+    file["trees"][0][column] = text
+    with pytest.raises(treegen.TreegenError, match=cause):
+        loads(json.dumps(file).encode())
+
+
+@pytest.mark.parametrize("job", ["verify", "prune", "report"])
+def test_a_file_name_is_no_model(job):
+    with pytest.raises(treegen.TreegenError, match="treegen.load"):
+        getattr(treegen, job)(SAVED / "version-1-tree.json")

@@ -14,12 +14,11 @@ from treegen.audit.rows import read_encoded
 from treegen.audit.rule_changes import RuleChanges, rule_changes
 from treegen.dataset import Floats, Ints
 from treegen.errors import UnsupportedError
-from treegen.exporters import require_model
 from treegen.exporters.cubes import TooHard
 from treegen.exporters.phrasing import as_typed
 from treegen.exporters.witnesses import witness
 from treegen.model.conditions import Region
-from treegen.model.model import Model
+from treegen.model.model import Model, require_model
 from treegen.model.tree import Tree
 from treegen.options import share_out
 from treegen.roundtrip.probes import probe_rows

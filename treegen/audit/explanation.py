@@ -11,13 +11,13 @@ from treegen.audit.layout import certainty, columns, in_words, regions_of
 from treegen.audit.rows import read_encoded, read_typed
 from treegen.dataset import Floats
 from treegen.errors import OptionError, suggest
-from treegen.exporters import phrasing, require_model
+from treegen.exporters import phrasing
 from treegen.exporters.figure_text import amount, percent, predicted
 from treegen.exporters.rule_figures import is_boosted
 from treegen.exporters.witnesses import held_in_words
 from treegen.model.conditions import Region
 from treegen.model.influence import contributions
-from treegen.model.model import Model
+from treegen.model.model import Model, require_model
 from treegen.options import share_out
 from treegen.schema import Label
 from treegen.tables.options import ReadOptions

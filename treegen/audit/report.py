@@ -9,13 +9,12 @@ from treegen.audit.quality import SCORES, Quality, quality_in_training, quality_
 from treegen.audit.report_parts import summary
 from treegen.audit.report_parts.form import form_data
 from treegen.audit.report_parts.rules import HUES, RuleSections
-from treegen.exporters import require_model
 from treegen.exporters.figure_text import decimals, percent
 from treegen.exporters.fresh_rows import FreshRows, read_fresh
 from treegen.exporters.phrasing import as_typed
 from treegen.exporters.rule_figures import fresh_figures
 from treegen.exporters.rule_table import Column, RuleTable
-from treegen.model.model import Estimate, Model
+from treegen.model.model import Estimate, Model, require_model
 from treegen.templating import render
 from treegen.version import __version__
 from treegen.wording import counted

@@ -34,6 +34,8 @@ FORMATS = {
 
 def export(model: "Model", to: str, **options: Any) -> Any:
     """The model as text in the format `to`, one of FORMATS. Only "png" gives bytes."""
+    from treegen.model.model import require_model
+
     require_model(model)
     if to not in FORMATS:
         raise OptionError(f"Unknown format {to!r}. {suggest(to, FORMATS)}")
@@ -41,17 +43,6 @@ def export(model: "Model", to: str, **options: Any) -> Any:
     leading = (model, to) if FORMATS[to].style else (model,)
     _check_keywords(write, len(leading), to, options)
     return write(*leading, **options)
-
-
-def require_model(given: object) -> None:
-    """Refuse a file's name, or an estimator, where its model is meant."""
-    from treegen.model.model import Model
-
-    if not isinstance(given, Model):
-        raise OptionError(
-            f"A {type(given).__name__} is not a treegen model. Use treegen.load for a file, "
-            "model_ of a treegen estimator, or treegen.import_model for another library's."
-        )
 
 
 def _check_keywords(write: Callable[..., Any], skip: int, to: str, given: dict[str, Any]) -> None:

@@ -18,7 +18,7 @@ from treegen.learners.learner import (
 from treegen.learners.options import FIT_OPTIONS, LEARNERS, PruneOptions
 from treegen.learners.preparation import Plan, plan, prepare, settle, weighted
 from treegen.learners.pruning.losses import with_rows_counted
-from treegen.model.model import Model, Provenance
+from treegen.model.model import Model, Provenance, require_model
 from treegen.model.tree import Tree
 from treegen.options import names_in, share_out
 from treegen.progress import note
@@ -113,6 +113,7 @@ def prune(model: Model, data: Any = None, **options: Any) -> Model:
     `data` is the table that rep counts errors on and that ebp raises subtrees with. Without
     `alpha`, cv and ccp cross-validate on it if it is the training table, and otherwise validate.
     """
+    require_model(model)
     if model.rules is not None or (model.ensemble and model.ensemble.combine == "sum"):
         raise UnsupportedError("Only trees and forests can be pruned. Fit a smaller model instead.")
     reading, pruning = share_out(options, ReadOptions, PruneOptions)

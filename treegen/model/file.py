@@ -8,10 +8,11 @@ import orjson
 
 from treegen import limits
 from treegen.errors import LimitError, ModelFileError
-from treegen.files import StrPath, write_file
+from treegen.files import StrPath, replacing
 from treegen.model import records
 from treegen.model.ensemble import Ensemble
 from treegen.model.model import Estimate, Model, Provenance, Subtree
+from treegen.model.number_lists import doubles
 from treegen.model.rule_list import chain
 from treegen.model.soundness import Unsound, check_model, check_schema, require
 from treegen.schema import Feature, Target
@@ -20,10 +21,17 @@ FORMAT_VERSION = 1
 
 
 def save(model: Model, path: StrPath) -> None:
-    write_file(path, dumps(model))
+    pieces = _pieces(model)
+    with replacing(path) as file:
+        file.writelines(pieces)
 
 
 def dumps(model: Model) -> bytes:
+    return b"".join(_pieces(model))
+
+
+def _pieces(model: Model) -> list[bytes]:
+    """The file's text, with a line for each field and for each item of a list."""
     features = [
         {"name": feature.name, "kind": feature.kind, "n_missing": feature.n_missing}
         | ({} if feature.ordered else {"categories": feature.categories})
@@ -42,21 +50,21 @@ def dumps(model: Model) -> bytes:
         document["nodes"] = records.of_nodes(model.trees[0], model.features)
     else:
         document["ensemble"] = asdict(model.ensemble)
-        document["trees"] = [records.of_columns(tree) for tree in model.trees]
-    parts = [_json(key) + b": " + _one_item_a_line(value) for key, value in document.items()]
-    text = b"{\n  %b\n}\n" % b",\n  ".join(parts)
-    _check_size("This model", len(text))
-    return text
+        document["trees"] = records.of_ensemble(model.trees)
+    pieces: list[bytes] = []
+    for key, value in document.items():
+        pieces.append(b"%b\n  %b: " % (b"," if pieces else b"{", _json(key)))
+        if isinstance(value, list):
+            for place, item in enumerate(value):
+                pieces += b",\n    " if place else b"[\n    ", _json(item)
+        pieces.append(b"\n  ]" if isinstance(value, list) else _json(value))
+    pieces.append(b"\n}\n")
+    _check_size("This model", sum(map(len, pieces)))
+    return pieces
 
 
 def _json(value: Any) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
-
-
-def _one_item_a_line(value: Any) -> bytes:
-    if not isinstance(value, list):
-        return _json(value)
-    return b"[\n    %b\n  ]" % b",\n    ".join(map(_json, value))
 
 
 def _check_size(what: str, size: int) -> None:
@@ -129,9 +137,7 @@ def _model(document: dict[str, Any]) -> Model:
         trees = [chain(rules)]
     elif "trees" in document:
         how = document["ensemble"]
-        ensemble = Ensemble(
-            how["combine"], how["link"], tuple(records.doubles(how["base"]).tolist())
-        )
+        ensemble = Ensemble(how["combine"], how["link"], tuple(doubles(how["base"]).tolist()))
         require(0 < len(document["trees"]) <= limits.MAX_TREES, "it has no trees, or too many")
         trees = [records.to_tree(columns) for columns in _listed(document["trees"])]
     else:

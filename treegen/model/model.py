@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treegen.dataset import Floats, Ints
-from treegen.errors import UnsupportedError
+from treegen.errors import OptionError, UnsupportedError
 from treegen.files import StrPath
 from treegen.model.ensemble import GROUP, Ensemble
 from treegen.model.outline import Outline
@@ -205,3 +205,12 @@ class Model:
         from treegen.exporters.notebook import display
 
         return display(self)
+
+
+def require_model(given: object) -> None:
+    """Refuse a file's name, or an estimator, where its model is meant."""
+    if not isinstance(given, Model):
+        raise OptionError(
+            f"A {type(given).__name__} is not a treegen model. Use treegen.load for a file, "
+            "model_ of a treegen estimator, or treegen.import_model for another library's."
+        )

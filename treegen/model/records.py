@@ -5,20 +5,22 @@ columns turned into one record per node, with names in place of codes, for peopl
 """
 
 import math
-from array import array
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from treegen.dataset import Floats, Ints
 from treegen.model.conditions import Among, Condition, Range
+from treegen.model.number_lists import doubles, integers, packed, plain
 from treegen.model.rule_list import Rule
 from treegen.model.soundness import require
 from treegen.model.tree import LEAF, Tree, starts
 from treegen.schema import Feature, Target
 
 Record = dict[str, Any]
+
+# Nobody reads a larger ensemble, and packed numbers load several times as fast as listed ones.
+MOST_NODES_LISTED = 200_000
 
 
 class Lookup:
@@ -33,50 +35,43 @@ class Lookup:
         return [self._codes[place][category] for category in categories]
 
 
-def doubles(values: list[Any]) -> Floats:
-    """Numbers as an array. Unlike NumPy's own conversion, this refuses text and null."""
-    return np.array(array("d", [*values]), np.float64)
-
-
-def _whole(values: list[Any], code: str = "i") -> Ints:
-    return np.array(array(code, [*values]), np.int32 if code == "i" else np.int64)
-
-
-def _plain(numbers: Floats) -> Any:
-    """Whole numbers without their `.0`."""
-    whole = np.abs(numbers).max(initial=0) < 2**53 and (numbers == np.floor(numbers)).all()
-    return numbers.astype(np.int64) if whole else np.ascontiguousarray(numbers)
-
-
 def of_columns(tree: Tree) -> Record:
     columns = {
         "feature": tree.feature,
         "n_keys": np.diff(tree.key_start),
-        "keys": _plain(tree.keys),
+        "keys": plain(tree.keys),
         "children": tree.children,
         "other": tree.other,
         "missing": tree.missing,
         "rows": tree.rows,
-        "weight": _plain(tree.weight),
-        "value": _plain(tree.value.ravel()),
+        "weight": plain(tree.weight),
+        "value": plain(tree.value.ravel()),
     }
     return columns | ({"variance": tree.variance} if tree.variance.any() else {})
 
 
+def of_ensemble(trees: Sequence[Tree]) -> list[Record]:
+    records = list(map(of_columns, trees))
+    if sum(map(len, trees)) <= MOST_NODES_LISTED:
+        return records
+    return [{name: packed(column) for name, column in record.items()} for record in records]
+
+
 def to_tree(columns: Record) -> Tree:
-    size, n_keys, value = len(columns["feature"]), _whole(columns["n_keys"]), columns["value"]
+    feature, n_keys = integers(columns["feature"]), integers(columns["n_keys"])
+    size, keys, value = len(feature), doubles(columns["keys"]), doubles(columns["value"])
     require(size > 0 and len(value) % size == 0, "a tree is empty or lacks values")
-    require((n_keys >= 0).all() and n_keys.sum() == len(columns["keys"]), "a tree lacks keys")
+    require((n_keys >= 0).all() and n_keys.sum() == len(keys), "a tree lacks keys")
     return Tree(
-        feature=_whole(columns["feature"]),
+        feature=feature,
         key_start=starts(n_keys),
-        keys=doubles(columns["keys"]),
-        children=_whole(columns["children"]),
-        other=_whole(columns["other"]),
-        missing=_whole(columns["missing"]),
-        value=doubles(value).reshape(size, -1),
+        keys=keys,
+        children=integers(columns["children"]),
+        other=integers(columns["other"]),
+        missing=integers(columns["missing"]),
+        value=value.reshape(size, -1),
         weight=doubles(columns["weight"]),
-        rows=_whole(columns["rows"], "q"),
+        rows=integers(columns["rows"], wide=True),
         variance=doubles(columns["variance"]) if "variance" in columns else np.zeros(size),
     )
 
@@ -139,14 +134,14 @@ def of_rule(rule: Rule, features: Sequence[Feature]) -> Record:
                 [e if math.isfinite(e) else None for e in s] for s in condition.spans
             ]
         conditions.append(record | {"missing": condition.missing, "shift": shift})
-    return {"if": conditions, "rows": rule.rows, "counts": _plain(np.array(rule.counts))}
+    return {"if": conditions, "rows": rule.rows, "counts": plain(np.array(rule.counts))}
 
 
 def to_rule(record: Record, lookup: Lookup, target: Target) -> Rule:
     conditions = tuple(_to_condition(condition, lookup) for condition in record["if"])
     counts, shifts = doubles(record["counts"]), doubles([c["shift"] for c in record["if"]])
     require(len(counts) == len(target.classes) > 0, "a rule lacks a count for each class")
-    rows = int(_whole([record["rows"]], "q")[0])
+    rows = int(integers([record["rows"]], wide=True)[0])
     return Rule(conditions, tuple(counts.tolist()), rows, tuple(shifts.tolist()))
 
 

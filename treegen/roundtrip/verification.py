@@ -13,7 +13,7 @@ from treegen.dataset import Floats
 from treegen.errors import DataError, OptionError, UnsupportedError
 from treegen.exporters import export
 from treegen.files import StrPath
-from treegen.model.model import Model
+from treegen.model.model import Model, require_model
 from treegen.options import share_out
 from treegen.progress import note, track
 from treegen.roundtrip.answers import Answers, expected_answers
@@ -50,6 +50,7 @@ def verify(
     run, so give only files that you trust. With `db`, SQL runs on that database, and with `table`
     on that table's own rows too. Other options say how `data` is read.
     """
+    require_model(model)
     # Here db and table say where SQL runs, not where the data comes from.
     place = {name: options.pop(name) for name in ("db", "table") if name in options}
     chosen, reading = share_out(options, VerifyOptions, ReadOptions)
