@@ -1,7 +1,6 @@
 """Accuracy and size against published results, on a folder of tables.
 
     python benchmarks/reference.py FOLDER
-    python benchmarks/reference.py           made-up tables with a rare class
 
 Each CSV file has its target last, and row i is in test fold i % 5. Where the folder holds them,
 reference.csv gives other learners' results and j48.json gives J48's leaves. Without those, treegen
@@ -15,11 +14,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV
-from sklearn.tree import DecisionTreeClassifier
 
 import treegen
 from treegen.tables import read_dataset
@@ -29,16 +24,30 @@ LEAST_ROWS = 50
 FOREST_SEEDS = 3
 
 
-def folds(data):
-    fold = np.arange(len(data)) % FOLDS
+def fold_numbers(size, dealing=0):
+    """Dealing 0 puts row i in fold i % 5, and the others shuffle the rows first."""
+    places = np.random.default_rng(dealing).permutation(size) if dealing else np.arange(size)
+    return places % FOLDS
+
+
+def folds(data, dealing=0):
+    fold = fold_numbers(len(data), dealing)
     return [(data.take(fold != k), data.take(fold == k)) for k in range(FOLDS)]
 
 
-def ours(data, algorithm, seeds=1):
+def read_tables(folder):
+    tables = {}
+    for path in sorted(set(folder.glob("*.csv")) - {folder / "reference.csv"}):
+        with path.open(encoding="utf-8") as file:
+            tables[path.stem] = read_dataset(path, next(csv.reader(file))[-1])
+    return tables
+
+
+def ours(data, algorithm, seeds=1, dealing=0):
     """Mean accuracy or RMSE, leaves and conditions."""
     results = []
     for seed in range(seeds):
-        for train, test in folds(data):
+        for train, test in folds(data, dealing):
             model = treegen.fit(train, None, algorithm, seed=seed)
             scored = model.score(model.encode(test))
             if model.classes:
@@ -70,29 +79,6 @@ def sklearn_forest(data):
     return np.mean(scores), np.nan, np.nan
 
 
-def rare_class():
-    """AUC on 30,000 fresh rows, after learning from a table in which one class is 2%."""
-    print(
-        "\n| Class of 2% | Rows | Leaves | AUC | Depth-tuned scikit-learn |\n|---|--:|--:|--:|--:|"
-    )
-    for rows in (5_000, 20_000, 100_000):
-        random, size = np.random.default_rng(rows), rows + 30_000
-        x = random.normal(size=(size, 8))
-        risks = {
-            "Smooth risk": 1 / (1 + np.exp(5 - x[:, :3] @ [1.2, 0.8, -0.6])),
-            "One risky corner": np.where((x[:, 0] > 1) & (x[:, 1] > 0), 0.15, 0.009),
-        }
-        tables = {name: (x, random.random(size) < risk) for name, risk in risks.items()}
-        shape = {"n_informative": 5, "weights": [0.98], "flip_y": 0.003, "random_state": rows}
-        tables["Clusters"] = make_classification(size, 10, **shape)
-        for name, (x, y) in tables.items():
-            grid = {"max_depth": [2, 3, 4, 5, 6, 8, 10]}
-            tuned = GridSearchCV(DecisionTreeClassifier(random_state=0), grid, scoring="roc_auc")
-            models = treegen.fit(x[:rows], y[:rows]), tuned.fit(x[:rows], y[:rows])
-            own, theirs = (roc_auc_score(y[rows:], m.predict_proba(x[rows:])[:, 1]) for m in models)
-            print(f"| {name} | {rows:,} | {models[0].n_leaves} | {own:.3f} | {theirs:.3f} |")
-
-
 def show(title, results, percent):
     tables = list(results["treegen cart"])
     print(f"\n| {title} | Mean | Leaves or rules | Conditions | {' | '.join(tables)} |")
@@ -107,10 +93,7 @@ def show(title, results, percent):
 
 def main(folder):
     published, leaves_file = folder / "reference.csv", folder / "j48.json"
-    tables = {}
-    for path in sorted(set(folder.glob("*.csv")) - {published}):
-        with path.open(encoding="utf-8") as file:
-            tables[path.stem] = read_dataset(path, next(csv.reader(file))[-1])
+    tables = read_tables(folder)
     if leaves_file.exists():
         print("| Table | C4.5's leaves | J48's non-empty leaves |\n|---|--:|--:|")
         for name, j48 in json.loads(leaves_file.read_text()).items():
@@ -134,4 +117,4 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1])) if sys.argv[1:] else rare_class()
+    main(Path(sys.argv[1]))
