@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
+from operator import and_
 
 import numpy as np
 
-from treegen.dataset import Dataset, Ints
+from treegen.dataset import Dataset, Flags, Floats, Ints
 from treegen.learners.options import GrowthOptions
 from treegen.learners.rule_candidates import Candidate, candidates
 from treegen.learners.rule_search import MOST_RULES, Search
@@ -15,6 +16,7 @@ from treegen.model.rule_list import Rule
 
 SEARCH_ROWS = 30_000  # rules are chosen on a sample of this size, and then counted on all rows
 MOST_CANDIDATES = 3_000
+STRIP = 64
 # Many different conditions say nearly the same, so one is charged this share of its full length.
 REDUNDANCY = 1 / 3
 
@@ -24,19 +26,27 @@ def learn_rules(dataset: Dataset, options: GrowthOptions) -> tuple[Rule, ...]:
     sample = replace(dataset.take(rows), weights=None)
     offered = candidates(sample, options, MOST_CANDIDATES)
     columns = np.ascontiguousarray(sample.values.T)
-    passes = cache(lambda condition: condition.holds(columns[condition.feature]))
-    covers = np.empty((len(offered), len(sample)), bool)
-    for place, rule in enumerate(offered):
-        np.logical_and.reduce([passes(condition) for condition in rule], out=covers[place])
     choices = [len(np.unique(column)) for column in columns]
     costs = REDUNDANCY * np.array([sum(_nats(c, choices) for c in rule) for rule in offered])
     if dataset.weights is not None and (dataset.weights % 1).any():
         costs *= np.bincount(rows)[rows].mean()  # a row repeated for its weight is no new evidence
     chosen = []
     if offered:
-        search = Search(covers.T.copy(), sample.answers, len(sample.target.classes), costs)
+        search = Search(
+            _covers(offered, columns), sample.answers, len(sample.target.classes), costs
+        )
         chosen = [offered[place] for place in search.run((options.max_leaves or MOST_RULES) - 1)]
     return _counted(dataset, chosen)
+
+
+def _covers(offered: list[Candidate], columns: Floats) -> Flags:
+    """Rows by candidates. It is filled in strips, as turning it round whole misses the cache."""
+    passes = cache(lambda condition: condition.holds(columns[condition.feature]))
+    covers = np.empty((columns.shape[1], len(offered)), bool)
+    for start in range(0, len(offered), STRIP):
+        strip = [reduce(and_, map(passes, rule)) for rule in offered[start : start + STRIP]]
+        covers[:, start : start + STRIP] = np.transpose(strip)
+    return covers
 
 
 def _even_sample(dataset: Dataset, seed: int) -> Ints:

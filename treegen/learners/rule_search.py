@@ -27,6 +27,7 @@ class Search:
         self.rules: list[int] = []
         self._place = np.zeros(len(labels), np.intp)
         self._overlaps = [self._count(np.arange(len(labels)))]
+        self._reliefs: list[Floats | None] = [None]  # of each, until its rows change
 
     def run(self, most_rules: int) -> list[int]:
         most_rules = min(most_rules, MOST_RULES)
@@ -47,13 +48,13 @@ class Search:
 
     def _count(self, rows: Ints) -> Ints:
         """Classes by candidates: how many of these rows each covers. A last column counts all."""
-        counts = np.zeros((self._k, self._covers.shape[1] + 1), np.int32)
+        counts = np.zeros((self._k, self._covers.shape[1] + 1), np.intp)
         labels = self._labels[rows]
-        for label in np.unique(labels):
+        for label in np.flatnonzero(np.bincount(labels)):
             own = rows[labels == label]
             counts[label, -1] = len(own)
             for start in range(0, len(own), 255):  # sums of bytes are the quickest
-                block = self._covers[own[start : start + 255]].view(np.uint8)
+                block = self._covers.take(own[start : start + 255], axis=0).view(np.uint8)
                 counts[label, :-1] += block.sum(axis=0, dtype=np.uint8)
         return counts
 
@@ -64,23 +65,31 @@ class Search:
         labels = self._nats(np.column_stack([counts[:, -1] for counts in self._overlaps]))
         return float(labels.sum() + self._costs[self.rules].sum())
 
+    def _relief(self, place: int) -> Floats:
+        """What stating a rule's labels would cost less, were each candidate to take its share."""
+        if (relief := self._reliefs[place]) is None:
+            counts = self._overlaps[place]
+            held = counts[counts[:, -1] > 0]
+            relief = self._nats(held[:, -1:]) - self._nats(held[:, -1:] - held)
+            self._reliefs[place] = relief
+        return relief
+
     def _insert_best(self) -> bool:
-        taken, change = np.zeros_like(self._overlaps[0]), np.zeros(len(self._costs) + 1)
+        taken, change = np.zeros_like(self._overlaps[0]), np.append(self._costs, np.inf)
         best, choice = -GAIN, None
         for place in reversed(range(len(self._overlaps))):
-            counts = self._overlaps[place]
-            taken += counts
-            left = counts[counts[:, -1] > 0]
-            change += self._nats(left[:, -1:] - left) - self._nats(left[:, -1:])
-            saving = (change + self._nats(taken))[:-1] + self._costs
-            candidate = int(np.round(saving, 8).argmin())
-            if saving[candidate] < best - GAIN:
-                best, choice = saving[candidate], (place, candidate)
+            taken += self._overlaps[place]
+            change -= self._relief(place)
+            total = change + self._nats(taken)
+            if total.min() < best - GAIN:
+                candidate = int(np.round(total, 8).argmin())
+                best, choice = total[candidate], (place, candidate)
         if choice is None:
             return False
         place, candidate = choice
         self.rules.insert(place, candidate)
         self._overlaps.insert(place, np.zeros_like(taken))
+        self._reliefs.insert(place, None)
         self._place[self._place >= place] += 1
         self._move(np.flatnonzero(self._covers[:, candidate] & (self._place > place)), place)
         return True
@@ -92,12 +101,14 @@ class Search:
             self._move(rows[covered], later)
             rows = rows[~covered]
         self._move(rows, len(self.rules))
-        del self.rules[place], self._overlaps[place]
+        del self.rules[place], self._overlaps[place], self._reliefs[place]
         self._place[self._place > place] -= 1
 
     def _move(self, rows: Ints, to: int) -> None:
-        for source in np.unique(self._place[rows]):
-            counts = self._count(rows[self._place[rows] == source])
+        sources = self._place[rows]
+        for source in np.flatnonzero(np.bincount(sources)):
+            counts = self._count(rows[sources == source])
+            self._reliefs[source] = self._reliefs[to] = None
             self._overlaps[source] -= counts
             self._overlaps[to] += counts
         self._place[rows] = to
