@@ -9,7 +9,6 @@ from treegen.learners.kernels.bins import SQUARES, Grid, fill_bins
 from treegen.learners.kernels.state import (
     BINS,
     CUT,
-    INFINITY_KEY,
     INTERVALS,
     LOWEST_KEY,
     MULTIWAY,
@@ -44,16 +43,14 @@ def bin_table(dataset: Dataset, learner: str, intervals: int) -> Table:
     n_rows, n_features = dataset.values.shape
     kinds = np.array([_kind(feature, learner) for feature in dataset.features], np.int64)
     n_bins = np.array([len(feature.categories) for feature in dataset.features], np.int64)
-    edges = np.full((n_features, BINS), INFINITY_KEY, np.int64)
-    sample = np.array(dataset.values[:: -(-n_rows // SAMPLE_ROWS)].T, order="C")
-    sample.sort(axis=1)
-    for place, feature in enumerate(dataset.features):
-        if feature.ordered:
-            if kinds[place] == CUT:
-                tops = _quantiles(sample[place])
-            else:
-                tops = _interval_cuts(feature, dataset.values[:, place], intervals)
-            edges[place, : len(tops)], n_bins[place] = to_keys(tops), len(tops) + 1
+    edges = np.full((n_features, BINS), np.inf)
+    cut = np.flatnonzero(kinds == CUT)
+    sample = dataset.values[:: -(-n_rows // SAMPLE_ROWS)].T[cut]
+    edges[cut] = _quantiles(np.sort(np.ascontiguousarray(sample), axis=1))
+    for place in np.flatnonzero(kinds == INTERVALS):
+        tops = _interval_cuts(dataset.features[place], dataset.values[:, place], intervals)
+        edges[place, : len(tops)] = tops
+    n_bins = np.where(np.isin(kinds, (CUT, INTERVALS)), (edges < np.inf).sum(axis=1) + 1, n_bins)
     many = (kinds != CUT) & (n_bins >= MANY_VALUES * n_rows) & (learner == "c45")
     cells, row_step, column_step = flattened(dataset.values)
     classes = bool(dataset.target.classes)
@@ -70,12 +67,12 @@ def bin_table(dataset: Dataset, learner: str, intervals: int) -> Table:
         column_step=column_step,
         kinds=kinds,
         n_bins=n_bins,
-        edges=edges.ravel(),
+        edges=to_keys(edges.ravel()),
         mixed=np.zeros(n_features * BINS, np.uint8),
         any_mixed=np.zeros(n_features, np.uint8),
         averaged=(~many | many.all()).astype(np.uint8),
     )
-    grid, flags = _grid(from_keys(edges)), []
+    grid, flags = _grid(edges + 0.0), []
 
     def fill(start: int, stop: int) -> None:
         mixed = np.zeros_like(table.mixed)  # one each, as threads would fight over a shared one
@@ -114,17 +111,19 @@ def _kind(feature: Feature, learner: str) -> int:
     return INTERVALS if branched else CUT
 
 
-def _quantiles(sample: Floats) -> Floats:
-    """The highest value of each bin but the last, from a sorted sample."""
-    known = sample[: np.searchsorted(sample, np.inf)]
-    distinct = _distinct(known)
-    if len(distinct) < BINS:
-        return distinct
-    return _distinct(known[np.arange(1, BINS) * len(known) // BINS])
-
-
-def _distinct(ordered: Floats) -> Floats:
-    return ordered[np.append(ordered[1:] != ordered[:-1], True)[: len(ordered)]]
+def _quantiles(samples: Floats) -> Floats:
+    """For each sorted sample, the highest value of each bin, padded to BINS with infinities."""
+    known = samples < np.inf
+    fresh = known & np.insert(samples[:, 1:] != samples[:, :-1], 0, True, axis=1)
+    places = np.arange(1, BINS + 1) * known.sum(axis=1)[:, None] // BINS
+    tops = np.take_along_axis(samples, np.minimum(places, samples.shape[1] - 1), axis=1)
+    tops[:, -1] = np.inf
+    tops[:, 1:][tops[:, 1:] == tops[:, :-1]] = np.inf
+    for place in np.flatnonzero(fresh.sum(axis=1) < BINS):  # each value has a bin of its own
+        values = samples[place, fresh[place]]
+        tops[place] = np.inf
+        tops[place, : len(values)] = values
+    return np.sort(tops, axis=1)
 
 
 def _interval_cuts(feature: Feature, column: Floats, count: int) -> Floats:

@@ -11,6 +11,7 @@ from treegen.learners.kernels.criteria import (
     x_log_x,
 )
 from treegen.learners.kernels.state import (
+    BINS,
     HIGHEST_KEY,
     NO_SPLIT,
     SUBSET,
@@ -22,7 +23,7 @@ from treegen.learners.kernels.state import (
     Work,
     draw,
 )
-from treegen.learners.kernels.tallies import tally
+from treegen.learners.kernels.tallies import NOT_SURVEYED, tally
 
 EXHAUSTIVE = 10  # categories up to which every subset is tried, with three classes or more
 ABSENT = -1
@@ -30,15 +31,24 @@ ABSENT = -1
 
 @inlined
 def search_categories(
-    table: Table, settings: Settings, entries: Entries, node: Node, work: Work, feature: int
+    table: Table,
+    settings: Settings,
+    entries: Entries,
+    node: Node,
+    work: Work,
+    feature: int,
+    surveyed: int,
 ) -> int:
     """Record the feature's gain, and return how many categories the node holds.
 
     Each gets a bucket from 1 on, and `work.present` gives its bin. For subsets, `work.side` then
     says which buckets go left.
     """
-    count = _bucket_present(table, entries, node, work, feature)
-    tally(node, work, 0, node.size, count)
+    if surveyed == NOT_SURVEYED:
+        count = _bucket_present(table, entries, node, work, feature)
+        tally(node, work, 0, node.size, count)
+    else:
+        count = _tallies_from_survey(node, work, surveyed, table.n_bins[feature])
     pool = pool_rows(settings, node, work, settings.min_leaf)
     if table.kinds[feature] == SUBSET:
         gain, weight = _best_subset(settings, node, work, pool, count, feature)
@@ -65,6 +75,19 @@ def _bucket_present(table: Table, entries: Entries, node: Node, work: Work, feat
         bucket[i] = seen[own]
     for i in range(1, count + 1):
         seen[work.present[i]] = ABSENT
+    return count
+
+
+@inlined
+def _tallies_from_survey(node: Node, work: Work, surveyed: int, n_bins: int) -> int:
+    count, width = -1, node.width
+    for own in range(n_bins + 1):
+        at = (surveyed * (BINS + 1) + own) * width
+        if own == 0 or weight_of(node, work.surveys, at) > 0:
+            count += 1
+            work.present[count] = own
+            for c in range(width):
+                work.tallies[count * width + c] = work.surveys[at + c]
     return count
 
 

@@ -32,13 +32,13 @@ from treegen.learners.kernels.state import (
     draw,
     key_of,
 )
-from treegen.learners.kernels.tallies import tally
+from treegen.learners.kernels.tallies import NOT_SURVEYED, tally
 
 FEW_ROWS = 16  # this many are ranked outright
 ROWS_PER_BUCKET = 4
 # Each level of buckets uses up at least seven of a key's 64 bits if it queues BINS of them.
 MOST_QUEUED = 12 * BINS
-CLOSED = NOT_SURVEYED = -1
+CLOSED = -1
 
 
 @inlined

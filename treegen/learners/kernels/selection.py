@@ -2,8 +2,9 @@
 
 from treegen.jit import inlined
 from treegen.learners.kernels.categories import search_categories
-from treegen.learners.kernels.cuts import NOT_SURVEYED, search_cut
+from treegen.learners.kernels.cuts import search_cut
 from treegen.learners.kernels.state import (
+    BINS,
     CUT,
     NO_SPLIT,
     Entries,
@@ -13,7 +14,7 @@ from treegen.learners.kernels.state import (
     Work,
     draw,
 )
-from treegen.learners.kernels.tallies import AT_ONCE, survey
+from treegen.learners.kernels.tallies import AT_ONCE, NOT_SURVEYED, survey
 
 NO_FEATURE = -1
 # In a node this large, first see every feature's coarse cuts, so that fewer buckets need opening.
@@ -46,15 +47,15 @@ def choose_feature(
             n_drawn, n_surveyed = n_drawn + 1, 0
         feature = chosen if stage == REPEAT else drawn[place]
         if stage != SEARCH or not surveyed or work.hopes[feature] >= floor - node.tolerance:
+            slot = NOT_SURVEYED
+            if stage == SURVEY and table.n_bins[feature] <= BINS:
+                slot, n_surveyed = n_surveyed % AT_ONCE, n_surveyed + 1
+            if slot == 0:
+                survey(table, entries, node, work, place, stop)
             if table.kinds[feature] == CUT:
-                slot = NOT_SURVEYED
-                if stage == SURVEY:
-                    slot, n_surveyed = n_surveyed % AT_ONCE, n_surveyed + 1
-                if slot == 0:
-                    survey(table, entries, node, work, place, stop)
                 search_cut(table, settings, entries, node, work, feature, floor, slot)
             else:
-                n_present = search_categories(table, settings, entries, node, work, feature)
+                n_present = search_categories(table, settings, entries, node, work, feature, slot)
             floor = max(floor, work.gains[feature]) if compared else 0.0
             if settings.teamed:  # a race here loses only a chance to skip work
                 work.floor[0] = floor = max(floor, work.floor[0])

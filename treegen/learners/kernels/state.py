@@ -15,7 +15,6 @@ NO_BRANCH = -1
 
 LOWEST_KEY = -(2**63)
 HIGHEST_KEY = 2**63 - 1
-INFINITY_KEY = 0x7FF << 52
 
 
 class Table(NamedTuple):

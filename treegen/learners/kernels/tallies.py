@@ -5,9 +5,10 @@ four addresses before it stores to any, which more than doubles its speed.
 """
 
 from treegen.jit import inlined
-from treegen.learners.kernels.state import BINS, CUT, Entries, Node, Table, Work
+from treegen.learners.kernels.state import BINS, Entries, Node, Table, Work
 
 AT_ONCE = 4
+NOT_SURVEYED = -1  # in place of a feature's place in `work.surveys`
 
 
 @inlined
@@ -36,20 +37,15 @@ def tally(node: Node, work: Work, first: int, count: int, n_buckets: int) -> Non
 
 @inlined
 def survey(table: Table, entries: Entries, node: Node, work: Work, place: int, stop: int) -> None:
-    """Tally the whole node by bin, into `work.surveys`, for the next AT_ONCE ordered features."""
+    """Tally the whole node by bin, into `work.surveys`, for the next AT_ONCE features that fit."""
     columns, found = work.sizes, 0
     for ahead in range(place, stop):
-        if found < AT_ONCE and table.kinds[work.drawn[ahead]] == CUT:
+        if found < AT_ONCE and table.n_bins[work.drawn[ahead]] <= BINS:
             for spare in range(found, AT_ONCE):
                 columns[spare] = work.drawn[ahead] * table.n_rows
             found += 1
-    tallies, bins, rows, width, start = (
-        work.surveys,
-        table.bins,
-        entries.rows,
-        node.width,
-        node.start,
-    )
+    tallies, bins, rows = work.surveys, table.bins, entries.rows
+    width, start = node.width, node.start
     first, second, third, fourth = columns[0], columns[1], columns[2], columns[3]
     span, regression, counted = (BINS + 1) * width, node.regression, node.counted
     for i in range(AT_ONCE * span):
