@@ -17,6 +17,10 @@ STRIDE = 3  # steps between looks at which rows have arrived, once some may have
 BATCH = 16_384  # rows that go through one tree before the next, so that it stays in the cache
 ROWS_PER_THREAD = 8192
 LARGE_TABLE = 30_000  # rows; whoever scores this many will score more, so compiling pays
+# A node's record, so that a step is one cache miss: the feature (inverted unless the test is a
+# single cut), the links for "at most the cut", "anything else" and "missing", and the cut itself.
+FEATURE, BELOW, OTHER, MISSING, CUT = range(5)
+RECORD = 6  # 4-byte slots, of which the cut takes two
 
 
 class Routes(NamedTuple):
@@ -24,9 +28,7 @@ class Routes(NamedTuple):
 
     roots: Array
     levels: Array  # the depth of each tree, were it balanced
-    # Six per node: the feature (inverted unless the test is a single cut), the links for "at most
-    # the cut", "anything else" and "missing", and the cut itself, so that a step is one cache miss.
-    steps: Array
+    steps: Array  # a record per node
     cuts: Array  # the same memory as doubles
     key_start: Array
     keys: Array
@@ -52,16 +54,16 @@ class Router:
     def __init__(self, trees: Sequence[Tree], features: Sequence[Feature]) -> None:
         self.first_node = starts(np.array([len(tree) for tree in trees]))
         ordered = np.array([feature.ordered for feature in features] + [False])
-        steps, children = np.empty((self.first_node[-1], 6), np.int32), []
+        steps, children = np.empty((self.first_node[-1], RECORD), np.int32), []
         for tree, first in zip(trees, self.first_node, strict=False):
             single = ordered[tree.feature] & (np.diff(tree.key_start) == 1)
             step = steps[first : first + len(tree)]
-            step[:, 0] = np.where(single, tree.feature, ~tree.feature)
-            step[:, 1] = np.append(tree.children, LEAF)[tree.key_start[:-1]] + first
-            step[:, 2] = tree.other + first
-            step[:, 3] = tree.missing + first
-            step[tree.leaves, 1:4] = (tree.leaves + first)[:, None]
-            step.view(np.float64)[:, 2] = np.append(tree.keys, 0.0)[tree.key_start[:-1]]
+            step[:, FEATURE] = np.where(single, tree.feature, ~tree.feature)
+            step[:, BELOW] = np.append(tree.children, LEAF)[tree.key_start[:-1]] + first
+            step[:, OTHER] = tree.other + first
+            step[:, MISSING] = tree.missing + first
+            step[tree.leaves, BELOW:CUT] = (tree.leaves + first)[:, None]
+            step.view(np.float64)[:, CUT // 2] = np.append(tree.keys, 0.0)[tree.key_start[:-1]]
             children.append(tree.children + first)
         self.routes = Routes(
             roots=self.first_node[:-1],
@@ -108,7 +110,7 @@ class Router:
 def follow(routes: Routes, node: int, feature: int, x: float) -> int:
     """The link that any node gives to `x`."""
     if x != x:
-        return routes.steps[6 * node + 3]
+        return routes.steps[RECORD * node + MISSING]
     low, stop = routes.key_start[node], routes.key_start[node + 1]
     count = stop - low
     while count > 1:
@@ -117,7 +119,7 @@ def follow(routes: Routes, node: int, feature: int, x: float) -> int:
         count -= half
     if count and (x == routes.keys[low] or (routes.ordered[feature] and x < routes.keys[low])):
         return routes.children[low]
-    return routes.steps[6 * node + 2]
+    return routes.steps[RECORD * node + OTHER]
 
 
 @inlined
@@ -129,13 +131,8 @@ def _descend(
     Rows that have arrived are dropped in a loop of their own: a store to an address that depends
     on a step would hold up every later load.
     """
-    steps, cuts, cells, at, active = (
-        routes.steps,
-        routes.cuts,
-        rows.cells,
-        scratch.at,
-        scratch.active,
-    )
+    steps, cuts, cells = routes.steps, routes.cuts, rows.cells
+    at, active = scratch.at, scratch.active
     for row in range(size):
         at[row], active[row] = routes.roots[tree], first + row
     stride = routes.levels[tree]
@@ -143,15 +140,16 @@ def _descend(
         for _ in range(stride):
             for place in range(size):
                 node, start = at[place], active[place] * rows.row_step
-                feature = steps[6 * node]
+                feature = steps[RECORD * node + FEATURE]
                 if feature >= 0:
                     x = cells[start + feature * rows.column_step]
-                    at[place] = steps[6 * node + 1 + (x > cuts[3 * node + 2]) + 2 * (x != x)]
+                    link = BELOW + (x > cuts[RECORD // 2 * node + CUT // 2]) + 2 * (x != x)
+                    at[place] = steps[RECORD * node + link]
                 else:
                     x = cells[start + ~feature * rows.column_step]
                     at[place] = follow(routes, node, ~feature, x)
         for place in range(size):
-            scratch.going[place] = steps[6 * at[place] + 2] != at[place]
+            scratch.going[place] = steps[RECORD * at[place] + OTHER] != at[place]
         kept = 0
         for place in range(size):
             node, row, going = at[place], active[place], scratch.going[place]

@@ -7,13 +7,13 @@ from treegen.jit import Array, inlined, kernel
 from treegen.learners.kernels.criteria import SLACK
 from treegen.learners.kernels.partition import scatter, weigh_branches
 from treegen.learners.kernels.state import NO_BRANCH, Entries
-from treegen.model.routing import Routes, follow
+from treegen.model.routing import MISSING, OTHER, RECORD, Routes, follow
 from treegen.model.tree import LEAF
 
 ALLOWANCE = 0.1  # errors that a simpler tree may add
 NO_ROOM = -1
 # What a frame of the stack is to do next.
-PRUNE, TRY_RAISING, DECIDE, ESTIMATE, RECORD = range(5)
+PRUNE, TRY_RAISING, DECIDE, ESTIMATE, KEEP = range(5)
 # A frame's fields: its branch, its entries, where free entries begin, and whom it reports to.
 STEP, BRANCH, START, STOP, FREE, OWNER, HEAVIEST = range(7)
 AS_LEAF, AS_IS, AS_RAISED = range(3)
@@ -78,7 +78,7 @@ def prune_and_raise(
 ) -> int:
     """Prune `shape`, record the tree that is left, and return its number of nodes or NO_ROOM."""
     frames, errors, n_records = scratch.frames, scratch.errors, 0
-    _push(frames, 0, RECORD, 0, 0, size, size, LEAF)
+    _push(frames, 0, KEEP, 0, 0, size, size, LEAF)
     _push(frames, 1, PRUNE, 0, 0, size, size, 0)
     height = 2
     while height:
@@ -114,7 +114,7 @@ def prune_and_raise(
         if node == LEAF or step != ESTIMATE:
             weight, right = _weigh_classes(rows, entries, start, stop, scratch.counts, n_records)
             as_leaf = estimated_errors(weight, weight - right, confidence, z)
-        if step == RECORD:
+        if step == KEEP:
             scratch.records[n_records, 0], scratch.records[n_records, 1] = owner, branch
             owner = n_records
             n_records += 1
@@ -187,7 +187,7 @@ def _share_out(
 ) -> int:
     """Copy a node's entries, branch by branch, to `free`. Returns the number of branches taken."""
     feature, count, slot_of = shape.feature[node], 0, scratch.slot_of
-    other, missing = shape.routes.steps[6 * node + 2], shape.routes.steps[6 * node + 3]
+    other = shape.routes.steps[RECORD * node + OTHER]
     for i in range(size):
         x = rows.cells[entries.rows[start + i] * rows.row_step + feature * rows.column_step]
         scratch.branch[i] = NO_BRANCH
@@ -202,7 +202,7 @@ def _share_out(
     for b in range(count):
         slot_of[scratch.branch_of[b]] = NO_BRANCH
     if count == 0:
-        scratch.branch_of[0], count = missing, 1
+        scratch.branch_of[0], count = shape.routes.steps[RECORD * node + MISSING], 1
     taken, sizes, masses = scratch.branch, scratch.sizes, scratch.masses
     n_gaps = weigh_branches(entries, start, size, taken, count, sizes, masses)
     if free + size + n_gaps * (count - 1) > len(entries.rows):
