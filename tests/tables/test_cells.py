@@ -211,3 +211,24 @@ def test_a_multiple_is_a_unit_only_if_every_number_has_it(column, multiple):
     cells = [f"1.5{multiple}", f"2{multiple}", f"3{multiple}"]
     assert column(cells) == [1.5, 2, 3]
     assert column([*cells, "900"]) == [*cells, "900"]
+
+
+@pytest.mark.parametrize("mark", "/-.")
+def test_a_short_year_that_could_come_first_is_asked_about(column, mark):
+    cells = [mark.join(["24", "01", "31"])]
+    with pytest.raises(TreegenError, match="the day or the year first.*--date-order dmy or ymd"):
+        column(cells)
+    assert column(cells, date_order="ymd") == [date(2024, 1, 31)]
+    assert column(cells, date_order="dmy") == [date(2031, 1, 24)]
+
+
+@pytest.mark.parametrize(
+    "cells", [["99/12/31", "24/01/05"], ["31/12/99", "05/01/24"], ["31.12.99", "05.01.24"]]
+)
+def test_a_year_that_is_no_day_shows_the_order(column, cells):
+    assert column(cells) == [date(1999, 12, 31), date(2024, 1, 5)]
+
+
+def test_one_mistyped_date_does_not_settle_the_order(column):
+    with pytest.raises(TreegenError, match="--date-order dmy or ymd"):
+        column([f"{day:02}/02/24" for day in range(1, 31)])

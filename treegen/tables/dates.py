@@ -12,6 +12,8 @@ from treegen.tables.column import Cells
 from treegen.tables.notes import quoted
 from treegen.tables.table import Table
 
+SLIPS = 0.05  # an order is not ruled out by so small a share of dates, which may be mistyped
+
 _TIME = r"(?i)(?:T|,? +)[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?(?: ?[AP]M)?"
 _ZONE = r" ?(?:Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)?$"
 _MIDNIGHT = r"(?i)[T ](?:0?0:00(?::00(?:[.,]0+)?)?(?:$|[Z+-]| [^AP])|12:00(?::00)? ?AM)"
@@ -34,6 +36,7 @@ _CLEAR = (
 # These are numbers or codes, unless the column is known to hold dates.
 _COMPACT = re.compile(r"(?P<y>\d{4})(?P<m>\d\d)(?P<d>\d\d)|(?P<year>\d{4})-(?P<month>\d\d)")
 _UNCLEAR = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)")
+_ORDERS = {"dmy": "the day", "mdy": "the month", "ymd": "the year"}
 _VERSION = re.compile(r"\d\.\d\d?\.\d\d|\d\d\.\d\.\d\d")
 
 
@@ -51,7 +54,7 @@ def written_dates(texts: pl.Series, table: Table, name: str, asked: bool) -> tup
 def looks_like_date(text: str) -> bool:
     text = re.sub(_TIME + _ZONE, "", text).lower()
     return not _VERSION.fullmatch(text) and any(
-        _day(text, order, False) is not None for order in ("dmy", "mdy")
+        _day(text, order, False) is not None for order in _ORDERS
     )
 
 
@@ -59,20 +62,21 @@ def _order(unclear: list[str], texts: pl.Series, table: Table, name: str) -> str
     source = table.source
     if order := source.options.date_order or source.date_orders.get(name):
         return order
-    days = {order: [_day(text, order, False) for text in unclear] for order in ("dmy", "mdy")}
-    if days["dmy"] == days["mdy"]:
-        return "dmy"
-    lead = days["mdy"].count(None) - days["dmy"].count(None)
-    if not lead and "." not in unclear[0]:  # with points between, the day always comes first
-        pairs = zip(unclear, days["dmy"], days["mdy"], strict=True)
-        text = next(text for text, one, other in pairs if one != other)
-        raise DataError(
-            f"{table.place(name, (texts == text).arg_true()[0])}: it is unclear whether dates "
-            f"such as {quoted(text)} give the day or the month first. "
-            "Say which with --date-order dmy or --date-order mdy."
-        )
-    source.date_orders[name] = order = "mdy" if lead < 0 else "dmy"
-    return order
+    days = {order: [_day(text, order, False) for text in unclear] for order in _ORDERS}
+    most = min(read.count(None) for read in days.values()) + SLIPS * len(unclear)
+    fits = [order for order in days if days[order].count(None) <= most]
+    if "." in unclear[0] and fits[:2] == ["dmy", "mdy"]:
+        fits.remove("mdy")  # nobody puts the month first between points
+    for at, text in enumerate(unclear):
+        if len({days[order][at] for order in fits}) > 1:
+            raise DataError(
+                f"{table.place(name, (texts == text).arg_true()[0])}: it is unclear whether dates "
+                f"such as {quoted(text)} give {' or '.join(map(_ORDERS.__getitem__, fits))} first. "
+                f"Say which with --date-order {' or '.join(fits)}."
+            )
+    if len(fits) == 1:
+        source.date_orders[name] = fits[0]
+    return fits[0]
 
 
 def _day(text: str, order: str, asked: bool) -> int | None:
@@ -84,8 +88,10 @@ def _day(text: str, order: str, asked: bool) -> int | None:
         parts = found.groupdict() if found["y"] else {"y": text[:4], "m": text[5:], "d": "1"}
     else:
         return None
+    if len(parts["y"]) == 1:
+        return None
     year = int(parts["y"])
-    if len(parts["y"]) <= 2:
+    if len(parts["y"]) == 2:
         year += 2000 if year < 69 else 1900  # as POSIX has it
     try:
         month = _MONTHS.get(parts["m"]) or int(parts["m"])
