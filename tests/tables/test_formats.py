@@ -138,6 +138,9 @@ LATE = datetime(2024, 1, 31, 23, 30, tzinfo=timezone(timedelta(hours=-5)))
     [
         ([" a", "a", "", None, np.nan, "?"], [" a", "a", None, None, None, "?"]),
         (["1", "2", "10"], ["1", "2", "10"]),
+        (["1", "2", "n/a"], [1, 2, None]),
+        (["1", "2", "3+", "3+"], ["1", "2", "3+", "3+"]),
+        (["2024-01-31", "2024-02-01", "n/a"], [date(2024, 1, 31), date(2024, 2, 1), None]),
         (["a", "b", 2.5], ["a", "b", "2.5"]),
         ([1, "?", 2.5], [1, None, 2.5]),
         ([Decimal("0.1"), np.float32(0.5), pd.NA], [0.1, 0.5, None]),
@@ -254,3 +257,15 @@ def test_a_database_interval_is_a_number_of_seconds(tmp_path):
     query = "SELECT to_minutes(n) AS wait, n AS y FROM (VALUES (10), (2)) AS t(n)"
     dataset = read(None, db=f"duckdb:///{tmp_path / 'empty.duckdb'}", query=query)
     assert columns_of(dataset) == {"wait": [600, 120]}
+
+
+@pytest.mark.parametrize("cells", [[1, 2, 3], [0.5, 1.5, 2], ["2024-01-31", "2024-02-01"] * 2])
+def test_a_stray_word_among_few_values_is_found_in_a_database_and_a_frame(tmp_path, cells):
+    pytest.importorskip("sqlalchemy")
+    with closing(sqlite3.connect(tmp_path / "t.db")) as connection, connection:
+        connection.execute("CREATE TABLE t (x NUMERIC, y TEXT)")
+        connection.executemany("INSERT INTO t VALUES (?, 'a')", zip(["tbc", *cells]))
+    with pytest.raises(TreegenError, match="Row 1 of t, column 'x': 'tbc' is not a"):
+        read(None, db=f"sqlite:///{tmp_path / 't.db'}", table="t")
+    with pytest.raises(TreegenError, match="Row 1 of the table, column 'x': 'tbc' is not a"):
+        read(pd.DataFrame({"x": ["tbc", *map(str, cells)], "y": "a"}))

@@ -9,7 +9,7 @@ import polars as pl
 
 from treegen.dataset import Flags
 from treegen.errors import DataError
-from treegen.tables.column import Cells, Coded, Numbers
+from treegen.tables.column import FEW_LEVELS, Cells, Coded, Numbers
 from treegen.tables.dates import looks_like_date, written_dates
 from treegen.tables.notes import quoted
 from treegen.tables.numbers import plain_numbers, written_numbers
@@ -19,7 +19,6 @@ from treegen.tables.tidying import GAP_WORDS, tidy_categories
 Ordered = Literal["number", "boolean", "date"]
 
 SAMPLE = 200
-FEW_LEVELS = 20
 
 _SPREAD = np.sort(np.arange(SAMPLE) * 0.6180339887498949 % 1)
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*(?:[eE][+-]?\d+)?|(?i:inf|infinity))")

@@ -13,6 +13,7 @@ from treegen.schema import EPOCH, Label
 if TYPE_CHECKING:
     import polars as pl
 
+FEW_LEVELS = 20  # up to here, numbers may be the names of categories
 FEW_ROWS = 4000  # below this, Python is done before a Polars query has started
 
 

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from treegen.errors import DataError
-from treegen.tables.column import Cells, Coded, Column, Numbers, spelt
+from treegen.tables.column import FEW_LEVELS, Cells, Coded, Column, Numbers, spelt
 from treegen.tables.notes import quoted
 from treegen.tables.table import Table
 from treegen.tables.tidying import GAP_MARKS, tidy, tidy_categories
 
-FEW_LEVELS = 20
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?")
@@ -64,11 +63,13 @@ def _hides_a_type(column: Coded, table: Table) -> bool:
     if table.array is not None and table.array.dtype.kind in "UST":
         return True  # such an array has no other way to hold a number
     sample = levels[:: len(levels) // 100 + 1]
-    if sample and all(map(_ISO_DATE.fullmatch, sample)):
+    if 2 * sum(map(bool, map(_ISO_DATE.fullmatch, sample))) > len(sample):
         return True
+    numbers = sum(map(bool, map(_NUMBER.fullmatch, sample)))
+    if len(levels) <= FEW_LEVELS:  # with no word to explain it, the caller meant them as text
+        return 1 < numbers < len(sample)
     # Digits alone are codes that the caller keeps as text. Amounts are text by mishap.
-    amounts = 2 * sum(map(bool, map(_NUMBER.fullmatch, sample))) > len(sample)
-    return amounts and len(levels) > FEW_LEVELS and not all(map(str.isdecimal, levels))
+    return 2 * numbers > len(sample) and not all(map(str.isdecimal, levels))
 
 
 def as_ordered(table: Table, name: str, kind: Any, strict: bool = True) -> Numbers:
