@@ -120,7 +120,7 @@ def test_json_lines_may_bring_a_key_late(saved):
         (b"PK\x03\x04 not a workbook", "damaged"),
         (b"\xd0\xcf\x11\xe0 not a workbook", "damaged"),
         (b"PAR1 not Parquet", "Cannot read"),
-        (b'{"x": 1, "y": 1}\n{"x": \n', "Row 2 .* not valid JSON"),
+        (b'{"x": 1, "y": 1}\n{"x": \n', "Line 2 .* not valid JSON"),
         (b'{"x": 1, "y": 1}\n[1]\n', "Row 2 .* not an object"),
         (b'{"x": [1], "y": 1}\n', "Column 'x' .* lists"),
     ],
@@ -269,3 +269,27 @@ def test_a_stray_word_among_few_values_is_found_in_a_database_and_a_frame(tmp_pa
         read(None, db=f"sqlite:///{tmp_path / 't.db'}", table="t")
     with pytest.raises(TreegenError, match="Row 1 of the table, column 'x': 'tbc' is not a"):
         read(pd.DataFrame({"x": ["tbc", *map(str, cells)], "y": "a"}))
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "start"),
+    [
+        ("x,y\n1.5,a\ntbc,b\n", {}, r"Row 3 of \S+ \(counting the header\), column 'x'"),
+        ("x,y\n1,a\n2,b\n3,a,b\n", {}, r"Row 4 of \S+ \(counting the header\) has 3 cells"),
+        ("1.5,a\ntbc,b\n", {"header_row": 0, "target": "x1"}, r"Row 2 of \S+, column 'x0'"),
+        ('{"x": 1.5, "y": 1}\n{"x": "tbc", "y": 2}\n', {}, r"Row 2 of \S+, column 'x'"),
+    ],
+)
+def test_an_error_says_if_its_row_number_counts_the_header(saved, content, options, start):
+    with pytest.raises(TreegenError, match=start):
+        read(saved(content), **options)
+
+
+def test_a_model_file_is_not_taken_for_a_table(saved, tmp_path):
+    table, path = saved("x,y\n5,a\n9,b\n"), tmp_path / "model.json"
+    model = treegen.fit(table, "y")
+    model.save(path)
+    with pytest.raises(TreegenError, match="model.json is a model, not a table.*treegen.load"):
+        treegen.evaluate(str(path), str(table))
+    with pytest.raises(TreegenError, match="model.json is a model, not a table"):
+        model.predict(path)

@@ -175,13 +175,14 @@ def _evened(
         row = block[starts[at] : ends[at]]
         if row[len(row.rstrip(padding)) :].count(padding[:1]) < widths[at] - width:
             raise DataError(
-                f"Row {numbers[at]} of {source.name} has {widths[at]} cells, but there "
+                f"{source.row(numbers[at])} has {widths[at]} cells, but there "
                 f"{'is' if width == 1 else 'are'} {counted(width, 'column')}. Put quotes around "
                 f"any cell with {separator!r} in it, or pass --separator or --header-row."
             )
     if width == 1:  # an empty line is a gap
         return page
     empty = layout.rows_equal(page, [""] * width) & (widths == 1)
+    heading = "Read the cells that short rows lack as missing"
     for number in numbers[(widths < width) & (widths > 1)][:1000]:
-        source.notes.name("Read the cells that short rows lack as missing", f"row {number}")
+        source.notes.name(heading, f"row {number} of the file")
     return page.filter(~empty) if empty.any() else page

@@ -20,6 +20,7 @@ from treegen.tables.text import BLOCK_BYTES, as_utf8
 
 _FAILURES = (OSError, EOFError, zlib.error, pl.exceptions.PolarsError, pl.exceptions.PanicException)
 _GZIP = b"\x1f\x8b"
+_MODEL = b'{"format":"treegen","format_version"'
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -57,6 +58,7 @@ def _read(file: BinaryIO, source: Source) -> Iterator[Table]:
         yield from typed_files.read_parquet(_rewound(file, start), source)
         return
     source.is_typed = True
+    source.has_header = source.options.header_row != 0
     if start in _WORKBOOKS:
         from treegen.tables.workbook import read_workbook
 
@@ -70,10 +72,17 @@ def _read(file: BinaryIO, source: Source) -> Iterator[Table]:
     first = next(blocks, b"")
     if not first.strip():
         raise DataError(f"There is nothing in {source.name}. Give a table with a header and rows.")
-    is_json = b"".join(first[:200].split()).startswith((b'{"', b'[{"', b"{}"))
-    yield from (typed_files.read_json if is_json else delimited.read)(
-        chain([first], blocks), source
-    )
+    opening, blocks = b"".join(first[:200].split()), chain([first], blocks)
+    if opening.startswith(_MODEL):
+        raise DataError(
+            f"{source.name} is a model, not a table. Give a table in its place. "
+            "In Python, open a model with treegen.load."
+        )
+    if opening.startswith((b'{"', b'[{"', b"{}")):
+        source.has_header = False
+        yield from typed_files.read_json(blocks, source)
+    else:
+        yield from delimited.read(blocks, source)
 
 
 def _rewound(file: BinaryIO, start: bytes) -> BinaryIO:

@@ -105,4 +105,4 @@ def _is_well_quoted(lines: list[str], separator: str) -> bool:
 
 
 def _open_quote(row: int, source: Source) -> DataError:
-    return DataError(f"Row {row} of {source.name} opens a quote that is not closed. Correct it.")
+    return DataError(f"{source.row(row)} opens a quote that is not closed. Correct it.")

@@ -29,6 +29,9 @@ class Source:
     streaming: bool = False  # it comes in batches, and a text file's cells stay as typed
     is_file: bool = False  # names match despite case and spacing
     is_typed: bool = False  # people may have typed it, so cells are tidied too
+    has_header: bool = (
+        False  # its rows are numbered from the top of a page, not from the first datum
+    )
     separator: str | None = None
     typed_names: dict[str, str] = field(default_factory=dict)  # before they were tidied
     unnamed: set[str] = field(default_factory=set)  # columns that the reader had to name
@@ -45,6 +48,10 @@ class Source:
     @cached_property
     def verbatim(self) -> frozenset[str]:
         return frozenset(map(fold_name, self.textual))
+
+    def row(self, number: int) -> str:
+        """The start of a message about one row."""
+        return f"Row {number} of {self.name}" + " (counting the header)" * self.has_header
 
     def check_unpacking(self, packed: int, unpacked: int) -> None:
         if unpacked > max(limits.UNPACKING_ALLOWANCE, limits.MAX_UNPACKING_RATIO * packed):
@@ -108,7 +115,7 @@ class Table:
         """The start of a message about one cell."""
         row = int(row if self.kept is None else self.kept[row])
         number = row + 1 if self.row_numbers is None else self.row_numbers[row]
-        return f"Row {number} of {self.source.name}, column {quoted(name)}"
+        return f"{self.source.row(number)}, column {quoted(name)}"
 
     def find(self, name: str) -> str | None:
         """The column that a name stands for."""

@@ -62,7 +62,7 @@ def _parsed(text: bytes, line: int, source: Source) -> list[object]:
         return orjson.loads(text)
     except orjson.JSONDecodeError as error:
         raise DataError(
-            f"Row {line + error.lineno - 1} of {source.name} is not valid JSON. "
+            f"Line {line + error.lineno - 1} of {source.name} is not valid JSON. "
             "Write one object a line, with null for a missing value."
         ) from None
 
@@ -73,12 +73,12 @@ def _row(line: bytes, number: int, source: Source) -> dict[str, object]:
         steps = np.isin(marks, list(b"[{")).astype(np.int32) - np.isin(marks, list(b"]}"))
         if steps.cumsum().max() > MAX_JSON_NESTING:
             raise LimitError(
-                f"Row {number} of {source.name} nests over {MAX_JSON_NESTING} deep, which is the "
+                f"{source.row(number)} nests over {MAX_JSON_NESTING} deep, which is the "
                 "limit. Flatten it."
             )
     row = _parsed(line, number, source)
     if not isinstance(row, dict):
-        raise DataError(f"Row {number} of {source.name} is not an object. Write one a line.")
+        raise DataError(f"{source.row(number)} is not an object. Write one a line.")
     return row
 
 
