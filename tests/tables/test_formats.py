@@ -293,3 +293,19 @@ def test_a_model_file_is_not_taken_for_a_table(saved, tmp_path):
         treegen.evaluate(str(path), str(table))
     with pytest.raises(TreegenError, match="model.json is a model, not a table"):
         model.predict(path)
+
+
+def test_parquet_with_a_fixed_offset_gives_local_days(cli, tmp_path):
+    pa, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    times = [datetime(2024, 1, 31, hour, tzinfo=UTC) for hour in (23, 2)]
+    zones = {"east": "+05:30", "west": "-03:30", "whole": "+02:00"}
+    columns = {name: pa.array(times, pa.timestamp("ms", zone)) for name, zone in zones.items()}
+    parquet.write_table(pa.table(columns | {"y": ["a", "b"]}), path := tmp_path / "t.parquet")
+    assert columns_of(read(path)) == {
+        "east": [date(2024, 2, 1), date(2024, 1, 31)],
+        "west": [date(2024, 1, 31), date(2024, 1, 30)],
+        "whole": [date(2024, 2, 1), date(2024, 1, 31)],
+    }
+    treegen.fit(path, "y", prune="none").save(tmp_path / "model.json")
+    first = cli("predict", tmp_path / "model.json", path).out.splitlines()[1].split(",")
+    assert (first[0], first[4]) == ("2024-02-01T04:30:00+05:30", "a")
