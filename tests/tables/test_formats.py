@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 
 import treegen
 from tests.paths import EXAMPLES
-from tests.tables.reading import columns_of, content_of, noted, read, write_workbook
+from tests.tables.reading import columns_of, content_of, labels_of, noted, read, write_workbook
 from treegen import TreegenError
 from treegen.model.file import dumps
 
@@ -309,3 +310,49 @@ def test_parquet_with_a_fixed_offset_gives_local_days(cli, tmp_path):
     treegen.fit(path, "y", prune="none").save(tmp_path / "model.json")
     first = cli("predict", tmp_path / "model.json", path).out.splitlines()[1].split(",")
     assert (first[0], first[4]) == ("2024-02-01T04:30:00+05:30", "a")
+
+
+@pytest.mark.parametrize("date_1904", [False, True])
+def test_a_sheets_durations_and_times_are_not_dates(tmp_path, date_1904):
+    born = [date(1905, 3, 1), date(1950, 1, 1), date(1904, 6, 1)]
+    columns = {
+        "wait": ("[h]:mm", ["n/a", 1.5, 60.25]),
+        "lap": ("[mm]:ss.0", [0, 61.3 / 86_400, 1 / 24]),
+        "start": ("h:mm", [0, 0.25, 0.5]),
+        "born": ("yyyy-mm-dd", born),
+        "y": ("General", ["a", "b", "a"]),
+    }
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx", {"date_1904": date_1904}) as book:
+        sheet = book.add_worksheet()
+        for at, (name, (shown, cells)) in enumerate(columns.items(), 1):
+            sheet.write_column(2, at, [name, *cells], book.add_format({"num_format": shown}))
+    assert columns_of(read(tmp_path / "t.xlsx")) == {
+        "wait": [None, 36 * 3600, 1446 * 3600],
+        "lap": [0, 61.3, 3600],
+        "start": ["00:00:00", "06:00:00", "12:00:00"],
+        "born": born,
+    }
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        book.add_worksheet("Cover").merge_range("D5:D9", "Survey")
+        sheet = book.add_worksheet("Rows & more")
+        sheet.merge_range("B1:E2", "A tall title")
+        sheet.merge_range("B3:B4", "town")
+        sheet.merge_range("C3:D3", "Sizes")
+        sheet.write_row("C4", ["rate", "x"])
+        sheet.merge_range("E3:E4", "y")
+        sheet.merge_range("B5:B7", "Lyon")
+        sheet.write("B8", "Bonn")
+        sheet.merge_range("C6:C8", 0.1234567890123456)
+        sheet.write_column("D5", [5, None, 7, 9])
+        sheet.merge_range("E5:E6", "a")
+        sheet.merge_range("E7:E8", "b")
+    dataset = read(tmp_path / "t.xlsx")
+    assert labels_of(dataset) == ["a", "a", "b", "b"] and noted(dataset, "merged")
+    assert columns_of(dataset) == {
+        "town": ["Lyon", "Lyon", "Lyon", "Bonn"],
+        "rate": [None, *[0.1234567890123456] * 3],
+        "x": [5, None, 7, 9],
+    }

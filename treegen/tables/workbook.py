@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
 import polars as pl
@@ -13,12 +14,16 @@ from treegen.limits import MAX_SHEET_CELLS
 from treegen.tables import layout
 from treegen.tables.layout import HEAD_ROWS, ROW
 from treegen.tables.matching import Matcher
+from treegen.tables.merges import column_number, merged_rows
 from treegen.tables.notes import listed, quoted
 from treegen.tables.table import Source, Table
 
 _EXTENT = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d+)"')
-# A day at midnight, and a time of day alone, as fastexcel spells them.
-_PADDED = r"^(\d{4}-\d\d-\d\d) 00:00:00$|^1899-12-31 (\d\d:\d\d:\d\d)$"
+# fastexcel spells a duration or a time of day as a moment soon after the start of 1900 or 1904.
+_EARLY = r"^(?:1899|190\d)-\d\d-\d\d \d\d:"
+_MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
+_DAMAGE = (fastexcel.FastExcelError, zipfile.BadZipFile, ParseError, RuntimeError, ValueError)
+DAY_MS = 86_400_000
 
 
 def read_workbook(content: bytes, source: Source) -> Table:
@@ -27,22 +32,25 @@ def read_workbook(content: bytes, source: Source) -> Table:
             _check_sizes(content, source)
         book = fastexcel.read_excel(content)
         sheet, page = _choose_sheet(book, source)
-        numbers = _load(book, sheet, "float")[0]
+        numbers = _load(book, sheet, "float")
+        merged = merged_rows(content, sheet, page, numbers.selected_columns[0].absolute_index)
+        page = _with_times(page, book, sheet, source)
+        page = pl.DataFrame(map(_in_full, page, pl.DataFrame(numbers)))
     except TreegenError:
         raise
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, RuntimeError, ValueError):
+    except _DAMAGE:
         raise DataError(
             f"{source.name} is damaged, has a password, or is an archive but not a workbook. "
             "Unpack it, or save it again as .xlsx or CSV."
         ) from None
+    if merged:
+        page = page.with_columns(page.to_series(at).gather(rows) for at, rows in merged.items())
+        source.notes.say("Read a merged cell's value in each of its rows.")
     rows = _head(page, source)
     at = layout.find_header(rows, source)
     layout.note_titles(rows[: max(at, 0)], source)
     header = rows[at] if at >= 0 else [f"x{place}" for place in range(page.width)]
-    page = pl.DataFrame(map(_in_full, page, numbers)).with_columns(
-        pl.int_range(1, page.height + 1, eager=True).alias(ROW)
-    )
-    page = page.slice(at + 1)
+    page = page.with_columns(pl.int_range(1, page.height + 1, eager=True).alias(ROW)).slice(at + 1)
     if sum(map(bool, header)) > 1:
         page = page.filter(~layout.rows_equal(page, [""] * len(header)))
     [table] = layout.tables([page], header, source)
@@ -58,23 +66,20 @@ def _check_sizes(content: bytes, source: Source) -> None:
             with archive.open(name) as part:
                 extent = _EXTENT.search(part.read(4096))
             letters, rows = extent.groups() if extent else (b"", b"0")
-            columns = sum((letter - 64) * 26**at for at, letter in enumerate(letters[::-1]))
-            if columns * int(rows) > MAX_SHEET_CELLS:
+            if column_number(letters) * int(rows) > MAX_SHEET_CELLS:
                 raise LimitError(
                     f"A sheet of {source.name} reaches cell {(letters + rows).decode()}, past the "
                     f"limit of {MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
                 )
 
 
-def _load(book: Any, sheet: str, kind: str) -> tuple[pl.DataFrame, bool]:
-    """All the cells of a sheet as one type, and whether the sheet is visible."""
-    loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind)
-    return pl.DataFrame(loaded) if loaded.width else pl.DataFrame(), loaded.visible == "visible"
+def _load(book: Any, sheet: str, kind: str) -> Any:
+    """All the cells of a sheet as one type."""
+    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind)
 
 
 def _head(page: pl.DataFrame, source: Source) -> list[list[str]]:
     head = page.head(HEAD_ROWS + (source.options.header_row or 0))
-    head = head.select(pl.all().str.replace(_PADDED, "${1}${2}"))
     return [[cell or "" for cell in row] for row in head.iter_rows()]
 
 
@@ -83,9 +88,10 @@ def _choose_sheet(book: Any, source: Source) -> tuple[str, pl.DataFrame]:
     asked = source.options.sheet
     best = None
     for sheet in book.sheet_names if asked is None else [_named(book.sheet_names, asked, source)]:
-        page, visible = _load(book, sheet, "string")
-        if page.is_empty() or not (visible or asked is not None):
+        loaded = _load(book, sheet, "string")
+        if not (loaded.width and loaded.height) or (loaded.visible != "visible" and asked is None):
             continue
+        page = pl.DataFrame(loaded)
         rows = _head(page, source)
         reaches = (source.options.header_row or 0) <= len(rows)
         named = reaches and layout.named_columns(rows[layout.find_header(rows, source)], source)
@@ -110,8 +116,35 @@ def _named(sheets: list[str], asked: object, source: Source) -> str:
     raise DataError(f"There is no sheet {asked!r} in {source.name}. {suggest(asked, sheets)}")
 
 
+def _with_times(page: pl.DataFrame, book: Any, sheet: str, source: Source) -> pl.DataFrame:
+    """With durations as seconds and times of day as text, in place of dates around 1900."""
+    firsts = {
+        column.name: early.arg_max()
+        for column in page
+        if (early := column.str.contains(_EARLY)).any()
+    }
+    if not firsts:
+        return page
+    spans = pl.DataFrame(_load(book, sheet, "duration"))
+    # Only a cell's format tells a duration from a date, and it shows in the type that is guessed.
+    types = {
+        row: pl.DataFrame(book.load_sheet(sheet, header_row=None, skip_rows=row, n_rows=1)).schema
+        for row in set(firsts.values())
+    }
+    for name, row in firsts.items():
+        texts, span = page[name], spans[name].dt.total_milliseconds()
+        if types[row][name] == pl.Duration:
+            seconds = (span.cast(pl.String) + "e-3").cast(pl.Float64)  # rounds once, not twice
+            texts = seconds.cast(pl.String).str.strip_suffix(".0").fill_null(texts)
+            source.notes.say("Read durations as seconds.")
+        else:
+            texts = texts.str.slice(11).zip_with((span < DAY_MS).fill_null(False), texts)
+        page = page.with_columns(texts.alias(name))
+    return page
+
+
 def _in_full(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     """Cells as text, with every digit of the numbers that fastexcel's own text rounds."""
     rounded = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     exact = numbers.cast(pl.String).zip_with(rounded, texts).alias(texts.name)
-    return exact.str.replace(_PADDED, "${1}${2}")
+    return exact.str.replace(_MIDNIGHT, "${1}")
