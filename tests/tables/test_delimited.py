@@ -219,3 +219,32 @@ def test_any_bytes_are_read_or_refused_in_one_line(tmp_path_factory, content, he
         assert len(read(path)) > 0
     except TreegenError as error:
         assert "\n" not in str(error)
+
+
+GROUPS = (
+    "shop;rent;y\nA;1,5;10\nB;2;30\n{};3,5;40\nA;4;7\n{};4;7\nC;1;5\nB;1.000,5;8\n{};1.001,5;13\n"
+)
+
+
+@pytest.mark.parametrize("label", ["Subtotal", "North Total", "Total: North", "小计", "华北 汇总"])
+@pytest.mark.parametrize("end", ["", "Grand Total;1.009;60\n"])
+def test_subtotals_are_not_rows_of_data(saved, label, end):
+    dataset = read(saved(GROUPS.format(*[label] * 3) + end), task="regression")
+    assert dataset.answers.tolist() == [10, 30, 7, 5, 8]
+    assert noted(dataset, "Skipped subtotals: row 4, row 6, row 9")
+
+
+def test_subtotals_in_the_target_make_no_classes(saved):
+    rows = "5,a\n7,a\n12,a Total\n" + "2,b\n" * 600 + "1200,b Total\n1212,Grand Total\n"
+    assert labels_of(read(saved("x,y\n" + rows))) == ["a"] * 2 + ["b"] * 600
+
+
+def test_a_class_named_like_a_total_stays_though_one_row_adds_up(saved):
+    rows = "".join(f"1,dent\n1,dent\n{cars},total loss\n" for cars in (2, 1, 1))
+    dataset = read(saved("cars,y\n" + rows))
+    assert len(dataset) == 9 and not dataset.notes
+
+
+def test_a_total_that_does_not_add_up_is_kept_and_named(saved):
+    dataset = read(saved(GROUPS.format(*["Total"] * 3).replace("Total;4;7", "Total Oil;9;9")))
+    assert len(dataset) == 6 and noted(dataset, "do not add up", "row 6")

@@ -13,6 +13,7 @@ from treegen.dataset import Flags
 from treegen.errors import DataError
 from treegen.tables.matching import fold, fold_name
 from treegen.tables.notes import quoted
+from treegen.tables.subtotals import find_subtotals
 from treegen.tables.table import Source, Table
 from treegen.tables.tidying import GAP_WORDS, tidy
 from treegen.wording import counted
@@ -118,7 +119,7 @@ def rows_equal(page: pl.DataFrame, cells: Sequence[str]) -> Flags:
 def _table(
     page: pl.DataFrame, header: Sequence[str], names: list[str], source: Source, whole: bool
 ) -> Table:
-    columns = {}
+    page, columns = _without_subtotals(page, source), {}
     for place, (typed, name) in enumerate(zip(header, names, strict=True)):
         column = page.to_series(place)
         if not name:
@@ -141,6 +142,16 @@ def _without_headers(page: pl.DataFrame, header: Sequence[str], source: Source) 
     for number in page[ROW].filter(repeats):
         source.notes.name("Skipped repeats of the column names", f"row {number}")
     return page.filter(~repeats) if repeats.any() else page
+
+
+def _without_subtotals(page: pl.DataFrame, source: Source) -> pl.DataFrame:
+    first = _texts(page.row(0)) if page.height else []
+    worded = [place for place, text in enumerate(first) if not (place and _is_amount(text))]
+    rows, summed = find_subtotals(page, worded)
+    for number, is_sum in zip(page[ROW].gather(rows), summed, strict=True):
+        heading = "Skipped subtotals" if is_sum else "Kept, since they do not add up as totals"
+        source.notes.name(heading, f"row {number}")
+    return page.filter(~np.isin(np.arange(page.height), rows[summed])) if len(rows) else page
 
 
 def _texts(row: Sequence[Any]) -> list[str]:
