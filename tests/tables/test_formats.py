@@ -184,6 +184,32 @@ def test_a_target_that_is_still_in_the_frame_is_no_feature():
     assert list(columns_of(dataset)) == ["x"] and dataset.target.name == "label"
 
 
+@pytest.mark.parametrize("labels", [["a", "b"], [0, 1], [0.5, 2.5], [True, False], ["a", None]])
+@pytest.mark.parametrize("categorical", [False, True])
+def test_a_column_whose_values_are_given_as_the_target_is_left_out(labels, categorical):
+    table = pd.DataFrame({"x": np.arange(12) / 2, "y": labels * 6})
+    table = table.astype({"y": "category"}) if categorical else table
+    for target in (table.y.values, table.y.to_numpy(), table.y.tolist()):
+        dataset = read(table, target)
+        assert list(columns_of(dataset)) == ["x"] and noted(dataset, "copy of the target: 'y'")
+    assert list(columns_of(read(table, table.y.values, columns=["x", "y"]))) == ["x", "y"]
+
+
+def test_a_feature_that_may_only_happen_to_equal_the_target_is_kept_and_named():
+    tiny = read({"p": [0, 0, 1, 1], "q": [0, 1, 0, 1]}, [0, 1, 0, 1])
+    assert list(columns_of(tiny)) == ["p", "q"] and noted(tiny, "equals the target", "'q'")
+    array = np.arange(60.0).reshape(30, 2)
+    dataset = read(array, array[:, 1])
+    assert dataset.values is array and noted(dataset, "equals the target", "'x1'")
+    nearly = read({"p": [7] * 30, "q": [0, 1] * 15}, [0, 1] * 14 + [1, 1])
+    assert list(columns_of(nearly)) == ["p", "q"] and not nearly.notes
+
+
+def test_a_target_made_from_a_feature_is_pointed_out():
+    table = pd.DataFrame({"x": [5, 7], "label": ["a", "b"]})
+    assert noted(read(table, table["label"] == "a"), "named like the feature 'label'")
+
+
 @pytest.mark.parametrize(
     ("data", "target", "message"),
     [

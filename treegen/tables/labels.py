@@ -34,6 +34,11 @@ def attach(table: Table, given: Any, role: str) -> tuple[Table, str]:
     name = own_name if own_name and isinstance(own_name, str) else role
     if name == own_name and name in table.columns and _same(table.columns[name], values):
         return table, name  # the frame still holds its target, which must not become a feature
+    if name == own_name and name in table.columns and role == "target":
+        table.source.notes.say(
+            f"The target is named like the feature {quoted(name)}. "
+            "If it was made from that column, leave the column out with --ignore."
+        )
     while name in table.columns:
         name += "_"
     return table.with_column(name, values), name

@@ -19,10 +19,15 @@ from treegen.tables.sources import open_table
 from treegen.tables.table import Table
 
 FEW_ROWS = 50  # up to here, text that never repeats may still be a true category
+CHANCE_ROWS = 10  # up to here, a true feature may equal the target by chance
 NEARLY_ALL = 0.9
 CELLS_AT_ONCE = 1 << 17
 # Under these names, a count of the rows is known for what it is even if it is not the first column.
 ROW_NAMES = ("#", "id", "index", "no.", "row", "rowid", "rownumber", "序号", "编号", "序號", "編號")
+_COPY = "a copy of the target"
+_KEPT_COPY = "Kept as a feature, though it equals the target (--ignore leaves it out)"
+
+Typed = Numbers | Coded
 
 
 def read_dataset(data: Any, target: Any, options: ReadOptions = DEFAULTS) -> Dataset:
@@ -52,11 +57,17 @@ def read_dataset(data: Any, target: Any, options: ReadOptions = DEFAULTS) -> Dat
     described, answers = read_target(labels, table, target_name, bool(gaps.any()))
     _note_lookalikes(described.classes, table, target_name)
 
+    # Labels that come apart from the table may still be in it.
+    apart = None if target_name in whole.columns else labels
     array = whole.array
     if array is not None and array.dtype.kind in "iuf" and not (types or options.missing):
         features, values = _from_numbers(array, names, table)
+        if isinstance(apart, Numbers):
+            for at in np.flatnonzero(values[0] == apart.values[0]):
+                if _is_copy(Numbers(values[:, at]), apart):
+                    table.source.notes.name(_KEPT_COPY, quoted(names[at]))
     else:
-        features, values = _from_columns(whole, table, names, types)
+        features, values = _from_columns(whole, table, names, types, apart)
     return Dataset(features, described, values, answers, weights, tuple(table.source.notes))
 
 
@@ -91,11 +102,11 @@ def as_doubles(array: Any) -> Floats:
 
 
 def _from_columns(
-    whole: Table, table: Table, names: list[str], types: dict[str, str]
+    whole: Table, table: Table, names: list[str], types: dict[str, str], labels: Typed | None
 ) -> tuple[tuple[Feature, ...], Floats]:
     values = np.empty((len(table), len(names)), order="F")
     features: list[Feature] = []
-    for name, column in _worth_keeping(whole, table, names, types):
+    for name, column in _worth_keeping(whole, table, names, types, labels):
         held, gaps = values[:, len(features)], column.gaps()
         n_missing = int(np.count_nonzero(gaps))
         if isinstance(column, Coded):
@@ -115,30 +126,37 @@ def store(held: Floats, values: Any, gaps: Flags) -> None:
 
 
 def _worth_keeping(
-    whole: Table, table: Table, names: list[str], types: dict[str, str]
-) -> Iterator[tuple[str, Numbers | Coded]]:
+    whole: Table, table: Table, names: list[str], types: dict[str, str], labels: Typed | None
+) -> Iterator[tuple[str, Typed]]:
     """The columns, typed, without those that would poison a tree. One is always kept."""
     insisted = set(names if table.source.options.columns else types)
-    dropped: list[tuple[str, Numbers | Coded, str]] = []
+    dropped: list[tuple[str, Typed, str]] = []
     for name in names:
         column = as_type(table, name, types.get(name))
         if isinstance(column, Coded):
             column = column.relabelled(column.levels)
-        if name not in insisted and (flaw := _flaw(column, whole, name)):
+        is_copy = labels is not None and _is_copy(column, labels)
+        if name not in insisted and (flaw := _flaw(column, whole, name, is_copy)):
             dropped.append((name, column, flaw))
         else:
+            if is_copy and name not in insisted:
+                table.source.notes.name(_KEPT_COPY, quoted(name))
             yield name, column
     if len(dropped) == len(names):
-        best = max(reversed(dropped), key=lambda each: not each[1].gaps().all())
+        best = max(reversed(dropped), key=lambda it: (not it[1].gaps().all(), it[2] != _COPY))
+        if best[2] == _COPY:
+            table.source.notes.name(_KEPT_COPY, quoted(best[0]))
         dropped = [each for each in dropped if each is not best]
         yield best[:2]
     for name, _, flaw in dropped:
         table.source.notes.name(f"Left out {flaw}", quoted(name))
 
 
-def _flaw(column: Numbers | Coded, whole: Table, name: str) -> str | None:
+def _flaw(column: Typed, whole: Table, name: str, is_copy: bool) -> str | None:
     if whole.array is not None and isinstance(column, Numbers):
         return None  # its columns go by position, so a later array must have them all
+    if is_copy and len(whole) > CHANCE_ROWS:
+        return _COPY
     if name in whole.source.unnamed:
         return "columns with no name"
     present = int(np.count_nonzero(~column.gaps()))
@@ -154,7 +172,18 @@ def _flaw(column: Numbers | Coded, whole: Table, name: str) -> str | None:
     return None
 
 
-def _counts_rows(column: Numbers | Coded, whole: Table, name: str) -> bool:
+def _is_copy(column: Typed, labels: Typed) -> bool:
+    """Whether a column holds the labels. The first rows spare most columns the whole comparison."""
+    return all(np.array_equal(_raw(column, rows), _raw(labels, rows)) for rows in (20, None))
+
+
+def _raw(column: Typed, rows: int | None) -> Any:
+    if isinstance(column, Numbers):
+        return column.values[:rows]
+    return np.array([*column.levels, None], object)[column.codes[:rows]]
+
+
+def _counts_rows(column: Typed, whole: Table, name: str) -> bool:
     """Whether a column counts up by one, over the rows in use or over all of them."""
     if isinstance(column, Coded):  # such as 001, 002, 003
         if not all(isinstance(level, str) and level.isdecimal() for level in column.levels):
