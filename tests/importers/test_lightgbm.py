@@ -150,3 +150,12 @@ def test_empty_text_as_a_category_of_its_own_is_refused():
     table = pd.DataFrame({"town": pd.Categorical(["", "a", None] * 20)})
     with pytest.raises(UnsupportedError, match="tells '' from nan in 'town'"):
         treegen.import_model(estimator("regression").fit(table, [9, 1, 1] * 20))
+
+
+def test_a_flag_keeps_its_exact_cut_until_the_user_says_what_it_holds(capsys):
+    table = pd.DataFrame({"member": [False, True] * 30, "visits": np.arange(60) // 20})
+    fitted = estimator("regression").fit(table, table["member"] * 5 + table["visits"])
+    assert_agrees(fitted, table.astype(float))
+    assert "zero: 'member'. For a column" in capsys.readouterr().err
+    model = assert_agrees(fitted, table, categories={"member": [False, True]})
+    assert "member is true" in treegen.export(model, "rules") and not capsys.readouterr().err

@@ -202,3 +202,11 @@ def test_the_check_catches_a_subclass_that_predicts_otherwise():
     table, answers = penguins("binary")
     with pytest.raises(MismatchError):
         treegen.import_model(Cautious(5, random_state=0).fit(table[NUMBERS], answers))
+
+
+@pytest.mark.parametrize("kind", [tree.DecisionTreeClassifier, ensemble.GradientBoostingRegressor])
+def test_importances_are_scikit_learns_where_both_measure_the_outputs(kind):
+    table, answers = penguins(gaps=False)
+    fitted = kind(random_state=0)
+    shares = treegen.import_model(fitted.fit(table[NUMBERS], answers)).importances
+    assert [shares[name] for name in NUMBERS] == pytest.approx(fitted.feature_importances_)

@@ -13,6 +13,7 @@ from treegen.importers.checking import check
 from treegen.importers.columns import Column, Input, check_labels, is_gap, plain
 from treegen.importers.errors import refuse
 from treegen.importers.grafting import graft
+from treegen.importers.lightgbm import ZERO
 from treegen.importers.options import ImportOptions
 from treegen.importers.source import BinaryTree, Source
 from treegen.model.ensemble import Ensemble
@@ -21,6 +22,7 @@ from treegen.model.soundness import Unsound, check_model, check_schema
 from treegen.model.tree import Tree
 from treegen.progress import note
 from treegen.schema import Target
+from treegen.tables.notes import listed
 
 JUST_ABOVE_ZERO = 1e-60  # far below any score, and still a number that every database reads
 
@@ -61,7 +63,22 @@ def assemble(source: Source, options: ImportOptions) -> Model:
     except Unsound as fault:
         raise refuse(f"this {source.name}", f"treegen cannot hold it, as {fault}.") from None
     checked = 0 if source.judge is None else check(model, source, inputs, order)
+    if source.name.startswith("LightGBM"):
+        _note_flags(model)
     return replace(model, provenance=replace(model.provenance, options={"checked_rows": checked}))
+
+
+def _note_flags(model: Model) -> None:
+    """Name the numbers that are cut only at zero. Only the user knows if they are yes or no."""
+    cuts = np.concatenate([tree.keys for tree in model.trees])
+    places = np.concatenate([tree.feature[tree.key_owner] for tree in model.trees])
+    flags = np.setdiff1d(places[cuts == ZERO], places[cuts != ZERO])
+    if names := [model.features[place].name for place in flags]:
+        note(
+            f"Cut only at 1e-35, which is LightGBM's zero: {listed(map(repr, names))}. "
+            f"For a column of two values, --categories {names[0]}=false,true (or =0,1) "
+            "gives plainer rules."
+        )
 
 
 def _prepared(
