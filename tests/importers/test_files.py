@@ -139,3 +139,16 @@ def test_the_input_is_never_overwritten(saved, cli):
 )
 def test_labels_on_the_command_line_take_their_type(text, labels):
     assert list(map(repr, _labels(text))) == list(map(repr, labels))
+
+
+def test_a_dash_is_standard_output_and_spaces_after_commas_are_dropped(saved, cli):
+    run = cli("import", saved / "light.txt", "--classes", "no, yes", "-o", "-")
+    assert json.loads(run.out)["target"]["classes"] == ["no", "yes"]
+
+
+@pytest.mark.parametrize("name", ["light.txt", "xgb.json"])
+def test_a_model_in_the_wrong_place_is_called_what_it_is(name, saved, tmp_path, cli):
+    own = tmp_path / "own.json"
+    treegen.import_model(saved / name).save(own)
+    assert "own.json is already a treegen model" in cli("import", own).err
+    assert f"{name} is a model, not a table" in cli("predict", own, saved / name).err

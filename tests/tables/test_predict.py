@@ -104,3 +104,8 @@ def test_no_input_is_overwritten(cli, fitted, saved):
 def test_the_output_is_not_given_a_misleading_name(cli, fitted, saved, tmp_path):
     run = cli("predict", fitted(), saved("x\n1\n"), "-o", tmp_path / "out.xlsx")
     assert run.status == 2 and "writes CSV" in run.err
+
+
+def test_a_table_must_be_named(cli, fitted):
+    run = cli("predict", fitted())
+    assert run.status == 2 and "Name one after the model" in run.err

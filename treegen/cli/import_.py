@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from treegen.cli.console import is_standard
 from treegen.cli.options import with_options
 from treegen.importers import import_model
 from treegen.importers.errors import MismatchError
@@ -27,8 +28,8 @@ def command(
     from treegen.model.file import dumps
     from treegen.outputs import check_output
 
-    if output is not None:
-        check_output(output, file)
+    output = None if is_standard(output) else output
+    check_output(output, file)
     try:
         model = import_model(file, **options)
     except MismatchError as error:

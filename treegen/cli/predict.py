@@ -7,6 +7,7 @@ from typing import Annotated, Any, BinaryIO
 
 import typer
 
+from treegen.cli.console import is_standard
 from treegen.cli.options import with_options
 from treegen.errors import OptionError
 from treegen.files import replacing
@@ -14,7 +15,10 @@ from treegen.outputs import check_output
 from treegen.progress import note, track
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
 
-_NOT_CSV = (".xlsx", ".xls", ".parquet", ".json", ".jsonl", ".gz", ".zip")
+_NOT_CSV = (
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".feather", ".arrow"),
+    *(".json", ".jsonl", ".ndjson", ".gz", ".zip", ".bz2", ".xz", ".zst"),
+)
 
 
 @with_options(ReadOptions, without=(*LEARNING_ONLY, "weights", "sample"))
@@ -34,6 +38,8 @@ def command(
     from treegen.tables.sources import read_batches
     from treegen.tables.table import Source
 
+    if data is None and "db" not in options:
+        raise OptionError("No table was given. Name one after the model, or give - or --db.")
     suffix = Path(output or "").suffix.lower()
     if suffix in _NOT_CSV:
         raise OptionError(f"predict writes CSV, not {suffix}. End the output's name in .csv.")
@@ -51,4 +57,4 @@ def command(
 
 
 def _opened(output: str | None) -> AbstractContextManager[BinaryIO]:
-    return nullcontext(sys.stdout.buffer) if output in (None, "-") else replacing(output)
+    return nullcontext(sys.stdout.buffer) if is_standard(output) else replacing(str(output))

@@ -11,7 +11,7 @@ from treegen.schema import Label
 
 
 def _texts(listed: str) -> list[str]:
-    return next(csv.reader([listed]), [])
+    return next(csv.reader([listed], skipinitialspace=True), [])
 
 
 def _labels(listed: str) -> Sequence[Label]:

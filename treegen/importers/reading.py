@@ -90,7 +90,7 @@ def _read_file(path: Path, allow_pickle: bool) -> Source:
     if len(content) > limits.MAX_MODEL_BYTES:
         raise LimitError(f"{path} is over {limits.MAX_MODEL_BYTES:,} bytes. Use a smaller model.")
     try:
-        source = _parsed(content)
+        source = _parsed(path, content)
     except TreegenError:
         raise
     except (
@@ -118,7 +118,7 @@ def _read_file(path: Path, allow_pickle: bool) -> Source:
     return _read_object(_unpickled(path, content))
 
 
-def _parsed(content: bytes) -> Source | None:
+def _parsed(path: Path, content: bytes) -> Source | None:
     if content.startswith((b"tree\n", b"tree\r\n")):
         return lightgbm.read_text(content.decode())
     if content.startswith(b"{L"):
@@ -126,6 +126,8 @@ def _parsed(content: bytes) -> Source | None:
     if not content.lstrip().startswith(b"{"):
         return None
     document = json.loads(content)
+    if document.get("format") == "treegen":
+        raise ModelFileError(f"{path} is already a treegen model. Use it as it is, with no import.")
     if "learner" in document:
         return xgboost.read_document(document, content)
     return lightgbm.read_dump(document) if "tree_info" in document else None

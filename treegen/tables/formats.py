@@ -20,7 +20,13 @@ from treegen.tables.text import BLOCK_BYTES, as_utf8
 
 _FAILURES = (OSError, EOFError, zlib.error, pl.exceptions.PolarsError, pl.exceptions.PanicException)
 _GZIP = b"\x1f\x8b"
-_MODEL = b'{"format":"treegen","format_version"'
+# How the files of treegen, LightGBM (two kinds) and XGBoost start, spaces aside.
+_MODELS = (
+    b'{"format":"treegen","format_version"',
+    b"treeversion=v",
+    b'{"name":"tree","version":"v',
+    b'{"learner":{"attributes"',
+)
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -73,10 +79,10 @@ def _read(file: BinaryIO, source: Source) -> Iterator[Table]:
     if not first.strip():
         raise DataError(f"There is nothing in {source.name}. Give a table with a header and rows.")
     opening, blocks = b"".join(first[:200].split()), chain([first], blocks)
-    if opening.startswith(_MODEL):
+    if opening.startswith(_MODELS):
         raise DataError(
             f"{source.name} is a model, not a table. Give a table in its place. "
-            "In Python, open a model with treegen.load."
+            "In Python, treegen.load and treegen.import_model open models."
         )
     if opening.startswith((b'{"', b'[{"', b"{}")):
         source.has_header = False

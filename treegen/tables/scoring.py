@@ -173,7 +173,8 @@ def _column_names(table: Table, features: Sequence[Feature], needed: set[int]) -
             table.source.notes.name("Matched columns", f"{quoted(name)} as {quoted(feature)}")
     if lacking := [own[place] for place in sorted(needed) if names[place] is None]:
         near = get_close_matches(lacking[0], table.columns.keys() - set(names), n=1)
-        cure = f"Rename {quoted(near[0])} if that is the one" if near else "Add it, even if empty"
+        add = f"Add {'it' if len(lacking) == 1 else 'them'}, even if empty"
+        cure = f"Rename {quoted(near[0])} if that is the one" if near else add
         raise DataError(
             f"The model needs {'column' if len(lacking) == 1 else 'columns'} "
             f"{listed(map(quoted, lacking))}, which {table.source.name} lacks. {cure}."
