@@ -37,7 +37,7 @@ def merged_rows(content: bytes, sheet: str, page: pl.DataFrame, left: int) -> di
         blank = np.flatnonzero(rows_equal(page, [""] * page.width))
         for rows in origins.values():
             rows[blank] = blank
-    return origins
+    return {at: rows for at, rows in origins.items() if (rows != np.arange(page.height)).any()}
 
 
 def _sheet_xml(content: bytes, sheet: str) -> bytes:

@@ -21,7 +21,7 @@ def find_subtotals(page: pl.DataFrame, places: Sequence[int]) -> tuple[Ints, Fla
     There are none unless most of them are, since "total loss" may be a category.
     """
     rows = _labelled(page, places)
-    for amounts in _amounts(page) if len(rows) else ():
+    for amounts in _amounts(page, rows) if len(rows) else ():
         totals, parts = amounts[rows], amounts.copy()
         parts[rows] = 0
         ends = np.append(0, parts.cumsum()[rows])
@@ -44,11 +44,14 @@ def _labelled(page: pl.DataFrame, places: Sequence[int]) -> Ints:
     return np.flatnonzero(flags)
 
 
-def _amounts(page: pl.DataFrame) -> Iterator[Floats]:
-    """Each column as numbers, under either decimal mark, with zero for anything else."""
-    for mark in ".,":
-        for column in page.get_columns()[:-1]:
-            if column.dtype == pl.String:
-                digits = column.str.replace_all(f"[^0-9{mark}-]", "").str.replace(",", ".")
-                column = digits.cast(pl.Float64, strict=False)
-            yield np.nan_to_num(column.to_numpy(), posinf=0, neginf=0)
+def _amounts(page: pl.DataFrame, rows: Ints) -> Iterator[Floats]:
+    """The columns with numbers in these rows, by either decimal mark, with zero for other cells."""
+    for column in page.get_columns()[:-1]:
+        readings = [column.cast(pl.Float64, strict=False)]
+        if readings[0].null_count() > column.null_count():
+            if not column.gather(rows).str.contains("[0-9]").any():
+                continue
+            digits = (column.str.replace_all(f"[^0-9{mark}-]", "") for mark in ".,")
+            readings = [it.str.replace(",", ".").cast(pl.Float64, strict=False) for it in digits]
+        for numbers in readings:
+            yield np.nan_to_num(numbers.to_numpy(), posinf=0, neginf=0)
