@@ -78,6 +78,14 @@ def _from_pandas(series: Any) -> Column:
     return _from_objects(series.tolist())
 
 
+def fixed_offset(dtype: Any) -> datetime.timedelta | None:
+    """The offset of a zone such as +05:30, which Polars can hold but not compute with."""
+    zone = getattr(dtype, "time_zone", None) or ""
+    if not zone.startswith(("+", "-")):
+        return None
+    return datetime.datetime.strptime(zone, "%z").utcoffset()
+
+
 def _from_arrow(values: Any) -> Column:
     import polars as pl
 
@@ -99,6 +107,8 @@ def _from_polars(series: Any) -> Column:
         return Coded(coded.codes, coded.levels, declared=True)
     if dtype == pl.Boolean:
         return Numbers(series.cast(pl.Float64).to_numpy(), "boolean")
+    if (offset := fixed_offset(dtype)) is not None:
+        return _from_numpy(series.to_numpy() + np.timedelta64(offset))
     if dtype == pl.Datetime:
         return _from_numpy(series.dt.replace_time_zone(None).to_numpy())
     if dtype in (pl.Decimal, pl.Int128):  # through text, which rounds once

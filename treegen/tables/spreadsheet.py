@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from treegen.tables.memory import fixed_offset
+
 _FORMULA = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 # A signed number, or a sign alone, is read as it is.
 _HARMLESS = (
@@ -31,11 +33,12 @@ def csv_bytes(
 
 
 def _inert(column: pl.Series) -> pl.Series:
-    if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Date, pl.Datetime, pl.Time):
-        return column
-    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
+    dtype = column.dtype
+    if dtype.is_nested() or dtype in (pl.Binary, pl.Duration, pl.Object) or fixed_offset(dtype):
         texts = [None if cell is None else str(cell) for cell in column.to_list()]
         column = pl.Series(column.name, texts, pl.String)
+    elif dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime, pl.Time):
+        return column
     column = column.cast(pl.String)
     # Casting is far quicker than a pattern, and clears a column of numbers at once.
     if column.head(20).cast(pl.Float64, strict=False).null_count() < 10:

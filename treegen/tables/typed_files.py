@@ -3,7 +3,6 @@
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from itertools import chain
 from typing import BinaryIO
 
@@ -22,31 +21,14 @@ def read_parquet(file: BinaryIO, source: Source) -> Iterator[Table]:
     # Without this, Polars panics at a zone such as +05:30, and has no keyword to say otherwise.
     os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
     scan = pl.scan_parquet(file)
-    schema = scan.collect_schema()
+    names = scan.collect_schema().names()
     length = scan.select(pl.len()).collect().item()
-    source.check_size(length, len(schema))
-    source.unnamed.update(name for name in schema if name.startswith("__index_level_"))
-    frames: Iterable[pl.DataFrame]
-    if source.streaming and length * len(schema) > BATCH_CELLS:
-        frames = scan.collect_batches(chunk_size=BATCH_CELLS // len(schema))
+    source.check_size(length, len(names))
+    source.unnamed.update(name for name in names if name.startswith("__index_level_"))
+    if source.streaming and length * len(names) > BATCH_CELLS:
+        yield from _tables(scan.collect_batches(chunk_size=BATCH_CELLS // len(names)), source)
     else:
-        frames = [scan.collect()]
-    zones = {name: getattr(kind, "time_zone", None) or "" for name, kind in schema.items()}
-    offsets = {name: zone for name, zone in zones.items() if zone.startswith(("+", "-"))}
-    yield from _tables(
-        (
-            part.with_columns(_spelt(part[n], zone) for n, zone in offsets.items())
-            for part in frames
-        ),
-        source,
-    )
-
-
-def _spelt(times: pl.Series, offset: str) -> pl.Series:
-    """Times as ISO text, since Polars can do nothing with them at a fixed offset."""
-    utc = times.to_physical().cast(pl.Datetime(times.dtype.time_unit))  # type: ignore[attr-defined]
-    local = utc + datetime.strptime(offset, "%z").utcoffset()
-    return local.dt.to_string(f"%FT%T%.f{offset}")
+        yield from _tables([scan.collect()], source)
 
 
 def read_json(blocks: Iterator[bytes], source: Source) -> Iterator[Table]:
