@@ -123,3 +123,8 @@ def test_damage_to_packed_numbers_is_named(packing, column, text, cause):
 def test_a_file_name_is_no_model(job):
     with pytest.raises(treegen.TreegenError, match="treegen.load"):
         getattr(treegen, job)(SAVED / "version-1-tree.json")
+
+
+def test_a_table_given_for_a_model_is_not_called_damaged():
+    with pytest.raises(treegen.TreegenError, match="not a treegen model file. Give the model"):
+        loads(b"x,y\n1,a\n")

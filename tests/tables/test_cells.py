@@ -230,5 +230,11 @@ def test_a_year_that_is_no_day_shows_the_order(column, cells):
 
 
 def test_one_mistyped_date_does_not_settle_the_order(column):
-    with pytest.raises(TreegenError, match="--date-order dmy or ymd"):
+    with pytest.raises(TreegenError, match="Row 31 .*30/02/24"):
         column([f"{day:02}/02/24" for day in range(1, 31)])
+
+
+@pytest.mark.parametrize("spelling", ["{d:02}/{m:02}/24", "{d:02}.{m:02}.24", "{m}/{d}/24"])
+def test_a_year_of_dates_shows_where_its_two_digit_year_is(column, spelling):
+    days = [date(2024, 1 + n % 12, 3 * n + 1) for n in range(10)]
+    assert column([spelling.format(d=day.day, m=day.month) for day in days]) == days

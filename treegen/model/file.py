@@ -89,16 +89,19 @@ def load(path: StrPath) -> Model:
 
 def loads(text: bytes, source: str = "The text") -> Model:
     cure = "Restore it, or make it again with `treegen fit`."
+    text = text.removeprefix(b"\xef\xbb\xbf")
     try:
-        document = orjson.loads(text.removeprefix(b"\xef\xbb\xbf"))
+        document = orjson.loads(text)
     except orjson.JSONDecodeError as error:
-        raise ModelFileError(
-            f"{source} is damaged or is not a model file: its JSON breaks at line {error.lineno}. "
-            + cure
-        ) from None
+        if text[:100].lstrip()[:1] in (b"", b"{"):
+            raise ModelFileError(
+                f"{source} is damaged: its JSON breaks at line {error.lineno}. {cure}"
+            ) from None
+        document = None
     if not isinstance(document, dict) or document.get("format") != "treegen":
         raise ModelFileError(
-            f"{source} is not a treegen model file. Make one with `treegen fit` or `import`."
+            f"{source} is not a treegen model file. Give the model first, or make one with "
+            "`treegen fit` or `treegen import`."
         )
     version = document.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:

@@ -13,6 +13,7 @@ from treegen.tables.notes import quoted
 from treegen.tables.table import Table
 
 SLIPS = 0.05  # an order is not ruled out by so small a share of dates, which may be mistyped
+MANY_YEARS = 8
 
 _TIME = r"(?i)(?:T|,? +)[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?(?: ?[AP]M)?"
 _ZONE = r" ?(?:Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)?$"
@@ -67,6 +68,8 @@ def _order(unclear: list[str], texts: pl.Series, table: Table, name: str) -> str
     fits = [order for order in days if days[order].count(None) <= most]
     if "." in unclear[0] and fits[:2] == ["dmy", "mdy"]:
         fits.remove("mdy")  # nobody puts the month first between points
+    if fits[0] != "ymd" and _starts_with_no_year(unclear):
+        fits = [order for order in fits if order != "ymd"]
     for at, text in enumerate(unclear):
         if len({days[order][at] for order in fits}) > 1:
             raise DataError(
@@ -77,6 +80,12 @@ def _order(unclear: list[str], texts: pl.Series, table: Table, name: str) -> str
     if len(fits) == 1:
         source.date_orders[name] = fits[0]
     return fits[0]
+
+
+def _starts_with_no_year(dates: list[str]) -> bool:
+    """Whether, with the year first, these would be many years but only a few days of the month."""
+    first, _, last = map(set, zip(*(re.split("[-/.]", text) for text in dates), strict=True))
+    return len(first) >= MANY_YEARS and len(first) > len(last)
 
 
 def _day(text: str, order: str, asked: bool) -> int | None:

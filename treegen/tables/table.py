@@ -29,9 +29,7 @@ class Source:
     streaming: bool = False  # it comes in batches, and a text file's cells stay as typed
     is_file: bool = False  # names match despite case and spacing
     is_typed: bool = False  # people may have typed it, so cells are tidied too
-    has_header: bool = (
-        False  # its rows are numbered from the top of a page, not from the first datum
-    )
+    has_header: bool = False  # its rows are numbered from the top of a page
     separator: str | None = None
     typed_names: dict[str, str] = field(default_factory=dict)  # before they were tidied
     unnamed: set[str] = field(default_factory=set)  # columns that the reader had to name
