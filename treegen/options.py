@@ -1,5 +1,6 @@
 """Options declared once, as dataclass fields, for both Python keywords and the command line."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import field, fields
 from typing import Any
@@ -17,22 +18,35 @@ def option(default: Any, help: str, **rules: Any) -> Any:
 
 
 def check(options: Any) -> None:
-    """Refuse a value outside the rules of its `option`."""
-    from numbers import Integral, Real
-
+    """Refuse a value outside the rules of its `option`, and hold each as a plain Python value."""
     for part in fields(options):
-        value, rules = getattr(options, part.name), part.metadata
+        name, value, rules = part.name, plain(getattr(options, part.name)), part.metadata
         if value is None and part.default is None:
             continue
-        if "choices" in rules and value not in rules["choices"]:
-            raise OptionError(f"Unknown {part.name} {value!r}. {suggest(value, rules['choices'])}")
+        if "choices" in rules and not (isinstance(value, str) and value in rules["choices"]):
+            raise OptionError(f"Unknown {name} {shown(value)}. {suggest(value, rules['choices'])}")
+        if isinstance(part.default, bool) and not isinstance(value, bool):
+            raise OptionError(f"{name} is {shown(value)}. Give True or False.")
         if "least" in rules:
-            least, most = rules["least"], rules.get("most", float("inf"))
+            least, most = rules["least"], rules.get("most", sys.float_info.max)
             whole = isinstance(least, int)
-            if not isinstance(value, Integral if whole else Real) or not least <= value <= most:
+            if type(value) not in (int, type(least)) or not least <= value <= most:
                 span = f"from {least} to {most}" if "most" in rules else f"of {least} or more"
                 kind = "a whole number" if whole else "a number"
-                raise OptionError(f"{part.name} is {value!r}. Give {kind} {span}.")
+                raise OptionError(f"{name} is {shown(value)}. Give {kind} {span}.")
+            value = type(least)(value)
+        object.__setattr__(options, name, value)
+
+
+def plain(value: Any) -> Any:
+    """A NumPy scalar as Python's own, which cannot overflow and can be saved."""
+    return value.item() if getattr(value, "shape", None) == () else value
+
+
+def shown(value: Any) -> str:
+    """A value for a one-line message."""
+    text = repr(value)
+    return text if len(text) <= 60 and "\n" not in text else f"of type {type(value).__name__}"
 
 
 def names_in(*groups: type) -> set[str]:

@@ -107,6 +107,14 @@ def test_class_weights(weight, share):
     assert model.predict_proba({"x": [1.5]})[0, 1] == pytest.approx(share)
 
 
+def test_numpy_scalars_give_the_file_that_plain_numbers_give():
+    plain = {"seed": 127, "n_trees": 2, "max_features": 0.5, "bootstrap": False, "min_gain": 0}
+    kinds = (np.int8, np.uint8, np.float32, np.bool_, np.float16)
+    scalars = {name: kind(plain[name]) for name, kind in zip(plain, kinds, strict=True)}
+    one, another = (dumps(treegen.fit(TABLE, "y", "forest", **it)) for it in (plain, scalars))
+    assert one == another
+
+
 def test_gaps_learn_their_side():
     for label in "ab":
         model = unpruned({"x": [1.5, 2.5, 8.5, 9.5, None], "y": ["a", "a", "b", "b", label]})
@@ -153,6 +161,14 @@ def test_a_tree_a_thousand_deep():
         ({"class_weight": {"7": 2}}, "names no class"),
         ({"class_weight": {0: -1}}, "above 0"),
         ({"algorithm": "forest", "max_features": 1.5}, "max_features"),
+        ({"algorithm": "forest", "max_features": True}, "max_features"),
+        ({"algorithm": "forest", "bootstrap": "no"}, "True or False"),
+        ({"max_depth": True}, "whole number"),
+        ({"min_samples_leaf": 10**400}, "whole number"),
+        ({"alpha": np.inf}, "alpha is inf"),
+        ({"criterion": np.array([1, 2])}, "Unknown criterion"),
+        ({"class_weight": np.ones((3, 3))}, "class_weight is of type ndarray"),
+        ({"class_weight": {0: True}}, "above 0"),
     ],
 )
 def test_bad_options_are_explained(options, cause):

@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from treegen.dataset import Dataset, Floats, Ints
-from treegen.errors import OptionError
 from treegen.learners.learner import Sample
 from treegen.learners.options import ForestOptions
 from treegen.learners.pruning.losses import leaves_reached
@@ -18,23 +16,19 @@ from treegen.progress import track
 from treegen.threads import each
 
 
-def features_per_split(wanted: Any, dataset: Dataset) -> int:
+def features_per_split(wanted: str | float | None, dataset: Dataset) -> int:
     count = len(dataset.features)
+    if isinstance(wanted, int):
+        return min(wanted, count)
+    if isinstance(wanted, float):
+        return max(1, int(wanted * count))
     named = {
         None: math.sqrt(count) if dataset.target.classes else count / 3,
         "sqrt": math.sqrt(count),
         "log2": math.log2(count),
         "all": count,
     }
-    if isinstance(wanted, int | np.integer) and wanted >= 1:
-        return min(int(wanted), count)
-    if isinstance(wanted, float) and 0 < wanted <= 1:
-        return max(1, int(wanted * count))
-    if isinstance(wanted, str | None) and wanted in named:
-        return max(1, int(named[wanted]))
-    raise OptionError(
-        f"max_features is {wanted!r}. Give a count, a share up to 1.0, 'sqrt', 'log2' or 'all'."
-    )
+    return max(1, int(named[wanted]))
 
 
 def learn_forest(

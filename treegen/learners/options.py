@@ -1,11 +1,12 @@
 """The options of `fit`. Importing this stays cheap, because `--help` needs it."""
 
+import sys
 from dataclasses import dataclass
 from typing import Any
 
 from treegen.errors import OptionError
 from treegen.limits import MAX_DEPTH, MAX_TREES
-from treegen.options import check, option
+from treegen.options import check, option, plain, shown
 
 LEARNERS = ("cart", "c45", "id3")
 ALGORITHMS = (*LEARNERS, "forest", "rules")
@@ -23,6 +24,20 @@ def _parse_class_weight(text: str) -> str | dict[str, float]:
         raise OptionError(
             f"class_weight is {text!r}. Write 'balanced' or 'bad=5,good=1'."
         ) from None
+
+
+def _checked_class_weight(given: Any) -> str | dict[Any, float] | None:
+    if given is None or (isinstance(given, str) and given == "balanced"):
+        return given
+    if not hasattr(given, "items"):
+        raise OptionError(f"class_weight is {shown(given)}. Give 'balanced' or a dict of weights.")
+    weights = {plain(label): plain(weight) for label, weight in given.items()}
+    for label, weight in weights.items():
+        if type(weight) not in (int, float) or not 0 < weight <= sys.float_info.max:
+            raise OptionError(
+                f"The class_weight of {label!r} is {shown(weight)}. Give a number above 0."
+            )
+    return {label: float(weight) for label, weight in weights.items()} or None
 
 
 def _parse_max_features(text: str) -> str | float:
@@ -59,6 +74,7 @@ class GrowthOptions:
 
     def __post_init__(self) -> None:
         check(self)
+        object.__setattr__(self, "class_weight", _checked_class_weight(self.class_weight))
 
 
 @dataclass(frozen=True)
@@ -104,6 +120,16 @@ class ForestOptions:
 
     def __post_init__(self) -> None:
         check(self)
+        wanted = self.max_features
+        if not (
+            (type(wanted) is int and wanted >= 1)
+            or (type(wanted) is float and 0 < wanted <= 1)
+            or (isinstance(wanted, str | None) and wanted in (None, "sqrt", "log2", "all"))
+        ):
+            raise OptionError(
+                f"max_features is {shown(wanted)}. "
+                "Give a count, a share up to 1.0, 'sqrt', 'log2' or 'all'."
+            )
 
 
 FIT_OPTIONS = (GrowthOptions, PruneOptions, ForestOptions)

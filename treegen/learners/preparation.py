@@ -40,12 +40,8 @@ class Plan(NamedTuple):
         given = _changed(self.growth) | _changed(self.pruning) | _changed(self.forest)
         given |= {"seed": self.growth.seed}
         if isinstance(given.get("class_weight"), dict):
-            given["class_weight"] = {str(k): float(v) for k, v in given["class_weight"].items()}
-        return {
-            name: value.item() if isinstance(value, np.generic) else value
-            for name, value in given.items()
-            if name not in ("algorithm", "validation")
-        }
+            given["class_weight"] = {str(k): v for k, v in given["class_weight"].items()}
+        return {name: given[name] for name in given if name not in ("algorithm", "validation")}
 
 
 def plan(dataset: Dataset, keywords: dict[str, Any]) -> Plan:
@@ -131,17 +127,9 @@ def weighted(dataset: Dataset, class_weight: Any) -> Dataset:
     if isinstance(class_weight, dict):
         factors = np.ones(len(totals))
         for label, factor in class_weight.items():
-            if not isinstance(factor, int | float | np.number) or not 0 < factor < np.inf:
-                raise OptionError(
-                    f"class_weight gives {label!r} {factor!r}. Give a number above 0."
-                )
             factors[_place_of(label, dataset.target)] = factor
-    elif class_weight == "balanced":
-        factors = 1 / np.where(totals > 0, totals, 1)
     else:
-        raise OptionError(
-            f"class_weight is {class_weight!r}. Give 'balanced' or a dict of weights."
-        )
+        factors = 1 / np.where(totals > 0, totals, 1)
     factors *= totals.sum() / (factors * totals).sum()
     own = 1.0 if dataset.weights is None else dataset.weights
     return replace(dataset, weights=own * factors[dataset.answers])
