@@ -107,6 +107,27 @@ def test_class_weights(weight, share):
     assert model.predict_proba({"x": [1.5]})[0, 1] == pytest.approx(share)
 
 
+@pytest.mark.parametrize("options", [{"max_depth": 0}, {"algorithm": "forest", "n_trees": 300}])
+def test_the_estimate_is_plain_accuracy_under_class_weights(options):
+    table = {"x": [1.5] * 40, "y": ["p"] * 30 + ["q"] * 10}  # every row is called q
+    model = treegen.fit(table, "y", class_weight={"q": 12}, **options)
+    assert model.provenance.estimate.score == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("scale", [1e-320, 1e300, 1e308])
+@pytest.mark.parametrize("algorithm", ["cart", "c45", "rules"])
+def test_the_scale_of_weights_that_are_not_counts_does_not_matter(algorithm, scale):
+    scaled = treegen.fit(TABLE, "y", algorithm, weights=np.full(200, scale))
+    assert leaf_values(loads(dumps(scaled))) == leaf_values(treegen.fit(TABLE, "y", algorithm))
+
+
+def test_weights_far_apart_leave_every_class_some_weight():
+    table, far = {"x": list("abc"), "y": list("pqr")}, [1e-300, 1, 1e300]
+    by_class = dict(zip("pqr", far, strict=True))
+    model = treegen.fit(table, "y", "id3", weights=far, class_weight=by_class)
+    assert (loads(dumps(model)).trees[0].value[0] > 0).all()
+
+
 def test_numpy_scalars_give_the_file_that_plain_numbers_give():
     plain = {"seed": 127, "n_trees": 2, "max_features": 0.5, "bootstrap": False, "min_gain": 0}
     kinds = (np.int8, np.uint8, np.float32, np.bool_, np.float16)

@@ -39,6 +39,13 @@ def test_ccp_for_regression():
     assert leaf_values(treegen.prune(model, prune="ccp", alpha=12.5)) == [[2], [15]]
 
 
+def test_ccp_for_a_regression_tree_that_records_no_variance():
+    model = model_of((([1], [3]), ([10], [20])), regression=True)
+    model.trees[0].variance[:] = 0
+    assert leaf_values(treegen.prune(model, alpha=0.49)) == [[1], [3], [10], [20]]
+    assert leaf_values(treegen.prune(model, alpha=0.5)) == [[2], [10], [20]]
+
+
 def test_ccp_chooses_on_validation_rows():
     rows = {"x": [0, 1, 2, 3, 4, 5], "y": list("AAABAB")}  # only the cut in t4 does harm
     assert leaf_values(treegen.prune(TEXTBOOK, rows))[0] == [46, 4]

@@ -16,8 +16,9 @@ from treegen.learners.learner import (
     validation_judge,
 )
 from treegen.learners.options import FIT_OPTIONS, LEARNERS, PruneOptions
-from treegen.learners.preparation import Plan, plan, prepare, settle, weighted
+from treegen.learners.preparation import Plan, plan, prepare, settle
 from treegen.learners.pruning.losses import with_rows_counted
+from treegen.learners.weighting import weighted
 from treegen.model.model import Model, Provenance, require_model
 from treegen.model.tree import Tree
 from treegen.options import names_in, share_out
@@ -77,9 +78,7 @@ def fit_dataset(dataset: Dataset, **options: Any) -> Model:
             return learn_tree(grower, pruning, sample, validation, seed, threaded=False).tree
 
         threaded = grower.expect(0.63 * grown * settled.forest.n_trees)
-        trees, ensemble, score = learn_forest(dataset, settled.forest, learn, growth.seed, threaded)
-        provenance = replace(provenance, estimate=score)
-        return replace(model, trees=trees, ensemble=ensemble, provenance=provenance)
+        return learn_forest(model, dataset, settled.forest, learn, growth.seed, threaded)
     sample, threaded = Sample.whole(dataset), grower.expect(grown)
     tree, score, subtrees = learn_tree(grower, pruning, sample, validation, growth.seed, threaded)
     provenance = replace(provenance, estimate=score, subtrees=subtrees)
@@ -127,10 +126,11 @@ def prune(model: Model, data: Any = None, **options: Any) -> Model:
         cure = "Give data, or alpha." if judged else "Give data that the model was not trained on."
         raise OptionError(f"prune {pruning.prune!r} needs rows to measure errors on. {cure}")
     retried = _cross_validation(model, rows, pruning) if judged and rows is not None else None
-    pruned = []
-    for tree in model.trees:
-        judge = retried or (None if rows is None else validation_judge(tree, pruning, rows))
-        pruned.append(prune_tree(tree, bool(model.classes), pruning, rows, judge, shared_gaps))
+    judge = retried or (None if rows is None else validation_judge(rows))
+    pruned = [
+        prune_tree(tree, bool(model.classes), pruning, rows, judge, shared_gaps)
+        for tree in model.trees
+    ]
     alone = pruned[0] if model.ensemble is None else None
     provenance = replace(
         origin,

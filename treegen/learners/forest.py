@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from treegen.dataset import Dataset, Floats, Ints
 from treegen.learners.learner import Sample
 from treegen.learners.options import ForestOptions
 from treegen.learners.pruning.losses import leaves_reached
+from treegen.learners.weighting import class_factors
 from treegen.model.ensemble import Ensemble
-from treegen.model.model import Estimate
+from treegen.model.model import Estimate, Model
 from treegen.model.tree import Tree
 from treegen.progress import track
 from treegen.threads import each
@@ -32,14 +34,17 @@ def features_per_split(wanted: str | float | None, dataset: Dataset) -> int:
 
 
 def learn_forest(
+    model: Model,
     dataset: Dataset,
     options: ForestOptions,
     learn: Callable[[Sample, int], Tree],
     seed: int,
     threaded: bool,
-) -> tuple[tuple[Tree, ...], Ensemble, Estimate | None]:
+) -> Model:
+    """The model, which has no trees yet, with a forest and its out-of-bag score."""
     n_rows, n_classes = len(dataset), len(dataset.target.classes)
-    votes = bool(n_classes) and options.voting == "majority"
+    votes = n_classes and options.voting == "majority"
+    model = replace(model, ensemble=Ensemble("vote" if votes else "mean"))
     order = dataset.settled_order()
     passed = None if dataset.weights is None else np.cumsum(dataset.weights[order])
 
@@ -49,7 +54,7 @@ def learn_forest(
             return random.integers(n_rows, size=n_rows)
         return np.searchsorted(passed, np.sort(random.random(n_rows)) * passed[-1])
 
-    def one_tree(number: int) -> tuple[Tree, Ints, Ints]:
+    def one_tree(number: int) -> tuple[Tree, Ints, Floats]:
         random = np.random.default_rng([seed, number])
         sample, unused = Sample.whole(dataset), np.arange(0)
         if options.bootstrap:
@@ -57,19 +62,17 @@ def learn_forest(
             rows, unused = np.flatnonzero(draws), np.flatnonzero(draws == 0)
             sample = Sample(rows, draws[rows].astype(float))
         tree = learn(sample, int(random.integers(2**31)))
-        return tree, unused, leaves_reached(tree, dataset.take(unused))
+        scores = replace(model, trees=(tree,)).node_scores()
+        return tree, unused, scores.take(leaves_reached(tree, dataset.take(unused)), axis=0)
 
     trees, totals, turns = [], np.zeros((n_rows, max(n_classes, 1))), np.zeros(n_rows)
     grown = each(one_tree, range(options.n_trees), threaded)
-    for tree, unused, leaves in track(grown, "Growing the forest, tree", options.n_trees):
+    for tree, unused, scores in track(grown, "Growing the forest, tree", options.n_trees):
         trees.append(tree)
         turns[unused] += 1
-        if votes:
-            totals[unused, tree.value.argmax(axis=1)[leaves]] += 1
-        else:
-            scale = tree.value.sum(axis=1, keepdims=True) if n_classes else 1
-            totals[unused] += (tree.value / scale)[leaves]
-    return tuple(trees), Ensemble("vote" if votes else "mean"), _out_of_bag(dataset, totals, turns)
+        totals[unused] = totals.take(unused, axis=0) + scores
+    provenance = replace(model.provenance, estimate=_out_of_bag(dataset, totals, turns))
+    return replace(model, trees=tuple(trees), provenance=provenance)
 
 
 def _out_of_bag(dataset: Dataset, totals: Floats, turns: Floats) -> Estimate | None:
@@ -79,6 +82,8 @@ def _out_of_bag(dataset: Dataset, totals: Floats, turns: Floats) -> Estimate | N
         return None
     answers = dataset.answers[rows]
     weights = None if dataset.weights is None else dataset.weights[rows]
+    if (factors := class_factors(dataset)) is not None:
+        weights = weights / factors[answers]
     if dataset.target.classes:
         right = np.average(totals[rows].argmax(axis=1) == answers, weights=weights)
         return Estimate("out-of-bag rows", "accuracy", float(right))

@@ -18,8 +18,8 @@ from treegen.model.tree import Tree
 from treegen.progress import track
 from treegen.threads import each
 
-# Given sorted prices of a leaf: the mean held-out losses of the subtrees, and how they were found.
-Judge = Callable[[Floats], tuple[Losses, str]]
+# The mean held-out losses of a path's subtrees, and how they were found.
+Judge = Callable[[Path], tuple[Losses, str]]
 
 
 class Learned(NamedTuple):
@@ -64,7 +64,7 @@ def learn_tree(
     if validation is None:
         judge = cross_validation(grower, options, sample, seed, threaded)
     else:
-        judge = validation_judge(tree, options, validation)
+        judge = validation_judge(validation)
     rows = sample.of(dataset) if options.prune == "ebp" else validation
     learned = prune_tree(tree, bool(dataset.target.classes), options, rows, judge, shared_gaps)
     return learned._replace(tree=with_tidy_weights(learned.tree)) if shared_gaps else learned
@@ -102,18 +102,18 @@ def _by_cost_complexity(
     path = Path(tree, classifies, by_errors)
     alpha, errors, estimate = options.alpha or 0.0, None, None
     if options.alpha is None and judge is not None:
-        (errors, blend), method = judge(path.typical_prices)
+        (errors, blend, plain), method = judge(path)
         best = simplest_best(errors if by_errors else blend)
-        alpha, error = path.prices[best], max(float(errors[best]), 0.0)
+        alpha, error = path.prices[best], max(float(plain[best]), 0.0)
         measure = ("accuracy", max(1 - error, 0.0)) if classifies else ("rmse", error**0.5)
         estimate = Estimate(method, *measure)
     return Learned(path.at(alpha), estimate, path.steps(alpha, errors) if by_errors else ())
 
 
-def validation_judge(tree: Tree, options: PruneOptions, validation: Dataset) -> Judge:
-    def judge(prices: Floats) -> tuple[Losses, str]:
-        path = Path(tree, bool(validation.target.classes), options.prune == "ccp")
-        return _mean([path.losses(validation, prices)], validation), "the validation rows"
+def validation_judge(validation: Dataset) -> Judge:
+    def judge(path: Path) -> tuple[Losses, str]:
+        losses = path.losses(validation, path.typical_prices)
+        return _mean([losses], validation), "the validation rows"
 
     return judge
 
@@ -123,8 +123,8 @@ def cross_validation(
 ) -> Judge | None:
     dataset, n_folds = grower.dataset, min(options.cv_folds, len(sample.rows))
 
-    def judge(prices: Floats) -> tuple[Losses, str]:
-        data = sample.of(dataset)
+    def judge(whole: Path) -> tuple[Losses, str]:
+        data, prices = sample.of(dataset), whole.typical_prices
         folds = data.folds(n_folds, seed)
 
         def try_fold(fold: int) -> Losses:

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treegen.dataset import Dataset
-from treegen.errors import DataError, OptionError, suggest
+from treegen.errors import DataError, OptionError
 from treegen.learners.options import FIT_OPTIONS, ForestOptions, GrowthOptions, PruneOptions
+from treegen.learners.weighting import weighted
 from treegen.options import share_out
 from treegen.schema import Feature, Target
 
@@ -111,39 +112,8 @@ def prepare(dataset: Dataset, plan: Plan) -> Dataset:
         raise DataError(
             f"{dataset.target.name!r} holds numbers beyond {LARGEST_NUMBER:g}. Scale them down."
         )
-    weights = dataset.weights
-    if weights is not None and (weights % 1).any():
-        # Pruners and C4.5 read weight as a number of rows. Whole weights are counts already.
-        dataset = replace(dataset, weights=weights / weights.mean())
     dataset = weighted(dataset, plan.growth.class_weight)
     return with_few_values_as_categories(dataset) if plan.learner == "id3" else dataset
-
-
-def weighted(dataset: Dataset, class_weight: Any) -> Dataset:
-    """The dataset with its classes weighted, and its total weight as it was."""
-    if class_weight is None:
-        return dataset
-    totals = dataset.class_weights()
-    if isinstance(class_weight, dict):
-        factors = np.ones(len(totals))
-        for label, factor in class_weight.items():
-            factors[_place_of(label, dataset.target)] = factor
-    else:
-        factors = 1 / np.where(totals > 0, totals, 1)
-    factors *= totals.sum() / (factors * totals).sum()
-    own = 1.0 if dataset.weights is None else dataset.weights
-    return replace(dataset, weights=own * factors[dataset.answers])
-
-
-def _place_of(label: Any, target: Target) -> int:
-    if label in target.classes:
-        return target.classes.index(label)
-    # The command line and the model file give every label as text.
-    spelt = [str(known) for known in target.classes]
-    wanted = str(label).title() if isinstance(target.classes[0], bool) else str(label)
-    if wanted not in spelt:
-        raise OptionError(f"class_weight names no class: {label!r}. {suggest(label, spelt)}")
-    return spelt.index(wanted)
 
 
 def with_few_values_as_categories(dataset: Dataset) -> Dataset:

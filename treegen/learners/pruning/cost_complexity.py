@@ -47,15 +47,15 @@ class Path:
     def at(self, alpha: float) -> Tree:
         return self.tree.cut_at(self._from * (1 - 1 / _DIGITS) <= alpha)
 
-    def totals(self, amounts: Floats, prices: Floats) -> Floats:
-        """For each of some sorted prices, the sum of `amounts` over the leaves of that subtree."""
-        ends = len(prices) + 1
-        joins = np.bincount(np.searchsorted(prices, self._from), amounts, ends)
-        leaves = np.bincount(np.searchsorted(prices, self._until), amounts, ends)
-        return np.cumsum(joins - leaves)[:-1]
-
     def losses(self, data: Dataset, prices: Floats) -> Losses:
-        return Losses(*(self.totals(loss, prices) for loss in losses_on(self.tree, data)))
+        """For each of some sorted prices, the losses of that subtree on these rows."""
+        joins, leaves = np.searchsorted(prices, self._from), np.searchsorted(prices, self._until)
+
+        def totals(loss: Floats) -> Floats:
+            ends = len(prices) + 1
+            return np.cumsum(np.bincount(joins, loss, ends) - np.bincount(leaves, loss, ends))[:-1]
+
+        return Losses(*map(totals, losses_on(self.tree, data)))
 
     def steps(self, alpha: float, held_out_errors: Floats | None) -> tuple[Subtree, ...]:
         """The sequence as textbooks list it: a node at a time, on a tie the larger subtree first.

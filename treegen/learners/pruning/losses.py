@@ -7,6 +7,7 @@ import numpy as np
 
 from treegen.dataset import Dataset, Floats, Ints
 from treegen.learners.kernels.upward import add_up
+from treegen.learners.weighting import class_factors
 from treegen.model.routing import Router
 from treegen.model.tree import Tree
 
@@ -15,12 +16,13 @@ RAREST = 10.0  # a class with fewer rows is weighted up no further
 
 
 class Losses(NamedTuple):
-    """Weighted sums per node. For regression, both are the squared error."""
+    """Weighted sums per node. For regression, all are the squared error."""
 
     errors: Floats
     # Errors plus half the Brier score with every class weighted equally. Errors alone cannot see
     # a split that finds a rare class without giving it a majority, and plain Brier barely does.
     blend: Floats
+    plain: Floats  # errors without the class weights
 
 
 def subtree_sums(tree: Tree, amounts: Floats | Ints) -> Floats:
@@ -32,9 +34,13 @@ def subtree_sums(tree: Tree, amounts: Floats | Ints) -> Floats:
 
 
 def training_losses(tree: Tree, classifies: bool) -> Losses:
-    if not classifies:
-        return Losses(tree.variance * tree.weight, tree.variance * tree.weight)
-    return _class_losses(tree, _shares(tree.value) * tree.weight[:, None], 0)
+    if classifies:
+        return _class_losses(tree, _shares(tree.value) * tree.weight[:, None], 0)
+    squares = tree.variance * tree.weight
+    if not squares.any():  # an imported tree may not say, and then its leaves stand for its rows
+        leaves = tree.leaves
+        squares = _squared_errors(tree, leaves, tree.value[leaves, 0], tree.weight[leaves])
+    return Losses(squares, squares, squares)
 
 
 def losses_on(tree: Tree, data: Dataset) -> Losses:
@@ -42,25 +48,34 @@ def losses_on(tree: Tree, data: Dataset) -> Losses:
     leaves = leaves_reached(tree, data)
     weights = np.ones(len(data)) if data.weights is None else data.weights
     if width := len(data.target.classes):
-        counts = np.bincount(leaves * np.int64(width) + data.answers, weights, len(tree) * width)
-        return _class_losses(tree, subtree_sums(tree, counts.reshape(-1, width)), SMOOTHING)
+        cells = np.bincount(leaves * np.int64(width) + data.answers, weights, len(tree) * width)
+        counts = subtree_sums(tree, cells.reshape(-1, width))
+        return _class_losses(tree, counts, SMOOTHING, class_factors(data))
+    squares = _squared_errors(tree, leaves, data.answers, weights)
+    return Losses(squares, squares, squares)
+
+
+def _squared_errors(tree: Tree, leaves: Ints, answers: Floats, weights: Floats) -> Floats:
     centre = tree.value[0, 0]  # sums of squares about zero would cancel badly
-    powers = (weights * (data.answers - centre) ** power for power in range(3))
+    powers = (weights * (answers - centre) ** power for power in range(3))
     sums = np.column_stack([np.bincount(leaves, amounts, len(tree)) for amounts in powers])
     weight, total, squares = subtree_sums(tree, sums).T
     means = tree.value[:, 0] - centre
-    squares = np.maximum(squares - 2 * means * total + means * means * weight, 0)
-    return Losses(squares, squares)
+    return np.maximum(squares - 2 * means * total + means * means * weight, 0)
 
 
-def _class_losses(tree: Tree, counts: Floats, smoothing: float) -> Losses:
-    prior = _shares(tree.value[:1])[0]
-    errors = np.einsum("ij->i", counts) - counts[np.arange(len(tree)), tree.value.argmax(axis=1)]
+def _class_losses(
+    tree: Tree, counts: Floats, smoothing: float, factors: Floats | None = None
+) -> Losses:
+    prior, labels = _shares(tree.value[:1])[0], (np.arange(len(tree)), tree.value.argmax(axis=1))
+    plain = errors = np.einsum("ij->i", counts) - counts[labels]
+    if factors is not None:
+        plain = np.einsum("ij,j->i", counts, 1 / factors) - counts[labels] / factors[labels[1]]
     balance = tree.weight[0] / len(prior) / np.maximum(prior * tree.weight[0], RAREST)
     shares, counts = _shares((tree.value + smoothing * prior) * balance), counts * balance
     weight = np.einsum("ij->i", counts)
     brier = weight + np.einsum("ij,ij->i", shares, weight[:, None] * shares - 2 * counts)
-    return Losses(errors, errors + brier / 2)
+    return Losses(errors, errors + brier / 2, plain)
 
 
 def leaves_reached(tree: Tree, data: Dataset) -> Ints:
