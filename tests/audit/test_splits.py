@@ -42,6 +42,22 @@ def test_mistakes_in_a_path(path, cause):
         treegen.splits(TABLE, "y", path)
 
 
+def test_the_result_prints_as_the_command_does(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("年龄,day,y\n1.5,2024-01-01,a\n2.5,2024-01-03,b\n", "utf-8")
+    text = repr(treegen.splits(tmp_path / "t.csv", "y"))
+    assert text.splitlines()[3:] == [
+        "Column  Split          Entropy after    Gain  Split info  Gain ratio  Gini after",
+        "年龄    <= 2                  0.0000  1.0000      1.0000      1.0000      0.0000",
+        "day     <= 2024-01-02         0.0000  1.0000      1.0000      1.0000      0.0000",
+    ]
+    assert cli("splits", tmp_path / "t.csv", "-t", "y").out == text + "\n"
+
+
+def test_a_column_of_gaps_leaves_the_impurity_as_it_is():
+    age = treegen.splits(TABLE, "y", "age=").columns["age"]
+    assert (age.entropy, age.gini, age.gain) == (1, 0.5, 0)
+
+
 def test_the_heading_says_when_counts_are_weights(cli, tmp_path):
     (tmp_path / "t.csv").write_text("x,w,y\n1.5,2,true\n2.5,5,false\n")
     run = cli("splits", tmp_path / "t.csv", "-t", "y", "--weights", "w")

@@ -5,11 +5,7 @@ from typing import Any
 import typer
 
 from treegen.cli.options import with_options
-from treegen.progress import printable
 from treegen.tables.options import ReadOptions
-from treegen.wording import counted
-
-HEADINGS = ("Column", "Split", "Entropy after", "Gain", "Split info", "Gain ratio", "Gini after")
 
 
 @with_options(ReadOptions)
@@ -20,21 +16,6 @@ def command(
     **options: Any,
 ) -> None:
     """Show each column's entropy, gain, gain ratio and Gini, as textbooks do."""
-    from treegen.audit.layout import columns
-    from treegen.exporters import phrasing
     from treegen.learners.worked_splits import splits
 
-    found = splits(data, target, path, **options)
-    counts = ", ".join(
-        f"{phrasing.as_typed(label)} {weight:,.10g}" for label, weight in found.counts.items()
-    )
-    weighed = ", by weight" * (sum(found.counts.values()) != found.rows)
-    print(printable(f"{counted(found.rows, 'row')}{weighed}: {counts}"))
-    print(f"Entropy {found.entropy:.4f}, Gini {found.gini:.4f}\n")
-    rows = []
-    for name, split in found.columns.items():
-        how = "each value" if split.feature.kind in ("category", "boolean") else "none"
-        how = how if split.cut is None else f"<= {phrasing.cut(split.cut, split.feature)}"
-        figures = (split.entropy, split.gain, split.split_information, split.gain_ratio, split.gini)
-        rows.append([name, how, *(f"{figure:.4f}" for figure in figures)])
-    print(columns([HEADINGS, *rows], left=2))
+    print(splits(data, target, path, **options))

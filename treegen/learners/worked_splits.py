@@ -14,10 +14,11 @@ from treegen.learners.grower import Grower
 from treegen.learners.options import GrowthOptions
 from treegen.learners.preparation import with_few_values_as_categories
 from treegen.options import share_out
-from treegen.progress import note
+from treegen.progress import note, printable
 from treegen.schema import UNSEEN, Feature
 from treegen.tables import encode, read_dataset
 from treegen.tables.options import ReadOptions
+from treegen.wording import counted
 
 _COMPARE = {
     "<=": np.less_equal,
@@ -31,6 +32,7 @@ _COMPARE = {
     "=": np.equal,
 }
 _OPERATOR = "|".join(_COMPARE)
+_HEADINGS = ("Column", "Split", "Entropy after", "Gain", "Split info", "Gain ratio", "Gini after")
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,40 @@ class ColumnSplit:
     gain_ratio: float
     gini: float  # after the split, among rows with a value
 
+    def cells(self) -> list[str]:
+        how = "none" if self.feature.kind in ("number", "date") else "each value"
+        if self.cut is not None:
+            how = f"<= {str(self.feature.decode(self.cut)).removesuffix('.0')}"
+        figures = (self.entropy, self.gain, self.split_information, self.gain_ratio, self.gini)
+        return [printable(self.feature.name), how, *(f"{figure:.4f}" for figure in figures)]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Splits:
     rows: int
     counts: dict[Any, float]
     entropy: float
     gini: float
     columns: dict[str, ColumnSplit]
+
+    def __repr__(self) -> str:
+        from rich.cells import cell_len
+
+        counts = ", ".join(
+            f"{str(label).lower() if isinstance(label, bool) else label} {weight:,.10g}"
+            for label, weight in self.counts.items()
+        )
+        weighed = ", by weight" * (sum(self.counts.values()) != self.rows)
+        lines = [printable(f"{counted(self.rows, 'row')}{weighed}: {counts}")]
+        lines.append(f"Entropy {self.entropy:.4f}, Gini {self.gini:.4f}\n")
+        rows = [_HEADINGS, *(split.cells() for split in self.columns.values())]
+        room, *widths = (max(map(cell_len, column)) for column in zip(*rows, strict=True))
+        for name, how, *figures in rows:
+            named = name + " " * (room - cell_len(name))
+            lines.append(
+                "  ".join([named, how.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])
+            )
+        return "\n".join(lines)
 
 
 def splits(data: Any, target: Any, path: Any = (), **options: Any) -> Splits:
@@ -97,7 +125,7 @@ def _split(dataset: Dataset, place: int) -> ColumnSplit:
     cells = np.where(np.isnan(column), 0, branch + 1).astype(np.int64) * k + dataset.answers
     weights = np.bincount(cells, dataset.weights, (cells.max() // k + 1) * k)
     counts = weights.astype(float).reshape(-1, k)
-    known = counts[1:]
+    known = counts[1:] if len(counts) > 1 else counts  # with only gaps, nothing changes
     fall = _entropy(known.sum(axis=0)[None]) - _entropy(known)
     gain = max(fall * float(known.sum() / counts.sum()), 0.0)
     information = _entropy(counts.sum(axis=1)[None])
@@ -145,7 +173,7 @@ def _passing(dataset: Dataset, test: str) -> Flags:
     found = re.fullmatch(rf"\s*({longest_first})\s*({_OPERATOR})\s*(.*?)\s*", test, re.DOTALL)
     if not found:
         hint = suggest(re.split(_OPERATOR, test)[0].strip(), names)
-        raise OptionError(f"The path's test {test!r} is not like 'column=value'. {hint}")
+        raise OptionError(f"The path's test {test!r} is not 'column=value' for a feature. {hint}")
     name, operator, text = found.groups()
     feature, column = dataset.features[names.index(name)], dataset.values[:, names.index(name)]
     if not (feature.ordered and text) and operator not in ("=", "==", "!="):
