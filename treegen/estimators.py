@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from treegen.errors import TreegenError
 from treegen.learners.fitting import fit
+from treegen.learners.preparation import FEWEST_TO_VALIDATE
 from treegen.model.model import Model
 
 try:
@@ -17,8 +18,9 @@ try:
 except ImportError:
     raise ImportError("treegen's estimators need scikit-learn 1.6 or later. Install it.") from None
 
-# Whole weights up to this mean are taken as repeats of their rows, as scikit-learn expects.
-MOST_REPEATS = 10
+# scikit-learn's checks, on tiny tables, expect whole weights to act as repeats of their rows. On a
+# larger table the copies of a row would be both trained on and held out, so it keeps its weights.
+MOST_REPEATS = 10  # as a mean
 
 
 class _Estimator(BaseEstimator):
@@ -39,8 +41,6 @@ class _Estimator(BaseEstimator):
         if self._task == "classification":
             check_classification_targets(y)
             self.classes_ = np.unique(y)
-        else:
-            self._spread = float(np.var(y.astype(float)))
         options = self.get_params() | self._fixed
         seed = options.pop("random_state")
         if not isinstance(seed, int | np.integer):
@@ -48,6 +48,8 @@ class _Estimator(BaseEstimator):
         if sample_weight is not None:
             X, y, options["weights"] = _weighted(X, y, sample_weight)
         self.model_ = fit(X, y, task=self._task, seed=seed, **options)
+        if self._task == "regression":
+            self._spread = _variance(y.astype(float), options.get("weights"))
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -96,11 +98,17 @@ def _weighted(X: Any, y: NDArray[Any], given: Any) -> tuple[Any, NDArray[Any], A
         raise TreegenError(f"sample_weight has shape {weights.shape}. Give one weight per row.")
     if not weights.any():
         raise TreegenError("Every sample weight is zero. Give some rows a weight above zero.")
-    if (weights < 0).any() or (weights % 1).any() or weights.mean() > MOST_REPEATS:
+    are_counts = (weights >= 0).all() and not (weights % 1).any()
+    if not are_counts or len(y) >= FEWEST_TO_VALIDATE or weights.mean() > MOST_REPEATS:
         return X, y, weights
     rows = np.repeat(np.arange(len(y)), weights.astype(int))
     takes_rows = hasattr(X, "columns") and hasattr(X, "take")  # pandas and Arrow
     return X.take(rows) if takes_rows else X[rows], y[rows], None
+
+
+def _variance(numbers: NDArray[Any], weights: Any) -> float:
+    weights = None if weights is None else weights / weights.max()
+    return float(np.average((numbers - np.average(numbers, weights=weights)) ** 2, weights=weights))
 
 
 class _Classifier(ClassifierMixin, _Estimator):
@@ -114,7 +122,8 @@ class _Classifier(ClassifierMixin, _Estimator):
         known = self.model_.predict_proba(self._table(X, reset=False))
         # A class whose rows all had no weight is absent from the model.
         probabilities = np.zeros((len(known), len(self.classes_)))
-        probabilities[:, np.searchsorted(self.classes_, self.model_.classes)] = known
+        labels = np.array(self.model_.classes, self.classes_.dtype)
+        probabilities[:, np.searchsorted(self.classes_, labels)] = known
         return probabilities
 
 
@@ -139,10 +148,10 @@ class _Tree(_Estimator):
         class_weight: Any = None,
         prune: str | None = None,
         alpha: float | None = None,
-        cv_folds: int = 10,
-        confidence: float = 0.25,
-        validation_share: float = 0.25,
-        entropy_threshold: float = 0.1,
+        cv_folds: int | None = None,
+        confidence: float | None = None,
+        validation_share: float | None = None,
+        entropy_threshold: float | None = None,
         random_state: Any = 0,
     ) -> None:
         self._keep(locals())
@@ -164,12 +173,17 @@ class _Forest(_Estimator):
         min_samples_split: int = 2,
         min_gain: float = 0.0,
         min_entropy: float = 0.0,
+        intervals: int = 4,
         max_features: Any = None,
         voting: str = "majority",
         bootstrap: bool = True,
         class_weight: Any = None,
         prune: str | None = None,
         alpha: float | None = None,
+        cv_folds: int | None = None,
+        confidence: float | None = None,
+        validation_share: float | None = None,
+        entropy_threshold: float | None = None,
         random_state: Any = 0,
     ) -> None:
         self._keep(locals())

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import fields
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import treegen
 from tests.paths import EXAMPLES
+from treegen.learners.options import FIT_OPTIONS, ForestOptions
+from treegen.options import names_in
 
 PENGUINS = pd.read_csv(EXAMPLES / "penguins.csv")
 
@@ -68,6 +71,34 @@ def test_columns_go_by_position_when_only_one_side_has_names():
         tree = treegen.TreeClassifier(max_depth=3).fit(fitted_on, y)
         with pytest.warns(UserWarning, match="feature names"):
             assert tree.predict(asked).tolist() == tree.predict(fitted_on).tolist()
+
+
+def test_whole_weights_do_not_leak_rows_into_their_own_test():
+    random = np.random.default_rng(0)
+    x, noise, weights = random.random((200, 3)), random.integers(2, size=200), np.full(200, 5)
+    assert treegen.TreeClassifier().fit(x, noise, weights).model_.provenance.estimate.score < 0.65
+    assert treegen.ForestClassifier(20).fit(x, noise, weights).oob_score_ < 0.65
+
+
+def test_out_of_bag_r_squared_weighs_the_spread_as_it_does_the_errors():
+    y = np.append(np.random.default_rng(0).random(100), 1e6)
+    weights = np.append(np.ones(100), 0)
+    assert treegen.ForestRegressor(20).fit(np.zeros((101, 1)), y, weights).oob_score_ < 0.1
+
+
+def test_the_parameters_are_the_options_with_their_defaults():
+    options = {part.name: part.default for group in FIT_OPTIONS for part in fields(group)}
+    options["random_state"] = options.pop("seed")
+    del options["validation"]
+    forest, tree = treegen.ForestClassifier().get_params(), treegen.TreeClassifier().get_params()
+    assert forest | {"algorithm": "cart"} == options
+    assert tree == {name: options[name] for name in options.keys() - names_in(ForestOptions)}
+
+
+def test_dates_as_labels():
+    y = np.array(["2024-01-02", "2024-01-01"], "datetime64[D]")
+    tree = treegen.TreeClassifier().fit([[1], [2]], y)
+    assert tree.predict([[1]]) == y[0] and tree.predict_proba([[1]]).tolist() == [[0, 1]]
 
 
 def test_nullable_labels_keep_their_type():

@@ -1,12 +1,17 @@
 """Each pruner on a case worked out by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import treegen
 from tests.learners import oracle
 from tests.learners.samples import leaf_values, mixed_table, model_of
+from tests.paths import EXAMPLES
 from treegen.learners.kernels.raising import estimated_errors
+from treegen.model.file import loads
+from treegen.model.model import Provenance
 
 TEXTBOOK = model_of(((([44, 1], [2, 3]), ([4, 0], [0, 6])), ([4, 1], [1, 14])))
 
@@ -100,6 +105,10 @@ def test_ebp():
     assert treegen.prune(model_of(([15, 0], [0, 4]))).n_leaves == 2
 
 
+def test_c45_at_an_alpha_of_zero_has_the_leaves_of_unpruned_j48():
+    assert treegen.fit(EXAMPLES / "credit-g.csv", "class", "c45", alpha=0).n_leaves == 250
+
+
 def test_ebp_raises_a_subtree_that_serves_all_its_parents_rows():
     # The root's test saves no error. Its heavier child's test does as well on all the rows.
     rows = {"x": [0] * 3 + [1] * 10 + [2] * 10, "y": ["A"] * 13 + ["B"] * 10}
@@ -128,6 +137,74 @@ def test_pruning_a_saved_model_on_its_training_rows_cross_validates(algorithm):
     at_once = treegen.fit(table, "y", algorithm, prune="ccp")
     assert later.provenance.subtrees == at_once.provenance.subtrees
     assert later.provenance.estimate.method == "10-fold cross-validation"
+
+
+@pytest.mark.parametrize("weights", [np.linspace(0.001, 0.002, 100), np.arange(100) % 3 + 1])
+@pytest.mark.parametrize("method", ["ccp", "ebp"])
+def test_pruning_later_weighs_rows_as_a_fit_does(method, weights):
+    table = mixed_table(100)
+    model = treegen.fit(table, "y", prune="none", weights=weights)
+    later = treegen.prune(model, table, prune=method, weights=weights)
+    at_once = treegen.fit(table, "y", prune=method, weights=weights)
+    assert leaf_values(later) == leaf_values(at_once)
+
+
+def test_ebp_never_counts_the_leaves_afresh_on_other_rows_or_weights(capsys):
+    table = mixed_table(100)
+    weighted = treegen.fit(table, "y", prune="none", weights=np.linspace(0.1, 9, 100))
+    forest = treegen.fit(table, "y", "forest", n_trees=1)
+    for model, rows in ((TEXTBOOK, {"x": [0], "y": ["B"]}), (weighted, table), (forest, table)):
+        pruned = treegen.prune(model, rows, prune="ebp")
+        assert leaf_values(pruned) == leaf_values(treegen.prune(model, prune="ebp"))
+        assert "The table was not used" in capsys.readouterr().err
+
+
+def test_training_rows_never_pass_for_held_out_ones(capsys):
+    table = mixed_table(100)
+    tree = treegen.fit(table, "y", prune="none")
+    imported = replace(tree, provenance=Provenance("scikit-learn"))
+    for model in (
+        imported,
+        treegen.fit(table, "y", prune="rep"),
+        treegen.fit(table, "y", "forest", n_trees=2),
+    ):
+        assert treegen.prune(model, table).provenance.estimate is None
+        assert "trained on these rows" in capsys.readouterr().err
+    assert treegen.prune(imported, mixed_table(100, 1)).provenance.estimate.score < 0.9
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"validation": {"x": [0], "y": ["A"]}}, "both give rows"),
+        ({"validation_share": 0.5}, "for fitting"),
+        ({"task": "regression"}, "for fitting"),
+    ],
+)
+def test_pruning_later_refuses_what_it_would_ignore(options, cause):
+    with pytest.raises(treegen.TreegenError, match=cause):
+        treegen.prune(TEXTBOOK, {"x": [0], "y": ["A"]}, **options)
+
+
+def test_an_array_to_prune_on_comes_with_its_answers():
+    x, y = np.arange(4.0)[:, None], list("aaab")
+    assert treegen.fit(x, y, validation=(x + 0.1, y)).n_leaves == 2
+    assert treegen.prune(treegen.fit(x, y), (x[:3], y[:3]), prune="rep").n_leaves == 1
+
+
+@pytest.mark.parametrize(
+    ("option", "usual", "method"),
+    [
+        ("confidence", 0.25, "ebp"),
+        ("validation-share", 0.25, "rep"),
+        ("entropy-threshold", 0.1, "entropy"),
+    ],
+)
+def test_an_option_picks_its_pruner_even_at_its_usual_value(cli, option, usual, method):
+    run = cli("fit", EXAMPLES / "iris.csv", "-t", "class", f"--{option}", usual, "-o", "-")
+    assert loads(run.out.encode()).provenance.options["prune"] == method
+    assert "Classification of class" in run.err
 
 
 @pytest.mark.parametrize("command", ["fit", "build"])

@@ -1,10 +1,13 @@
 """A fitted model in a few lines of text."""
 
+import sys
 from pathlib import Path
 
+from treegen.cli.console import write_output
 from treegen.exporters.captions import size_of
 from treegen.exporters.figure_text import percent
 from treegen.exporters.phrasing import rounded
+from treegen.model.file import dumps
 from treegen.model.model import Estimate, Model
 from treegen.progress import printable
 
@@ -23,17 +26,24 @@ def subtree_lines(model: Model) -> list[str]:
         + ("  <- chosen" if step.chosen else "")
         for step in model.provenance.subtrees
     ]
-    heading = f"{'alpha':>10} {'leaves':>7} {'training error':>15} {'held-out error':>15}"
+    error = "error" if model.classes else "MSE"
+    heading = f"{'alpha':>10} {'leaves':>7} {'training ' + error:>15} {'held-out ' + error:>15}"
     return [heading, *lines] if lines else []
 
 
-def print_model(model: Model, saved_as: Path | None) -> None:
-    lines = subtree_lines(model)
+def deliver(model: Model, output: Path | None, *opening: str) -> None:
+    """Save a model and describe it: on standard error, if the model takes standard output."""
+    lines = [*opening, *subtree_lines(model)]
     lines.append(f"{model.task.capitalize()} of {model.target.name}: {size_of(model)}")
     if model.provenance.estimate:
         lines.append(f"On rows it was not trained on: {quality_of(model.provenance.estimate)}")
     if model.ensemble:
         ranked = [f"{name} {share:.0%}" for name, share in model.importances.items() if share]
         lines += [f"Most important: {', '.join(ranked[:5])}"] if ranked else []
-    lines += [f"Saved {saved_as}"] if saved_as else []
-    print("\n".join(map(printable, lines)))
+    piped = str(output) == "-"
+    if piped:
+        write_output(output, dumps(model))
+    elif output:
+        model.save(output)
+        lines.append(f"Saved {output}")
+    print("\n".join(map(printable, lines)), file=sys.stderr if piped else sys.stdout)

@@ -14,15 +14,15 @@ from treegen.tables.options import ReadOptions
 def command(
     data: str | None = typer.Argument(None, help="The table to learn from; - for standard input."),
     target: str = typer.Option(..., "--target", "-t", help="The column to predict."),
-    output: Path = typer.Option(Path("model.json"), "--output", "-o", help="The model file."),
+    output: Path = typer.Option(
+        Path("model.json"), "--output", "-o", help="The model file; - for standard output."
+    ),
     **options: Any,
 ) -> None:
     """Learn a model from a table and save it."""
-    from treegen.cli.describe import print_model
+    from treegen.cli.describe import deliver
     from treegen.learners.fitting import fit
     from treegen.outputs import check_output
 
     check_output(output, data, options.get("validation"))
-    model = fit(data, target, **options)
-    model.save(output)
-    print_model(model, output)
+    deliver(fit(data, target, **options), output)

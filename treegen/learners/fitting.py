@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from treegen.dataset import Dataset
 from treegen.errors import DataError, OptionError, UnsupportedError
 from treegen.learners.forest import features_per_split, learn_forest
@@ -15,7 +17,14 @@ from treegen.learners.learner import (
     prune_tree,
     validation_judge,
 )
-from treegen.learners.options import FIT_OPTIONS, LEARNERS, PruneOptions
+from treegen.learners.options import (
+    FIT_OPTIONS,
+    LEARNERS,
+    NOT_FOR_SAVED_MODELS,
+    GrowthOptions,
+    PruneOptions,
+    Pruner,
+)
 from treegen.learners.preparation import Plan, plan, prepare, settle
 from treegen.learners.pruning.losses import with_rows_counted
 from treegen.learners.weighting import weighted
@@ -51,7 +60,8 @@ def read_for_learning(
         weights = reading.weights if isinstance(reading.weights, str) else None
         alike = replace(reading, db=None, table=None, query=None, sample=None, weights=weights)
         every = range(len(dataset.features))
-        rows = read_labelled(validation, dataset.features, every, dataset.target, alike)
+        table, answers = _with_answers(validation)
+        rows = read_labelled(table, dataset.features, every, dataset.target, alike, answers)
         dataset = replace(dataset, notes=dataset.notes + rows.notes)
         learning["validation"] = replace(rows, notes=())
     return dataset, learning
@@ -69,9 +79,9 @@ def fit_dataset(dataset: Dataset, **options: Any) -> Model:
 
         rules = learn_rules(dataset, growth)
         return replace(model, trees=(chain(rules),), rules=rules)
-    validation = _rows_for(model, pruning.validation, ReadOptions(), growth.class_weight)
+    validation = _rows_for(model, options.get("validation"), ReadOptions(), growth.class_weight)
     grower = _grower(dataset, settled)
-    grown = 1 + pruning.cv_folds * (pruning.prune in ("cv", "ccp") and pruning.alpha is None)
+    grown = 1 + pruning.cv_folds * pruning.finds_alpha
     if growth.algorithm == "forest":
 
         def learn(sample: Sample, seed: int) -> Tree:
@@ -90,12 +100,18 @@ def _grower(dataset: Dataset, settled: Plan) -> Grower:
     return Grower(dataset, settled.learner, settled.growth, features_per_split(wanted, dataset))
 
 
+def _with_answers(data: Any) -> tuple[Any, Any]:
+    """An array has no column for the target, so it comes in a pair with its answers."""
+    return data if isinstance(data, tuple) and len(data) == 2 else (data, None)
+
+
 def _rows_for(model: Model, data: Any, reading: ReadOptions, class_weight: Any) -> Dataset | None:
     """A table read by the model's types, and weighted as its training rows were."""
     if data is None and reading.db is None:
         return None
     needed = model.used if model.trees else range(len(model.features))
-    rows = read_labelled(data, model.features, needed, model.target, reading)
+    table, answers = _with_answers(data)
+    rows = read_labelled(table, model.features, needed, model.target, reading, answers)
     for message in rows.notes:
         note(message)
     if model.classes and (rows.answers < 0).any():
@@ -109,51 +125,77 @@ def _rows_for(model: Model, data: Any, reading: ReadOptions, class_weight: Any) 
 def prune(model: Model, data: Any = None, **options: Any) -> Model:
     """A pruned copy of a tree or forest. The options are those of `fit` for pruning and reading.
 
-    `data` is the table that rep counts errors on and that ebp raises subtrees with. Without
-    `alpha`, cv and ccp cross-validate on it if it is the training table, and otherwise validate.
+    `data` is a labelled table, or a pair of a table and its answers. On a single tree's training
+    rows, cv and ccp cross-validate and ebp raises subtrees. On others, rep, cv and ccp validate.
     """
     require_model(model)
     if model.rules is not None or (model.ensemble and model.ensemble.combine == "sum"):
-        raise UnsupportedError("Only trees and forests can be pruned. Fit a smaller model instead.")
-    reading, pruning = share_out(options, ReadOptions, PruneOptions)
-    data = pruning.validation if data is None else data
+        kind = "A rule list" if model.ensemble is None else "A model that adds up its trees' scores"
+        raise UnsupportedError(f"{kind} cannot be pruned. Fit a smaller model instead.")
+    reading, asked = share_out(options, ReadOptions, PruneOptions)
+    if idle := sorted(options.keys() & set(NOT_FOR_SAVED_MODELS)):
+        raise OptionError(f"{idle[0]} is for fitting, and has no effect here. Leave it out.")
+    if data is not None and asked.validation is not None:
+        raise OptionError("data and validation both give rows to prune on. Leave one out.")
+    data = asked.validation if data is None else data
     has_rows = data is not None or reading.db is not None
-    pruning = settle(pruning, "ccp" if has_rows or not model.classes else "ebp", model.target)
-    origin, shared_gaps = model.provenance, "c45" in _learners(model)
+    pruning = settle(asked, "ccp" if has_rows or not model.classes else "ebp", model.target)
+    origin = model.provenance
     rows = _rows_for(model, data, reading, origin.options.get("class_weight"))
-    judged = pruning.prune in ("cv", "ccp") and pruning.alpha is None
-    if rows is None and (judged or pruning.prune == "rep"):
-        cure = "Give data, or alpha." if judged else "Give data that the model was not trained on."
-        raise OptionError(f"prune {pruning.prune!r} needs rows to measure errors on. {cure}")
-    retried = _cross_validation(model, rows, pruning) if judged and rows is not None else None
-    judge = retried or (None if rows is None else validation_judge(rows))
+    rows, judge, is_fair = _use_of(rows, model, pruning)
+    shared_gaps = "c45" in (origin.algorithm, origin.options.get("learner"))
     pruned = [
         prune_tree(tree, bool(model.classes), pruning, rows, judge, shared_gaps)
         for tree in model.trees
     ]
-    alone = pruned[0] if model.ensemble is None else None
     provenance = replace(
         origin,
         options=origin.options | {"pruned_again": pruning.prune},
-        estimate=alone.estimate if alone else None,
-        subtrees=alone.subtrees if alone else (),
+        estimate=pruned[0].estimate if is_fair and model.ensemble is None else None,
+        subtrees=pruned[0].subtrees if model.ensemble is None else (),
     )
     return replace(model, trees=tuple(learned.tree for learned in pruned), provenance=provenance)
 
 
-def _learners(model: Model) -> tuple[str, Any]:
-    return model.provenance.algorithm, model.provenance.options.get("learner")
+def _use_of(
+    rows: Dataset | None, model: Model, pruning: Pruner
+) -> tuple[Dataset | None, Judge | None, bool]:
+    """The rows and the judge for `prune_tree`, and whether its estimate is of unseen rows."""
+    method, origin, tree = pruning.prune, model.provenance, model.trees[0]
+    measures = pruning.finds_alpha or method == "rep"
+    if rows is None:
+        if measures:
+            cure = "data that the model was not trained on" if method == "rep" else "data, or alpha"
+            raise OptionError(f"prune {method!r} needs rows to measure errors on. Give {cure}.")
+        return None, None, False
+    # Where the rows go shows a tree's training table in any order, and even for an import.
+    same_rows = model.ensemble is None and (with_rows_counted(tree, rows).rows == tree.rows).all()
+    grown_on = same_rows and _same_weights(tree, rows)
+    if not measures:
+        if method == "ebp" and grown_on:  # raising counts every leaf afresh
+            return rows, None, False
+        wanted = "a single tree's training rows and weights" if method == "ebp" else "no rows here"
+        note(f"The table was not used: {method!r} takes {wanted}.")
+        return None, None, False
+    can_regrow = same_rows and pruning.finds_alpha and origin.algorithm in LEARNERS
+    if can_regrow and grown_on:
+        growth = names_in(GrowthOptions)
+        fitted = {name: value for name, value in origin.options.items() if name in growth}
+        settled = plan(rows, fitted | {"algorithm": origin.algorithm})
+        grower, seed = _grower(rows, settled), settled.growth.seed
+        return rows, cross_validation(grower, pruning, Sample.whole(rows), seed, True), True
+    seen = (same_rows and len(tree) > 1) or rows.fingerprint() == origin.data_hash
+    if seen:
+        cure = "the weights that it had" if can_regrow else "other rows"
+        note(f"The model was trained on these rows, so they favour large trees. Give {cure}.")
+    return rows, validation_judge(rows), not seen
 
 
-def _cross_validation(model: Model, dataset: Dataset, pruning: PruneOptions) -> Judge | None:
-    """If these are a single tree's own training rows, a judge that grows it again in folds."""
-    origin, tree = model.provenance, model.trees[0]
-    if (
-        origin.algorithm not in LEARNERS
-        or (with_rows_counted(tree, dataset).rows != tree.rows).any()
-    ):
-        return None
-    options = {name: value for name, value in origin.options.items() if name != "pruned_again"}
-    settled = plan(dataset, options | {"algorithm": origin.algorithm})
-    grower = _grower(dataset, settled)
-    return cross_validation(grower, pruning, Sample.whole(dataset), settled.growth.seed, True)
+def _same_weights(tree: Tree, rows: Dataset) -> bool:
+    total = len(rows) if rows.weights is None else rows.weights.sum()
+    if rows.target.classes:
+        close = np.allclose(tree.value[0] / tree.value[0].sum(), rows.class_weights() / total)
+    else:
+        mean = np.average(rows.answers, weights=rows.weights)
+        close = np.allclose(tree.value[0], mean, atol=1e-6 * rows.answers.std())
+    return bool(close and np.isclose(total, tree.weight[0]))

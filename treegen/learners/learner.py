@@ -8,7 +8,7 @@ import numpy as np
 
 from treegen.dataset import Dataset, Floats, Ints
 from treegen.learners.grower import Grower
-from treegen.learners.options import PruneOptions
+from treegen.learners.options import Pruner
 from treegen.learners.pruning import classic
 from treegen.learners.pruning.cost_complexity import Path, simplest_best
 from treegen.learners.pruning.error_based import error_based, with_tidy_weights
@@ -48,7 +48,7 @@ class Sample(NamedTuple):
 
 def learn_tree(
     grower: Grower,
-    options: PruneOptions,
+    options: Pruner,
     sample: Sample,
     validation: Dataset | None,
     seed: int,
@@ -73,7 +73,7 @@ def learn_tree(
 def prune_tree(
     tree: Tree,
     classifies: bool,
-    options: PruneOptions,
+    options: Pruner,
     rows: Dataset | None,
     judge: Judge | None,
     shared_gaps: bool,
@@ -96,7 +96,7 @@ def prune_tree(
 
 
 def _by_cost_complexity(
-    tree: Tree, classifies: bool, options: PruneOptions, judge: Judge | None
+    tree: Tree, classifies: bool, options: Pruner, judge: Judge | None
 ) -> Learned:
     by_errors = options.prune == "ccp"
     path = Path(tree, classifies, by_errors)
@@ -119,7 +119,7 @@ def validation_judge(validation: Dataset) -> Judge:
 
 
 def cross_validation(
-    grower: Grower, options: PruneOptions, sample: Sample, seed: int, threaded: bool
+    grower: Grower, options: Pruner, sample: Sample, seed: int, threaded: bool
 ) -> Judge | None:
     dataset, n_folds = grower.dataset, min(options.cv_folds, len(sample.rows))
 

@@ -2,16 +2,18 @@
 
 import sys
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from treegen.errors import OptionError
 from treegen.limits import MAX_DEPTH, MAX_TREES
 from treegen.options import check, option, plain, shown
+from treegen.tables.options import LEARNING_ONLY
 
 LEARNERS = ("cart", "c45", "id3")
 ALGORITHMS = (*LEARNERS, "forest", "rules")
 CRITERIA = ("gini", "entropy", "gain_ratio", "squared_error")
 PRUNERS = ("none", "cv", "ccp", "ebp", "rep", "pep", "mep", "entropy")
+NOT_FOR_SAVED_MODELS = (*LEARNING_ONLY, "validation_share")
 
 
 def _parse_class_weight(text: str) -> str | dict[str, float]:
@@ -77,24 +79,52 @@ class GrowthOptions:
         object.__setattr__(self, "class_weight", _checked_class_weight(self.class_weight))
 
 
+class Pruner(NamedTuple):
+    """`PruneOptions` with the defaults filled in."""
+
+    prune: str
+    alpha: float | None = None
+    cv_folds: int = 10
+    confidence: float = 0.25
+    validation_share: float = 0.25
+    entropy_threshold: float = 0.1
+
+    @property
+    def finds_alpha(self) -> bool:
+        return self.prune in ("cv", "ccp") and self.alpha is None
+
+
+_USUAL = Pruner("none")
+
+
+# Every default is None, because giving an option picks its pruner, even at the usual value.
 @dataclass(frozen=True)
 class PruneOptions:
     """Pruning"""
 
     prune: str | None = option(
-        None, "How to prune. Default: cv for CART, ebp for C4.5, else none.", choices=PRUNERS
+        None, "How to prune. In a fit: cv for CART, ebp for C4.5, else none.", choices=PRUNERS
     )
     alpha: float | None = option(
         None, "cv, ccp: the price of a leaf. Default: found by cross-validation.", least=0.0
     )
-    cv_folds: int = option(10, "cv, ccp: folds of the cross-validation.", least=2)
-    confidence: float = option(0.25, "ebp: lower prunes more.", least=1e-6, most=0.5)
-    validation: Any = option(None, "rep: a table to prune on.", parse=str, metavar="FILE")
-    validation_share: float = option(
-        0.25, "rep: the share of rows held out when there is no such table.", least=0.01, most=0.9
+    cv_folds: int | None = option(
+        None, f"cv, ccp: folds of the cross-validation. Default: {_USUAL.cv_folds}.", least=2
     )
-    entropy_threshold: float = option(
-        0.1, "entropy: merge leaves if entropy rises by fewer bits.", least=0.0
+    confidence: float | None = option(
+        None, f"ebp: lower prunes more. Default: {_USUAL.confidence}.", least=1e-6, most=0.5
+    )
+    validation: Any = option(None, "rep, cv, ccp: a table to prune on.", parse=str, metavar="FILE")
+    validation_share: float | None = option(
+        None,
+        f"rep: the share of rows held out instead. Default: {_USUAL.validation_share}.",
+        least=0.01,
+        most=0.9,
+    )
+    entropy_threshold: float | None = option(
+        None,
+        f"entropy: merge leaves if it rises by fewer bits. Default: {_USUAL.entropy_threshold}.",
+        least=0.0,
     )
 
     def __post_init__(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from treegen.dataset import Dataset
 from treegen.errors import DataError, OptionError
-from treegen.learners.options import FIT_OPTIONS, ForestOptions, GrowthOptions, PruneOptions
+from treegen.learners.options import FIT_OPTIONS, ForestOptions, GrowthOptions, PruneOptions, Pruner
 from treegen.learners.weighting import weighted
 from treegen.options import share_out
 from treegen.schema import Feature, Target
@@ -26,6 +26,8 @@ _SERVES = {
     "confidence": ("ebp",),
     "cv_folds": ("cv", "ccp"),
 }
+# Each of these settles what the others are there to find.
+_REPLACES = {"alpha": ("validation", "cv_folds"), "validation": ("validation_share", "cv_folds")}
 
 
 class Plan(NamedTuple):
@@ -33,28 +35,34 @@ class Plan(NamedTuple):
 
     learner: str
     growth: GrowthOptions
-    pruning: PruneOptions
+    pruning: Pruner
     forest: ForestOptions
 
     def record(self) -> dict[str, Any]:
         """What differs from the defaults, as JSON values that would repeat the fit."""
-        given = _changed(self.growth) | _changed(self.pruning) | _changed(self.forest)
-        given |= {"seed": self.growth.seed}
-        if isinstance(given.get("class_weight"), dict):
-            given["class_weight"] = {str(k): v for k, v in given["class_weight"].items()}
-        return {name: given[name] for name in given if name not in ("algorithm", "validation")}
+        usual = Pruner._field_defaults
+        pruning: dict[str, Any] = {
+            k: v for k, v in self.pruning._asdict().items() if v != usual.get(k)
+        }
+        given = _changed(self.growth) | pruning | _changed(self.forest) | {"seed": self.growth.seed}
+        if isinstance(by_class := self.growth.class_weight, dict):
+            given["class_weight"] = {str(label): weight for label, weight in by_class.items()}
+        return {name: value for name, value in given.items() if name != "algorithm"}
 
 
 def plan(dataset: Dataset, keywords: dict[str, Any]) -> Plan:
-    growth, pruning, forest = share_out(keywords, *FIT_OPTIONS)
+    growth, asked, forest = share_out(keywords, *FIT_OPTIONS)
     algorithm, target = growth.algorithm, dataset.target
     if algorithm != "forest" and (needless := _changed(forest)):
         raise OptionError(f"{next(iter(needless))} is for forests. Set algorithm to 'forest'.")
     learner = {"forest": forest.learner, "rules": "cart"}.get(algorithm, algorithm)
+    if learner != "id3" and "intervals" in _changed(growth):
+        raise OptionError("intervals is for ID3, and other learners find their cuts. Leave it out.")
     criterion = growth.criterion or (_CRITERION[learner] if target.classes else "squared_error")
     if not target.classes:
         for name, value, allowed in (
-            ("algorithm", algorithm if algorithm == "rules" else learner, "cart"),
+            ("algorithm", "cart" if algorithm == "forest" else algorithm, "cart"),
+            ("learner", learner, "cart"),
             ("criterion", criterion, "squared_error"),
             ("class_weight", growth.class_weight, None),
             ("min_entropy", growth.min_entropy, 0),
@@ -67,7 +75,7 @@ def plan(dataset: Dataset, keywords: dict[str, Any]) -> Plan:
             "Set task to 'regression', or choose another criterion."
         )
     tiny = algorithm == "cart" and len(dataset) < FEWEST_TO_VALIDATE
-    pruning = settle(pruning, "none" if tiny else _PRUNER.get(algorithm, "none"), target)
+    pruning = settle(asked, "none" if tiny else _PRUNER.get(algorithm, "none"), target)
     if algorithm == "rules" and pruning.prune != "none":
         raise OptionError("A rule list is never pruned. To shorten it, set max_leaves.")
     usual = 2 if learner == "c45" else 3 if pruning.prune == "cv" else 1
@@ -75,11 +83,14 @@ def plan(dataset: Dataset, keywords: dict[str, Any]) -> Plan:
     return Plan(learner, growth, pruning, forest)
 
 
-def settle(options: PruneOptions, default: str, target: Target) -> PruneOptions:
+def settle(options: PruneOptions, default: str, target: Target) -> Pruner:
     """Fill in the pruner, and refuse an option that it would ignore."""
-    given = [name for name in _SERVES if name in _changed(options)]
+    changed = _changed(options)
+    given = [name for name in _SERVES if name in changed]
     method = options.prune or (_SERVES[given[0]][0] if given else default)
     for name in given:
+        if idle := [other for other in _REPLACES.get(name, ()) if other in given]:
+            raise OptionError(f"{idle[0]} has no effect when {name} is given. Leave one out.")
         if method not in _SERVES[name]:
             raise OptionError(
                 f"{name} has no effect when prune is {method!r}. "
@@ -87,7 +98,7 @@ def settle(options: PruneOptions, default: str, target: Target) -> PruneOptions:
             )
     if not target.classes and method in ("ebp", "pep", "mep", "entropy"):
         raise _needs_classes("prune", method, target)
-    return replace(options, prune=method)
+    return Pruner(method, **{name: changed[name] for name in given if name != "validation"})
 
 
 def _needs_classes(name: str, value: Any, target: Target) -> OptionError:

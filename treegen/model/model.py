@@ -17,6 +17,7 @@ from treegen.model.rule_list import Rule
 from treegen.model.tree import LEAF, Tree
 from treegen.schema import Feature, Label, Target
 from treegen.version import __version__
+from treegen.wording import counted
 
 
 @dataclass(frozen=True)
@@ -197,8 +198,9 @@ class Model:
         return {part.name: getattr(self, part.name) for part in fields(self)}
 
     def __repr__(self) -> str:
-        size = f"{self.n_leaves:,} {'leaves' if self.rules is None else 'rules'}"
-        trees = f"{len(self.trees):,} trees, " if self.ensemble else ""
+        nouns = ("leaf", "leaves") if self.rules is None else ("rule",)
+        size = counted(self.n_leaves, *nouns)
+        trees = f"{counted(len(self.trees), 'tree')}, " if self.ensemble else ""
         return f"<treegen {self.provenance.algorithm} for {self.target.name!r}: {trees}{size}>"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
