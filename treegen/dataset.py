@@ -75,7 +75,7 @@ class Dataset:
                 block ^= block >> np.uint64(32)
                 block *= np.uint64(0x9E3779B97F4A7C15)
                 block += column
-        return np.argsort(hashes, kind="stable")
+        return np.lexsort([hashes] if self.weights is None else [self.weights, hashes])
 
     def folds(self, count: int, seed: int) -> Ints:
         """A fold number for each row, with every class or range of the target spread evenly."""

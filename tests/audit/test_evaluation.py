@@ -91,6 +91,8 @@ def test_algorithms_are_compared_on_the_same_folds():
 def test_an_option_of_one_algorithm_does_not_stop_a_comparison():
     both = treegen.evaluate(IRIS, TARGET, algorithm=["cart", "forest"], n_trees=3, folds=2)
     assert both["forest"].leaves < 40
+    both = treegen.evaluate(IRIS, TARGET, algorithm=["cart", "id3"], intervals=2, folds=2)
+    assert both["id3"].leaves <= 2**4
 
 
 @pytest.mark.parametrize(("target", "options"), [("class", {}), ("age", {"max_depth": 3})])

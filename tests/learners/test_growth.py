@@ -58,6 +58,22 @@ def test_the_order_of_rows_does_not_matter(algorithm):
     assert (one.predict_proba(TABLE) == another.predict_proba(TABLE)).all()
 
 
+def test_a_random_subset_of_categories_ignores_the_order_of_rows():
+    backwards = {name: column[::-1] for name, column in TABLE.items()}
+    options = {"splitter": "random", "prune": "none", "max_depth": 2, "columns": ["colour"]}
+    one, another = (treegen.fit(table, "y", **options) for table in (TABLE, backwards))
+    assert (one.predict_proba(TABLE) == another.predict_proba(TABLE)).all()
+
+
+def test_rows_that_differ_only_in_weight_may_come_in_any_order():
+    table = {"x": [1.5] * 8, "y": list("aaaabbbb")}
+    one, another = (
+        treegen.fit(table, "y", prune="rep", weights=weights * 2)
+        for weights in ([1, 2, 3, 4], [4, 3, 2, 1])
+    )
+    assert one.trees[0].value.tolist() == another.trees[0].value.tolist()
+
+
 @pytest.mark.parametrize("algorithm", ["cart", "c45", "id3"])
 def test_limits_on_size(algorithm):
     assert unpruned(algorithm=algorithm, max_depth=2).depth == 2

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treegen.audit.layout import columns, in_words
+from treegen.audit.layout import in_words
 from treegen.audit.rule_changes import Rule, RuleChanges
 from treegen.exporters import phrasing
 from treegen.exporters.figure_text import amount, percent, predicted
 from treegen.exporters.phrasing import as_typed
 from treegen.model.conditions import Condition
 from treegen.schema import Feature
-from treegen.wording import counted
+from treegen.wording import columns, counted
 
 if TYPE_CHECKING:
     from treegen.audit.diff import Difference, Flips

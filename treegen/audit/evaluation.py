@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from treegen.audit.layout import columns
 from treegen.audit.options import DEFAULT_FOLDS, TrialOptions
 from treegen.audit.quality import Quality, measure, quality_on
 from treegen.dataset import Dataset
@@ -20,12 +19,13 @@ from treegen.options import names_in, share_out
 from treegen.progress import track
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
 from treegen.tables.sources import is_column
-from treegen.wording import counted
+from treegen.wording import columns, counted
 
 # An estimate that nobody asked for must be cheap. Above this many rows, one held-out share is
 # about as precise as folds are on a small table.
 MOST_ROWS_FOR_FOLDS = 2_000
 QUICK_FOLDS, QUICK_HOLDOUT = 5, 0.25
+_OWN = {"forest": names_in(ForestOptions), "id3": {"intervals"}}
 
 
 class Comparison(dict[str, Quality]):
@@ -89,8 +89,8 @@ def _evaluate_learning(data: Any, target: Any, options: dict[str, Any]) -> Quali
     dataset, learning = read_for_learning(data, target, rest)
     trials = {}
     for algorithm in algorithms:
-        # In a comparison, the options of forests are for the forest alone.
-        foreign = names_in(ForestOptions) if "forest" in set(algorithms) - {algorithm} else set()
+        # In a comparison, one algorithm's own options are for it alone.
+        foreign = {name for other in {*algorithms} - {algorithm} for name in _OWN.get(other, ())}
         own = {name: value for name, value in learning.items() if name not in foreign}
         trials[algorithm] = own | {"algorithm": algorithm}
         plan(dataset, trials[algorithm])  # refuse now what would fail after other work

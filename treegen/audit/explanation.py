@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treegen.audit.layout import certainty, columns, in_words, regions_of
+from treegen.audit.layout import certainty, in_words, regions_of
 from treegen.audit.rows import read_encoded, read_typed
 from treegen.dataset import Floats
 from treegen.errors import OptionError, suggest
@@ -22,7 +22,7 @@ from treegen.options import share_out
 from treegen.schema import Label
 from treegen.tables.options import ReadOptions
 from treegen.tables.sources import is_column
-from treegen.wording import counted
+from treegen.wording import columns, counted
 
 BATCH = 2048
 

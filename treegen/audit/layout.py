@@ -1,4 +1,4 @@
-"""Text for readers who do not program: conditions in plain words, and lined-up tables."""
+"""Text for readers who do not program: conditions in plain words."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,6 @@ from treegen.exporters import phrasing
 from treegen.model.conditions import Condition, Region, narrowed
 from treegen.model.model import Model
 from treegen.model.outline import Outline
-from treegen.progress import printable
 from treegen.schema import Feature
 
 _PLAIN_WORDS = {
@@ -48,17 +47,3 @@ def certainty(model: Model) -> str:
     if model.ensemble is None:
         return "Confidence"
     return "Share of votes" if model.ensemble.combine == "vote" else "Probability"
-
-
-def columns(rows: Sequence[Sequence[str]], left: int = 1) -> str:
-    """Rows of cells lined up: the first `left` columns to the left, and the rest to the right."""
-    from rich.cells import cell_len
-
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    lines = []
-    for row in cells:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        padded = [c + gaps[i] if i < left else gaps[i] + c for i, c in enumerate(row)]
-        lines.append("  ".join(padded).rstrip())
-    return "\n".join(lines)

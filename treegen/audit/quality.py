@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.audit.layout import columns
 from treegen.dataset import Dataset, Flags, Floats, Ints
 from treegen.exporters.figure_text import amount, decimals, percent
 from treegen.exporters.phrasing import as_typed
 from treegen.model.model import Model
 from treegen.schema import Label
-from treegen.wording import counted
+from treegen.wording import columns, counted
 
 
 class Score(NamedTuple):

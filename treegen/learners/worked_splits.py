@@ -18,7 +18,7 @@ from treegen.progress import note, printable
 from treegen.schema import UNSEEN, Feature
 from treegen.tables import encode, read_dataset
 from treegen.tables.options import ReadOptions
-from treegen.wording import counted
+from treegen.wording import columns, counted
 
 _COMPARE = {
     "<=": np.less_equal,
@@ -52,7 +52,7 @@ class ColumnSplit:
         if self.cut is not None:
             how = f"<= {str(self.feature.decode(self.cut)).removesuffix('.0')}"
         figures = (self.entropy, self.gain, self.split_information, self.gain_ratio, self.gini)
-        return [printable(self.feature.name), how, *(f"{figure:.4f}" for figure in figures)]
+        return [self.feature.name, how, *(f"{figure:.4f}" for figure in figures)]
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,8 +64,6 @@ class Splits:
     columns: dict[str, ColumnSplit]
 
     def __repr__(self) -> str:
-        from rich.cells import cell_len
-
         counts = ", ".join(
             f"{str(label).lower() if isinstance(label, bool) else label} {weight:,.10g}"
             for label, weight in self.counts.items()
@@ -74,13 +72,7 @@ class Splits:
         lines = [printable(f"{counted(self.rows, 'row')}{weighed}: {counts}")]
         lines.append(f"Entropy {self.entropy:.4f}, Gini {self.gini:.4f}\n")
         rows = [_HEADINGS, *(split.cells() for split in self.columns.values())]
-        room, *widths = (max(map(cell_len, column)) for column in zip(*rows, strict=True))
-        for name, how, *figures in rows:
-            named = name + " " * (room - cell_len(name))
-            lines.append(
-                "  ".join([named, how.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])
-            )
-        return "\n".join(lines)
+        return "\n".join([*lines, columns(rows, left=2)])
 
 
 def splits(data: Any, target: Any, path: Any = (), **options: Any) -> Splits:

@@ -93,7 +93,7 @@ def loads(text: bytes, source: str = "The text") -> Model:
     try:
         document = orjson.loads(text)
     except orjson.JSONDecodeError as error:
-        if text[:100].lstrip()[:1] in (b"", b"{"):
+        if text[:100].lstrip()[:1] in (b"", b"{", b"["):
             raise ModelFileError(
                 f"{source} is damaged: its JSON breaks at line {error.lineno}. {cure}"
             ) from None

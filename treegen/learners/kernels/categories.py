@@ -132,7 +132,8 @@ def _best_subset(
         if settings.random:  # seeded per feature, so that a second search finds the same subset
             work.sizes[0] = work.thresholds[feature]
             only = 1 + draw(work.sizes, n - 1)
-            for bucket in range(first, count + 1):
+            for bucket in range(first, count + 1):  # by category, whatever the order of rows
+                work.sizes[0] = work.thresholds[feature] + 1 + work.present[bucket]
                 work.masses[bucket] = draw(work.sizes, 1 << 30)
         sort_buckets(work, n)
         for c in range(width):
