@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 
+import treegen
 from tests import models
 from tests.sql.engines import on
 from treegen.model.ensemble import Ensemble
@@ -91,10 +92,58 @@ def test_text_from_an_imported_csv_is_read_as_what_it_says(engine):
     numbers = {"'10'": RIGHT, "'-7.5'": LEFT, "''": GAP}
     numbers |= {"'NA'": GAP} if engine.name == "sqlite" else {}
     flags = {"'true'": RIGHT, "'False'": LEFT, "'1'": RIGHT, "'0'": LEFT, "'t'": RIGHT, "''": GAP}
+    flags |= {"'Y'": RIGHT, "'n'": LEFT, "'1.0'": RIGHT, "'NA'": GAP}
+    days = {"'2020-01-01'": LEFT, "''": GAP, "'NA'": GAP, "'0000-00-00'": GAP}
+    days |= {"'2020-01-01 23:30:00-08:00'": LEFT, "'2020-01-02T00:30:00+02:00'": RIGHT}
     columns = [("TEXT", "number", cut, numbers) for cut in (-5.5, 0.0, 5.5)]
-    columns += [("TEXT", "boolean", BOOLEAN_CUT, flags)]
-    columns += [("TEXT", "date", NEW_YEAR, {"'2020-01-01'": LEFT, "''": GAP})]
+    columns += [("TEXT", "boolean", BOOLEAN_CUT, flags), ("TEXT", "date", NEW_YEAR, days)]
     routes(engine, columns)
+
+
+@on("duckdb", "mysql", "clickhouse")
+def test_an_enum_is_read_by_its_text_and_not_by_its_place(engine):
+    columns = [
+        ("Enum('60', '0')", "number", 0.5, {"'60'": RIGHT, "'0'": LEFT}),
+        ("Enum('60', '0')", "number", 30.0, {"'60'": RIGHT, "'0'": LEFT}),
+        ("Enum('no', 'yes')", "boolean", BOOLEAN_CUT, {"'no'": LEFT, "'yes'": RIGHT}),
+        ("Enum('0', '1')", "boolean", BOOLEAN_CUT, {"'0'": LEFT, "'1'": RIGHT}),
+        ("Enum('b', 'a')", "category", 0, {"'a'": LEFT, "'b'": RIGHT}),
+    ]
+    routes(engine, [(nullable(engine, kind), *rest) for kind, *rest in columns])
+
+
+@on("mysql")
+def test_types_that_only_mysql_has(engine):
+    columns = [
+        ("BIT(1)", "boolean", BOOLEAN_CUT, {0: LEFT, 1: RIGHT}),
+        ("BIT(8)", "number", 50.0, {49: LEFT, 60: RIGHT}),
+        ("YEAR", "number", 20.0, {2010: RIGHT}),
+        ("DECIMAL(3, 2)", "boolean", BOOLEAN_CUT, {0: LEFT, 1: RIGHT}),
+        ("FLOAT(5, 2)", "number", 0.1, {0.1: RIGHT, 0.09: LEFT}),
+        ("BIGINT UNSIGNED", "number", -1.0, {2**64 - 1: RIGHT}),
+        ("DECIMAL(38, 18)", "number", 2.0, {"2.000000000000000001": LEFT}),
+        ("DATE", "date", NEW_YEAR, {"'0000-00-00'": GAP}),
+    ]
+    routes(engine, columns)
+
+
+@on("sqlite")
+def test_an_expression_is_one_operand_in_the_users_arithmetic(engine):
+    table = {"x": [*range(20)], "y": [*"aaaaabbaabbbccbccccc"]}
+    amounts = [-1.5 - x for x in table["x"]]
+    engine.create("sums", {"x": "INTEGER"}, [[x] for x in table["x"]])
+    forest = {"algorithm": "forest", "n_trees": 3}
+    classifier = treegen.fit(table, "y", **forest)
+    cases = [(classifier, {"probability_of": "a"}, classifier.predict_proba(table)[:, 0])]
+    for options in forest, {"max_depth": 0}:
+        model = treegen.fit({"x": table["x"]}, amounts, **options)
+        cases.append((model, {}, model.predict(table)))
+    for model, options, answers in cases:
+        pasted = engine.export(model, **options)
+        rows = engine.run(f"SELECT 6 / {pasted} AS a, 1 -{pasted} AS b FROM sums")
+        assert [(row["a"], row["b"]) for row in rows] == [
+            (6 / answer if answer else None, 1 - answer) for answer in answers.tolist()
+        ]
 
 
 @on("duckdb")

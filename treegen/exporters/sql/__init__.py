@@ -43,6 +43,13 @@ def _expression(model: Model, dialect: Dialect, output: Output) -> str:
         sql = inputs.unseen() or values.no_text(dialect)
     else:
         sql = _writer(model, dialect, inputs).expression(output)
+    # Pasted after the user's own `/` or `-`, it must stay one operand.
+    is_mean = output.kind == "prediction" and not model.classes
+    divides = model.ensemble and (
+        output.kind == "probability" or (is_mean and model.ensemble.combine == "mean")
+    )
+    if divides or sql.startswith("-"):
+        sql = f"({sql})"
     # A block comment of fixed words is safe wherever the expression is pasted.
     remark = f"treegen dialect={dialect.name} output={output.kind}"
     remark += f" class={output.place + 1}" if output.kind == "probability" else ""

@@ -80,6 +80,8 @@ class Dialect:
 
 
 _BACKTICKS = (("`", "``"),)
+# For engines that have no cast from text to a boolean.
+_TRUE_WORDS, _FALSE_WORDS = "'true', 't', 'yes', 'y'", "'false', 'f', 'no', 'n'"
 
 SQLITE = Dialect(
     name="sqlite",
@@ -102,9 +104,8 @@ SQLITE = Dialect(
     many_cuts="ifnull({0}, {1})",
     exact_text="CAST({0} AS TEXT) COLLATE BINARY",
     as_boolean=f"CASE WHEN {shortcuts.SQLITE_IS_NUMBER} THEN CAST({{0}} AS REAL) <> 0 "
-    "WHEN lower({0}) IN ('true', 't', 'yes') THEN 1 "
-    "WHEN lower({0}) IN ('false', 'f', 'no') THEN 0 END",
-    as_date="date({0})",
+    f"WHEN lower({{0}}) IN ({_TRUE_WORDS}) THEN 1 WHEN lower({{0}}) IN ({_FALSE_WORDS}) THEN 0 END",
+    as_date="date(substr({0}, 1, 10))",  # given the time and its zone, it would take the day in UTC
     greatest="max",
     least="min",
     fence="LIMIT -1 OFFSET 0",
@@ -169,14 +170,20 @@ MYSQL = Dialect(
     text=quoting.mysql_text,
     text_key=quoting.mysql_key,
     infinity=None,
+    date="TO_DAYS('{0}')",
     text_type="CHAR CHARACTER SET utf8mb4",
+    as_double="CAST(COALESCE({0}) AS DOUBLE)",  # an ENUM by itself casts to its place in the list
     # Empty text would cast to 0, and NULLIF(x, '') would take a real 0 for empty.
     clean_number="IF(LENGTH({0}) > 0, {1}, NULL)",
     shortcut=shortcuts.mysql,
     # Every collation, utf8mb4_bin too, ignores trailing spaces.
     exact_text="CAST(CONVERT({0} USING utf8mb4) AS BINARY)",
-    as_boolean="IF(LENGTH({0}) > 0, LOWER({0}) IN ('true', 't', 'yes') OR {0} <> 0, NULL)",
-    as_date="IF(LENGTH({0}) > 0, CAST({0} AS DATE), NULL)",
+    # Numbers and BIT have the binary character set. Any word would equal 0.
+    as_boolean=f"CASE WHEN LOWER({{0}}) IN ('1', '1.0', {_TRUE_WORDS}) THEN TRUE "
+    f"WHEN LOWER({{0}}) IN ('0', '0.0', {_FALSE_WORDS}) THEN FALSE "
+    "WHEN CHARSET({0}) = 'binary' THEN {0} <> 0 END",
+    # Cast to a date, 0000-00-00 and words would come before every cut.
+    as_date="IF(LENGTH({0}) > 0, TO_DAYS({0}), NULL)",
     fence="LIMIT 18446744073709551615",
     constants="union",
     terms=500,
@@ -214,12 +221,13 @@ CLICKHOUSE = Dialect(
     infinity="inf",
     date="toDate32('{0}')",
     text_type="Nullable(String)",
-    # A Decimal converts exactly only by way of text.
-    as_double="if(toTypeName({0}) LIKE '%Decimal%', toFloat64(toString({0})), toFloat64({0}))",
+    # A Decimal converts exactly only by way of text, and an Enum would give its number.
+    as_double="if(match(toTypeName({0}), 'Decimal|Enum'), "
+    "toFloat64(toString({0})), toFloat64({0}))",
     clean_number="if(isNaN(toFloat64({0})), NULL, {1})",
     shortcut=shortcuts.nan_is_unordered,
     exact_text="toString({0})",
-    as_boolean="toBool({0})",
+    as_boolean="if(match(toTypeName({0}), 'Enum'), toBool(toString({0})), toBool({0}))",
     as_date="toDate32({0})",
     element="[{0}][{1}]",
     best_of=("tupleElement(greatest({0}), 3)", "tuple({0}, {1}, {2})"),

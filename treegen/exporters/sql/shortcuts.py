@@ -6,6 +6,8 @@ numbers. It gives None where only the guarded column will do.
 
 from collections.abc import Callable
 
+from treegen.exporters.sql.quoting import with_exponent
+
 Number = Callable[[float], str]
 Shortcut = Callable[[str, str, str, float, Number], str | None]
 
@@ -26,10 +28,12 @@ def duckdb(_: str, cast: str, operator: str, cut: float, number: Number) -> str:
     return f"{cast} <= {number(cut)}" if operator == "<=" else f"-{cast} < {number(-cut)}"
 
 
-def mysql(column: str, cast: str, operator: str, cut: float, number: Number) -> str:
-    """Empty text casts to 0, and measuring a double as text is slow, so that check comes last."""
+def mysql(column: str, _: str, operator: str, cut: float, __: Number) -> str:
+    """Whatever is compared with a double becomes one, and COALESCE makes text of an ENUM."""
+    test = f"COALESCE({column}) {operator} {with_exponent(cut)}"
+    # Empty text counts as 0, and measuring a double as text is slow, so that check comes last.
     zero_passes = (cut >= 0) == (operator == "<=")
-    return f"{cast} {operator} {number(cut)}" + f" AND LENGTH({column}) > 0" * zero_passes
+    return test + f" AND LENGTH({column}) > 0" * zero_passes
 
 
 def sqlite(column: str, cast: str, operator: str, cut: float, number: Number) -> str | None:
