@@ -3,8 +3,10 @@ import csv
 import datetime
 import io
 import math
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from decimal import Decimal
 
 import numpy as np
@@ -66,6 +68,44 @@ def test_every_spelling_of_missing(gap):
         )
 
 
+@pytest.mark.parametrize("kind", ["tree", "mean"])
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("age", ["NA", " ", "?", "True", "false", pd.Timedelta(seconds=45)]),
+        ("grade", ["NA", " ", "null", "nan", " 5", Decimal("5.00")]),
+        ("member", ["n/a", " ", " true", Decimal("1.00"), Decimal("0.00"), np.False_]),
+        ("joined", ["NULL", " ", " 2020-01-02", "2020-01-02T23:30:00-08:00"]),
+        ("colour", [b"red", b"", "NA"]),
+    ],
+)
+def test_values_from_files_and_databases_are_read_as_the_model_reads_them(kind, column, values):
+    model = models.random_model(kind, depth=6)
+    module, rows = module_of(model), raw_columns(model, probe_rows(model, limit=40))
+    assert column in module.COLUMNS
+    for value in values:
+        given = rows | {column: [value] * len(rows[column])}
+        each = (dict(zip(given, cells, strict=True)) for cells in zip(*given.values(), strict=True))
+        shares = [[*module.predict_proba(row).values()] for row in each]
+        assert shares == model.predict_proba(given).tolist()
+
+
+def test_a_decimal_matches_the_text_of_its_number():
+    module = module_of(fit_fully({"code": ["1", "1.5", "x", "x"], "y": [*"abcc"]}))
+    assert [module.predict({"code": Decimal(text)}) for text in ("1.00", "1.50")] == ["a", "b"]
+
+
+@pytest.mark.parametrize("kind", ["tree", "vote"])
+def test_a_row_that_is_no_full_mapping_is_told_so(kind):
+    module = module_of(models.random_model(kind))
+    with pytest.raises(TypeError, match="as a dict"):
+        module.predict(tuple(ROW.values()))
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.row_factory = sqlite3.Row
+        with pytest.raises(KeyError, match="no column"):
+            module.predict(connection.execute("SELECT 1 AS other").fetchone())
+
+
 @pytest.mark.parametrize("column", ["age", "member", "joined"])
 def test_a_malformed_value_names_its_column(column):
     with pytest.raises(ValueError, match=f"Column '{column}'.*soon"):
@@ -102,11 +142,11 @@ def penguins():
 
 @pytest.fixture
 def score(penguins, tmp_path):
-    def run(text, model=penguins):
+    def run(text, model=penguins, encoding="utf-8"):
         (tmp_path / "model.py").write_bytes(treegen.export(model, "python", reasons=2).encode())
         # Isolated and without site packages, so nothing but the standard library is at hand.
         command = [sys.executable, "-I", "-S", tmp_path / "model.py"]
-        done = subprocess.run(command, input=text.encode(), capture_output=True)
+        done = subprocess.run(command, input=text.encode(encoding), capture_output=True)
         rows = list(csv.DictReader(io.StringIO(done.stdout.decode())))
         return done.returncode, rows, done.stderr.decode()
 
@@ -136,3 +176,20 @@ def test_the_script_reads_gaps_and_writes_no_formulas(score):
     ]
     status, _, error = score("x\n1\nten\n", model)
     assert status == 2 and error.startswith("Error: Line 3: Column 'x'")
+
+
+def test_the_script_says_how_to_save_a_file_that_it_cannot_read(score):
+    model = models.stump()
+    assert "Separate cells with commas" in score("x;note\n1;a\n", model)[2]
+    assert "Save it as CSV UTF-8" in score("x,note\n1,é\n", model, "cp1252")[2]
+
+
+def test_the_script_takes_long_cells_and_stops_quietly_with_its_reader(tmp_path):
+    (tmp_path / "model.py").write_text(treegen.export(models.stump(), "python"), "utf-8")
+    (tmp_path / "rows.csv").write_text("x,note\n" + f"1,{'a' * 200_000}\n" * 9)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": tmp_path}
+    with subprocess.Popen([sys.executable, "model.py", "rows.csv"], **pipes) as script:
+        _, first = script.stdout.readline(), script.stdout.readline()
+        script.stdout.close()
+        assert (script.stderr.read(), script.wait()) == (b"", 141)
+    assert b"aaa,A," in first

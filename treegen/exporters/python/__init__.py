@@ -53,7 +53,8 @@ def export(model: Model, reasons: int = 0) -> str:
         bodies=bodies,
         trees=collection([f"_tree_{n}" for n in range(1, len(bodies) + 1)], "()", 10),
         gap_marks=collection(list(map(literal, sorted(GAP_MARKS))), "{}", 16),
-        gap_words=collection(list(map(literal, sorted(GAP_WORDS))), "{}", 8),
+        gap_words=not all(feature.holds_text for feature in used)
+        and collection(list(map(literal, sorted({"", *GAP_WORDS}))), "{}", 13),
         reasons=reasons,
         reasons_by_rule=_reasons_by_rule(model, reasons) if reasons and not ensemble else [],
     )
