@@ -1,12 +1,13 @@
 """Reading from the user's database, without changing it and without ever showing a password."""
 
 import datetime
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from sqlalchemy import URL
 
 BATCH = 50_000
+FILE_ENGINES = ("sqlite", "duckdb")
 
 _DIALECTS = {
     **{name: name for name in ("sqlite", "duckdb", "mysql", "clickhouse", "bigquery", "snowflake")},
@@ -37,10 +39,12 @@ _SESSION = {
     "mysql": ("START TRANSACTION READ ONLY",),
 }
 # By the driver's type code: columns that it would hand over differently from how SQL sees them.
-# A 4-byte float arrives as a rounded decimal, CHAR(n) with its padding, and BIT as bytes.
+# A 4-byte float arrives as a rounded decimal, CHAR(n) with its padding, BIT as bytes, and the
+# date 0000-00-00 as text.
 _EXACT = {
     "postgres": {700: "{0}::float8", 1042: "{0}::text"},
-    "mysql": {4: "CAST({0} AS DOUBLE)", 16: "{0} + 0"},
+    "mysql": {4: "CAST({0} AS DOUBLE)", 16: "{0} + 0"}
+    | dict.fromkeys((7, 10, 12), "IF(TO_DAYS({0}), {0}, NULL)"),
 }
 _NATIVE = {str, int, float, bool, datetime.date, datetime.datetime, datetime.timedelta}
 _SAMPLED = {
@@ -61,10 +65,12 @@ def read_database(
     seed: int = 0,
 ) -> pl.DataFrame:
     """A table or a query's result, or `sample` of its rows chosen at random."""
-    if (table is None) == (query is None):
+    if bool(table) == bool(query):
         raise OptionError("Give either a table or a query to read from the database.")
     with connect(url) as database:
-        return database.read(query or f"SELECT * FROM {database.table(table or '')}", sample, seed)
+        if table is not None:
+            query = f"SELECT * FROM {database.table(table)}"
+        return database.read(query or "", sample, seed)
 
 
 def dialect_of(url: str) -> str:
@@ -79,15 +85,18 @@ def dialect_of(url: str) -> str:
 
 def shown(url: str) -> str:
     """The URL without its password, and without its parameters, which may hold one."""
-    return _parse(url).set(query={}).render_as_string(hide_password=True)
+    typed = _parse(url).set(drivername=url.partition(":")[0], query={})
+    return unquote(typed.render_as_string(hide_password=True))
 
 
 @contextmanager
 def connect(url: str) -> Iterator["Database"]:
     """A session that is read-only where the engine has such a thing, and is never committed."""
     parsed = _parse(url)
+    is_file = parsed.get_backend_name() in FILE_ENGINES
+    cure = "Check the path. An absolute one takes four slashes." if is_file else "Check the URL."
     with ExitStack() as stack:
-        with _reporting(parsed, DataError, f"Cannot connect to {shown(url)}", "Check the URL."):
+        with _reporting(parsed, DataError, f"Cannot connect to {shown(url)}", cure):
             database = Database(parsed, stack)
         yield database
 
@@ -101,7 +110,18 @@ class Database:
             self.execute(statement)
 
     def table(self, name: str) -> str:
-        return ".".join(map(self._quote, table_parts(name)))
+        """The quoted name of a table, which must be there."""
+        quoted = ".".join(map(self._quote, table_parts(name)))
+        cure = "Check the table's name, and its letter case."
+        with self._cursor(f"SELECT * FROM {quoted} WHERE 1 = 0", DataError, cure):
+            return quoted
+
+    def some_rows(self, table: str, count: int) -> str:
+        """A subquery for part of a table: random rows if the server can repeat its choice."""
+        if self.dialect == "tsql":
+            return f"(SELECT TOP {count:d} * FROM {table})"
+        rows = _SAMPLED.get(self.dialect, "{0}").format(f"SELECT * FROM {table}", 0)
+        return f"({rows} LIMIT {count:d})"
 
     def execute(self, statement: str) -> None:
         with self._cursor(statement):
@@ -118,7 +138,7 @@ class Database:
             return by_column(_names(cursor), cursor.fetchall())
 
     def read(self, query: str, sample: int | None = None, seed: int = 0) -> pl.DataFrame:
-        query = query.strip().removesuffix(";")
+        query = unterminated(query)
         if casts := _EXACT.get(self.dialect):
             types = self.columns(query)
             if any(code in casts for code in types.values()):
@@ -131,11 +151,18 @@ class Database:
             return _drain(cursor, sample, seed)
 
     @contextmanager
-    def _cursor(self, statement: str) -> Iterator[Any]:
-        reporting = _reporting(self._url, QueryError, "The database refused", "Check the query.")
+    def _cursor(
+        self, statement: str, kind: type[DataError] = QueryError, cure: str = "Check the query."
+    ) -> Iterator[Any]:
+        reporting = _reporting(self._url, kind, "The database refused", cure)
         with reporting, closing(self._connection.cursor()) as cursor:
             cursor.execute(statement)
             yield cursor
+
+
+def unterminated(statement: str) -> str:
+    """A statement that can be a subquery: without its final `;` and the comments after that."""
+    return re.sub(r";(?:[\s;]|--[^\n']*(?:\n|\Z))*\Z", "", statement)
 
 
 def by_column(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, Sequence[Any]]:
@@ -159,15 +186,20 @@ def _parse(url: str) -> "URL":
         parsed = sqlalchemy.make_url(url)
     except (sqlalchemy.exc.ArgumentError, ValueError):
         parsed = None
-    # After a bare @ in a password, the rest of it would be taken for the host, and shown.
-    if parsed is None or (
-        parsed.password and url.count("@") > 1 + (parsed.username or "").count("@")
-    ):
+    if parsed is None or _is_split_at_a_bare_at(url, parsed):
         raise OptionError(
             "The database URL cannot be read. Write it like postgresql://user:password@host/name "
-            "or sqlite:///file.db, with %40 for any other @."
+            "or sqlite:///file.db, with %40 for any other @ and %3F for a ? in the password."
         )
     return parsed.set(drivername=_DRIVERS.get(parsed.drivername, parsed.drivername))
+
+
+def _is_split_at_a_bare_at(url: str, parsed: "URL") -> bool:
+    """Whether what follows an @ in a password was taken for the host, which messages show."""
+    user, password = parsed.username or "", parsed.password or ""
+    # In ?password=a@b, all that comes before the @ passes for the user and password.
+    as_parameter = re.search(r"\?\w{3,}=.*@", url) and "?" in user + password
+    return bool(as_parameter or (password and url.count("@") > 1 + user.count("@")))
 
 
 def _open(url: "URL", stack: ExitStack) -> tuple[Any, Any]:
@@ -249,5 +281,10 @@ def _series(cells: Sequence[Any]) -> pl.Series:
     kinds = set(map(type, cells)) - {type(None)}
     if len(kinds) <= 1 and kinds <= _NATIVE:
         return pl.Series(cells, strict=False)
-    plain = float if kinds <= {int, float, Decimal} else str
+    plain = float if kinds <= {int, float, Decimal} else _as_text
     return pl.Series([None if cell is None else plain(cell) for cell in cells])
+
+
+def _as_text(cell: Any) -> str:
+    # SQL compares a binary column as the text that it spells.
+    return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)

@@ -139,6 +139,7 @@ def test_verify_shows_the_rows_on_which_an_edited_file_differs(cli, built):
     assert 190 < flipper == pl.read_csv(PENGUINS)["flipper_length_mm"][row - 1] <= 206
     assert re.search(r"prediction: the model gives \w+, the export \w+", run.out)
     assert cli("verify", built / "model.json").status == 0
+    assert cli("verify", built).status == 1
 
 
 def test_a_verification_is_false_when_it_fails(tmp_path):

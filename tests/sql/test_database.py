@@ -57,6 +57,24 @@ def test_empty_text_among_numbers_is_a_gap(engine):
     assert read_database(engine.address, table="imported")["x"].to_list() == [1.5, None, 2]
 
 
+@on("mysql")
+def test_bytes_arrive_as_text_and_a_zero_date_as_a_gap(engine):
+    types = {"code": "VARBINARY(4)", "day": "DATE", "moment": "DATETIME"}
+    rows = [["'ab'", "'0000-00-00'", "'0000-00-00'"], ["'c'", "'2020-01-02'", "'2020-01-02'"]]
+    engine.create("legacy", types, rows)
+    assert read_database(engine.address, table="legacy").rows() == [
+        ("ab", None, None),
+        ("c", datetime.date(2020, 1, 2), datetime.datetime(2020, 1, 2)),
+    ]
+
+
+@on(*BY_URL)
+def test_a_query_may_end_as_it_does_in_a_script(engine):
+    engine.create("one", {"x": "INTEGER"}, [[1]])
+    for end in "; -- all\n", ";;", " WHERE ';--' <> '';":
+        assert read_database(engine.address, query=f"SELECT x FROM one{end}", sample=5).item() == 1
+
+
 @on(*BY_URL)
 def test_a_sample_is_spread_out_and_repeatable(engine):
     pets(engine)
@@ -96,6 +114,42 @@ def test_real_rows_are_scored_where_they_are(engine):
 
 
 @on(*BY_URL)
+@pytest.mark.parametrize("limit", ["check_rows", "sample"])
+def test_only_so_many_stored_rows_are_scored(engine, limit):
+    engine.create("lots", {"x": "INTEGER"}, [[x] for x in range(100)])
+    result = treegen.verify(models.stump(), db=engine.address, table="lots", **{limit: 30})
+    assert result.ok
+    assert result.checks[0].rows == result.probe_rows + 30
+
+
+@on("sqlite")
+def test_a_stored_value_that_the_model_refuses_fails_the_check(engine):
+    engine.create("typos", {"x": "INTEGER"}, [[1], ["'ten'"]])
+    source = {"db": engine.address, "table": "typos"}
+    assert "'ten' is not a number" in treegen.verify(models.stump(), **source).checks[0].problem
+    assert treegen.verify(models.stump(), **source, missing="ten").ok
+
+
+@on("sqlite")
+def test_an_empty_table_proves_nothing(engine):
+    engine.run("CREATE TABLE bare (x INTEGER)")
+    with pytest.raises(DataError, match="no rows in bare"):
+        treegen.verify(models.stump(), db=engine.address, table="bare")
+
+
+@on("sqlite", "postgres")
+def test_build_runs_its_sql_on_the_table_that_it_names(engine, cli, tmp_path):
+    rows = [[x, "'a'" if 0 <= x < 10 else "'b'"] for x in [*range(20), *[-999] * 5]]
+    engine.create("marked", {"x": "INTEGER", "y": "TEXT"}, rows)
+    build = ("build", "--db", engine.address, "--table", "marked", "-t", "y", "-o", tmp_path / "m")
+    assert cli(*build).status == 0
+    built = cli(*build, "--missing", "-999")
+    assert built.status == 1
+    assert "Database row" in built.out
+    assert "do not read '-999' as missing" in built.err
+
+
+@on(*BY_URL)
 def test_a_query_that_writes_is_refused(engine):
     engine.create("kept", {"x": "INTEGER"}, [[1]])
     for query in "DELETE FROM kept", "DROP TABLE kept", "SELECT 1; DELETE FROM kept; COMMIT":
@@ -111,7 +165,7 @@ def test_a_query_that_writes_is_refused(engine):
 @on(*BY_URL)
 def test_a_missing_table_is_named_in_one_line(engine):
     engine.create("there", {"x": "INTEGER"}, [[1]])
-    with pytest.raises(DataError, match=r"\A[^\n]*nonesuch[^\n]*\Z"):
+    with pytest.raises(DataError, match=r"\A[^\n]*nonesuch[^\n]*the table's name[^\n]*\Z"):
         read_database(engine.address, table="nonesuch")
 
 
@@ -125,7 +179,7 @@ def test_sql_for_another_engine_is_refused(engine):
 
 @pytest.mark.parametrize("scheme", ["sqlite", "duckdb"])
 def test_a_misspelt_file_is_not_created(scheme, tmp_path):
-    with pytest.raises(DataError, match="Cannot connect"):
+    with pytest.raises(DataError, match="Cannot connect.*four slashes"):
         read_database(f"{scheme}:///{tmp_path}/typo.db", table="t")
     assert list(tmp_path.iterdir()) == []
 
@@ -160,7 +214,13 @@ def test_a_password_is_in_no_file_and_no_output(engine, cli, tmp_path):
     assert not any(SECRET.encode() in file.read_bytes() for file in (tmp_path / "built").iterdir())
 
 
+@pytest.mark.parametrize("place", ["server:5432/db", "ann@server:5432/db", "server"])
+def test_a_password_parameter_with_a_bare_at_is_not_taken_for_the_host(place):
+    with pytest.raises(OptionError, match="%40"):
+        shown(f"postgresql://{place}?password=x@{SECRET}")
+
+
 def test_a_url_is_shown_without_secrets_and_names_its_dialect():
     url = f"mariadb://ann:{SECRET}@/db?token={SECRET}"
-    assert SECRET not in shown(url)
+    assert shown(url) == "mariadb://ann:***@/db"
     assert dialect_of(url) == "mysql"

@@ -55,7 +55,7 @@ def command(
     output = output or Path(re.sub(r"[^\w-]", "_", sql["table"]) + "-model")
     inputs = [data, options.get("validation")]
     check_folder(output, FILES, inputs)
-    files, verification, summary = _build(data, target, options, checking, sql)
+    files, verification, summary = _build(data, target, options, reading, checking, sql)
     write_folder(output, files, inputs)
     # Printed last, so that a reader who closes the pipe early cannot stop the build.
     written = ", ".join(name for name in FILES if name in files)
@@ -82,6 +82,7 @@ def _build(
     data: str | None,
     target: str,
     options: dict[str, Any],
+    reading: ReadOptions,
     checking: VerifyOptions,
     sql: dict[str, Any],
 ) -> tuple[dict[str, str | bytes], "Verification", str]:
@@ -95,6 +96,9 @@ def _build(
     dataset, learning = read_for_learning(data, target, options)
     for message in dataset.notes:
         note(message)
+    if reading.missing:
+        marks = ", ".join(map(repr, reading.missing))
+        note(f"The exports do not read {marks} as missing. Give them NULL or an empty cell there.")
     model = fit_dataset(dataset, **learning)
     estimate = held_out_estimate(model, dataset, **learning)
 
@@ -103,8 +107,7 @@ def _build(
     files |= {export.name: export.text for export in exports}
     picture = None if model.ensemble else pool().submit(_draw, model)
     values = dataset.recoded(model.features).values
-    db = options.get("db")
-    verification = _verify(model, exports, values, checking.check_rows, db, sql["dialect"])
+    verification = _verify(model, exports, values, checking.check_rows, reading, sql["dialect"])
     files["report.html"] = report(model, verification=verification, estimate=estimate)
     if picture and (svg := picture.result()):
         files["tree.svg"] = svg
@@ -125,7 +128,7 @@ def _verify(
     exports: list["Export"],
     values: "Floats",
     check_rows: int | None,
-    db: str | None,
+    reading: ReadOptions,
     dialect: str,
 ) -> "Verification":
     from treegen.database import dialect_of
@@ -133,9 +136,11 @@ def _verify(
 
     share = VISITS // len(model.trees)
     limits = check_rows or min(share, MOST_ROWS), check_rows or (share if model.ensemble else None)
-    runs_sql = db if db and dialect_of(db) == dialect else None
+    db = reading.db if reading.db and dialect_of(reading.db) == dialect else None
     try:
-        return run_exports(model, exports, values, *limits, db=runs_sql)
+        return run_exports(
+            model, exports, values, *limits, db=db, table=reading.table, reading=reading
+        )
     except UnsupportedError:  # there is no engine here for this dialect
         exports = [own for own in exports if own.format != "sql"]
     others = run_exports(model, exports, values, *limits)

@@ -16,7 +16,7 @@ _NOT_RUNNABLE = (".html", ".svg", ".png")
 @with_options(VerifyOptions)
 @with_options(ReadOptions, without=(*LEARNING_ONLY, "weights", "db", "table", "query"))
 def command(
-    model: Path = typer.Argument(..., help="The model file."),
+    model: Path = typer.Argument(..., help="The model file, or a folder that build wrote."),
     files: list[Path] | None = typer.Argument(
         None, help="Exports to check, or a folder that build wrote. Default: fresh exports."
     ),
@@ -29,6 +29,8 @@ def command(
     from treegen.model.file import load
     from treegen.roundtrip import verify
 
+    if model.is_dir():
+        model, files = model / "model.json", files or [model]
     loaded = load(model)
     # `treegen verify out/model.json out/*` names the model again, and its pictures.
     runnable = [

@@ -24,7 +24,7 @@ from treegen.roundtrip.program import Unreadable
 from treegen.roundtrip.results import Check as Check
 from treegen.roundtrip.results import Verification as Verification
 from treegen.roundtrip.runners import BUILT, Export, Runner, read_exports, runner_for
-from treegen.tables.options import ReadOptions
+from treegen.tables.options import DEFAULTS, ReadOptions
 from treegen.wording import counted
 
 # A row visits every tree, so probing each node of each tree of an ensemble takes time that is
@@ -76,6 +76,7 @@ def verify(
         thorough=nodes <= MOST_NODES_FOR_THOROUGH and not model.ensemble if given else None,
         db=chosen.db,
         table=chosen.table,
+        reading=reading,
     )
 
 
@@ -109,6 +110,7 @@ def run_exports(
     thorough: bool | None = None,
     db: str | None = None,
     table: str | None = None,
+    reading: ReadOptions = DEFAULTS,
 ) -> Verification:
     """Check exports on encoded rows and on probe rows, sampling either if there are too many."""
     probes = probe_rows(model, most_probes, infinite=True, thorough=thorough)
@@ -129,9 +131,10 @@ def run_exports(
             batch = np.asfortranarray(np.vstack([real[start : start + size], probes[low:high]]))
             expected = expected_answers(model, batch)
         tally.run(batch, expected, origin, start)
+    most_stored = most_rows or reading.sample
     for tally in tallies:
         if db and table and tally.export.format == "sql":
-            tally.run_on_table(db, table, most_rows)
+            tally.run_on_table(db, table, most_stored, reading)
 
     whole = most_probes is None or estimated_rows(model) <= most_probes or model.rules is not None
     reach = "every leaf and cut" if whole else "a sample of the leaves and cuts"
@@ -141,8 +144,9 @@ def run_exports(
         coverage = f"{part} {counted(len(table_rows), 'row')} of the table and on {coverage}"
     coverage = f"Run on {coverage}"
     if db:
-        its_rows = f", there also on {'a sample of' if most_rows else 'all'} the rows of {table}"
-        coverage += f" SQL ran on {shown(db)}{its_rows if table else ''}."
+        stored = f"up to {counted(most_stored, 'row')}" if most_stored else "all the rows"
+        coverage += f" SQL ran on {shown(db)}"
+        coverage += f", there also on {stored} of {table}." if table else "."
     return Verification(tuple(tally.check for tally in tallies), len(real), len(probes), coverage)
 
 
@@ -163,11 +167,14 @@ class _Tally:
         except (Unreadable, QueryError) as error:
             self.check = replace(self.check, problem=str(error)[:LONGEST_PROBLEM])
 
-    def run_on_table(self, db: str, table: str, sample: int | None) -> None:
+    def run_on_table(
+        self, db: str, table: str, most_rows: int | None, reading: ReadOptions
+    ) -> None:
         from treegen.roundtrip.sql import run_on_table
 
+        text = self.export.text
         try:
-            values, answers = run_on_table(self.export.text, self.model, db, table, sample)
+            values, answers = run_on_table(text, self.model, db, table, most_rows, reading)
         except QueryError as error:
             self.check = replace(self.check, problem=self.check.problem or str(error))
         else:

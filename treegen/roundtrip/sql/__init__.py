@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from treegen.database import Database, QueryError, connect, dialect_of
+from treegen.database import FILE_ENGINES, Database, QueryError, connect, dialect_of
 from treegen.dataset import Floats
 from treegen.errors import DataError, OptionError
 from treegen.exporters.sql.outputs import possible_outputs
@@ -18,6 +18,8 @@ from treegen.roundtrip.sql.local import ROW, Columns, run_locally
 from treegen.roundtrip.sql.remote import run_remotely
 from treegen.roundtrip.sql.script import RESULT, Script, read_script
 from treegen.schema import Feature
+from treegen.tables import encode
+from treegen.tables.options import DEFAULTS, ReadOptions
 
 __all__ = ["QueryError", "run", "run_on_table"]
 
@@ -29,28 +31,40 @@ def run(text: str, model: Model, values: Floats, db: str | None = None) -> Answe
         return _run(script, model, values, None)
     with connect(db) as database:
         # A file has no engine of its own: it is read by the same library as a table in memory.
-        is_file = script.dialect.name in ("sqlite", "duckdb")
+        is_file = script.dialect.name in FILE_ENGINES
         return _run(script, model, values, None if is_file else _prepared(database, script))
 
 
 def run_on_table(
-    text: str, model: Model, db: str, table: str, sample: int | None = None
+    text: str,
+    model: Model,
+    db: str,
+    table: str,
+    most_rows: int | None = None,
+    reading: ReadOptions = DEFAULTS,
 ) -> tuple[Floats, Answers]:
     """The encoded rows of a table in the database, and what the SQL says of them there."""
     script = _read(text, db)
     with connect(db) as database:
         source = database.table(table)
-        try:
-            own = list(database.columns(f"SELECT * FROM {source}"))
-        except QueryError as error:  # no fault of the SQL under test
-            raise DataError(str(error).replace("the query.", "the table's name.")) from None
-        result = _prepared(database, script).read(script.over(source), sample)
+        own = list(database.columns(f"SELECT * FROM {source}"))
+        source = database.some_rows(source, most_rows) if most_rows else source
+        result = _prepared(database, script).read(script.over(source))
+    if result.is_empty():
+        raise DataError(f"There are no rows in {table}. Give another table, or leave it out.")
     # The engine may have found a column by a name in another letter case.
     fold = str.lower if script.dialect.upper_names else script.dialect.fold
     wanted = {fold(model.features[place].name): model.features[place].name for place in model.used}
     inputs = {wanted.get(fold(name), name): result[name] for name in own if name in result}
     outputs = result.drop(own, strict=False).to_dict(as_series=False)
-    return model.encode(pl.DataFrame(inputs)), _answers(script, model, outputs)
+    cells = ReadOptions(
+        missing=reading.missing, decimal=reading.decimal, date_order=reading.date_order
+    )
+    try:
+        values = encode(pl.DataFrame(inputs), model.features, model.used, cells)
+    except DataError as error:  # the SQL has answered for a row that the model refuses
+        raise QueryError(str(error)) from None
+    return values, _answers(script, model, outputs)
 
 
 def _read(text: str, db: str | None) -> Script:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from treegen.database import QueryError
+from treegen.database import QueryError, unterminated
 from treegen.exporters.sql.dialects import DIALECTS, Dialect
 
 RESULT = "_tg__result"  # the column that an expression's value is given
@@ -45,7 +45,7 @@ def read_script(text: str, default: str = "sqlite") -> Script:
     settings = _SETTING.findall(text)
     if "{{" in text and re.search(r"^ *FROM\s+\{\{", text, re.MULTILINE | re.IGNORECASE):
         text = _render_dbt(text)
-    body = re.sub(r";\s*(?:--[^\n']*\s*)*\Z", "", _past_comments(text))
+    body = unterminated(_past_comments(text))
     if view := _VIEW.match(body):
         body = _past_comments(body[view.end() :])
     if not body:
