@@ -70,11 +70,10 @@ def check_model(model: Model) -> None:
     kinds = np.array([feature.kind for feature in model.features])
     n_categories = np.array([len(feature.categories) for feature in model.features])
     for tree in model.trees:
-        _check_links(tree, len(model.features))
+        _check_columns(tree, len(model.features))
+        _check_links(tree, shared=model.rules is not None)
         _check_keys(tree, kinds, n_categories)
         _check_values(tree, 0 if boosted else n_classes)
-        if model.rules is None:
-            _check_shape(tree)
     for number, rule in enumerate(model.rules or (), 1):
         is_last = number == len(model.rules or ())
         require(bool(rule.conditions) != is_last, "only the last rule may, and must, be a default")
@@ -96,20 +95,22 @@ def _check_provenance(provenance: Provenance) -> None:
     require(sound and all(isinstance(text, str) for text in texts), "its provenance is malformed")
 
 
-def _check_links(tree: Tree, n_features: int) -> None:
+def _check_columns(tree: Tree, n_features: int) -> None:
     per_node = (tree.other, tree.missing, tree.weight, tree.rows, tree.variance, tree.key_start[1:])
     even = all(len(column) == len(tree) for column in per_node)
     require(even and len(tree.children) == len(tree.keys), "a tree's columns differ in length")
     require(_within(tree.feature, LEAF, n_features - 1), "a node tests an unknown feature")
     ends = (tree.other[tree.leaves] == LEAF) & (tree.missing[tree.leaves] == LEAF)
     require(ends.all() and not np.diff(tree.key_start)[tree.leaves].any(), "a leaf has children")
+
+
+def _check_links(tree: Tree, shared: bool) -> None:
+    """`shared` if nodes may have several parents, as in the chain of a rule list."""
     sources, targets = tree.edges
     require(_within(targets, 0, len(tree) - 1), "a node leads to one that does not exist")
     require((targets > sources).all(), "a node leads back to an earlier one")
-
-
-def _check_shape(tree: Tree) -> None:
-    sources, targets = tree.edges
+    if shared:
+        return
     alone = (tree.parent[targets] == sources).all() and (tree.parent[1:] != LEAF).all()
     require(alone, "a node has no parent, or has two")
     n_children = np.bincount(tree.parent[1:], minlength=len(tree))

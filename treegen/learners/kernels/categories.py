@@ -1,6 +1,6 @@
 """Splits on categories: a branch for each, or the best two subsets."""
 
-from treegen.jit import inlined
+from treegen.jit import Array, inlined
 from treegen.learners.kernels.criteria import (
     gain_of,
     impurity,
@@ -13,6 +13,7 @@ from treegen.learners.kernels.criteria import (
 from treegen.learners.kernels.state import (
     BINS,
     HIGHEST_KEY,
+    LOWEST_KEY,
     NO_SPLIT,
     SUBSET,
     Entries,
@@ -180,12 +181,23 @@ def sort_buckets(work: Work, count: int) -> None:
     while run < count:
         for first in range(source, source + count, 2 * run):
             middle, stop = min(first + run, source + count), min(first + 2 * run, source + count)
-            left, right = first, middle
-            for place in range(first - source + target, stop - source + target):
-                one = packed[left] if left < middle else HIGHEST_KEY
-                another = packed[right] if right < stop else HIGHEST_KEY
-                packed[place] = min(one, another)
-                left, right = left + (one < another), right + (another < one)
+            _merge(packed, first, middle, stop, first - source + target)
         run, source, target = 2 * run, target, source
     for place in range(count):
         order[place] = work.slot[packed[source + place] & 0xFFFF]
+
+
+@inlined
+def _merge(keys: Array, first: int, middle: int, stop: int, into: int) -> None:
+    """Merge two sorted runs of distinct keys from both ends, whose loads can then overlap."""
+    left, right, last_left, last_right = first, middle, middle - 1, stop - 1
+    for step in range((stop - first + 1) // 2):
+        one = keys[left] if left < middle else HIGHEST_KEY
+        another = keys[right] if right < stop else HIGHEST_KEY
+        last_one = keys[last_left] if last_left >= first else LOWEST_KEY
+        last_other = keys[last_right] if last_right >= middle else LOWEST_KEY
+        keys[into + step] = min(one, another)
+        keys[into + stop - first - 1 - step] = max(last_one, last_other)
+        left, right = left + (one < another), right + (another < one)
+        last_left -= last_one > last_other
+        last_right -= last_other > last_one
