@@ -74,7 +74,7 @@ def test_every_spelling_of_missing(gap):
     [
         ("age", ["NA", " ", "?", "True", "false", pd.Timedelta(seconds=45)]),
         ("grade", ["NA", " ", "null", "nan", " 5", Decimal("5.00")]),
-        ("member", ["n/a", " ", " true", Decimal("1.00"), Decimal("0.00"), np.False_]),
+        ("member", ["n/a", " ", " true", "Y", "n", Decimal("1.00"), Decimal("0.00"), np.False_]),
         ("joined", ["NULL", " ", " 2020-01-02", "2020-01-02T23:30:00-08:00"]),
         ("colour", [b"red", b"", "NA"]),
     ],

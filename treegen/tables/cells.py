@@ -25,6 +25,7 @@ _PLAIN_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*(?:[eE][+-]?\d+)?|(?i:inf|infini
 _NUMBER_LIKE = re.compile(r"\W{0,4}(?:[A-Z]{1,2}\$ ?)?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?\D{0,13}[23]?")
 _TRUTHS = {"true": 1, "false": 0}
 _OTHER_TRUTHS = {"1": 1, "0": 0, "1.0": 1, "0.0": 0, "yes": 1, "no": 0, "t": 1, "f": 0}
+_OTHER_TRUTHS |= {"y": 1, "n": 0}
 _SPELT = {"number": "a number", "boolean": "true or false", "date": "a date"}
 
 
