@@ -139,7 +139,8 @@ LATE = datetime(2024, 1, 31, 23, 30, tzinfo=timezone(timedelta(hours=-5)))
     [
         ([" a", "a", "", None, np.nan, "?"], [" a", "a", None, None, None, "?"]),
         (["1", "2", "10"], ["1", "2", "10"]),
-        (["1", "2", "n/a"], [1, 2, None]),
+        (["1", "2"] * 10 + ["n/a"], [1, 2] * 10 + [None]),
+        (["1", "1.0", "a", "a "], ["1", "1.0", "a", "a "]),
         (["1", "2", "3+", "3+"], ["1", "2", "3+", "3+"]),
         (["2024-01-31", "2024-02-01", "n/a"], [date(2024, 1, 31), date(2024, 2, 1), None]),
         (["a", "b", 2.5], ["a", "b", "2.5"]),
@@ -289,6 +290,7 @@ def test_a_database_interval_is_a_number_of_seconds(tmp_path):
 @pytest.mark.parametrize("cells", [[1, 2, 3], [0.5, 1.5, 2], ["2024-01-31", "2024-02-01"] * 2])
 def test_a_stray_word_among_few_values_is_found_in_a_database_and_a_frame(tmp_path, cells):
     pytest.importorskip("sqlalchemy")
+    cells = cells * 7
     with closing(sqlite3.connect(tmp_path / "t.db")) as connection, connection:
         connection.execute("CREATE TABLE t (x NUMERIC, y TEXT)")
         connection.executemany("INSERT INTO t VALUES (?, 'a')", zip(["tbc", *cells]))

@@ -12,6 +12,7 @@ from treegen.tables.notes import quoted
 from treegen.tables.table import Table
 from treegen.tables.tidying import GAP_MARKS, tidy, tidy_categories
 
+STRAY_SHARE = 0.05  # of the rows; words in more of them are categories in their own right
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?")
@@ -65,9 +66,11 @@ def _hides_a_type(column: Coded, table: Table) -> bool:
     sample = levels[:: len(levels) // 100 + 1]
     if 2 * sum(map(bool, map(_ISO_DATE.fullmatch, sample))) > len(sample):
         return True
-    numbers = sum(map(bool, map(_NUMBER.fullmatch, sample)))
-    if len(levels) <= FEW_LEVELS:  # with no word to explain it, the caller meant them as text
-        return 1 < numbers < len(sample)
+    numeric = np.array([bool(_NUMBER.fullmatch(level)) for level in sample], bool)
+    numbers = int(numeric.sum())
+    if len(levels) <= FEW_LEVELS:  # unless a stray word explains it, the caller meant them as text
+        counts = column.counts() if numbers > 1 else None
+        return counts is not None and 0 < counts[~numeric].sum() < STRAY_SHARE * counts.sum()
     # Digits alone are codes that the caller keeps as text. Amounts are text by mishap.
     return 2 * numbers > len(sample) and not all(map(str.isdecimal, levels))
 
