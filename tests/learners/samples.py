@@ -13,7 +13,8 @@ def mixed_table(rows, seed=0, classes=3, gaps=0.0):
     table = {
         "smooth": random.normal(size=rows),
         "steps": random.integers(12, size=rows).astype(float),
-        "skewed": np.exp(6 * random.normal(size=rows)),
+        # Not exp, whose last bit varies with the processor: folds follow the rows' exact content.
+        "skewed": np.ldexp(1 + random.random(rows), random.integers(-20, 20, rows)),
         "colour": random.choice(["red", "green", "blue", "grey", "pink"], rows).astype(object),
     }
     signal = table["smooth"] + table["steps"] % 3 + (table["colour"] == "red")

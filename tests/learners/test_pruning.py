@@ -122,10 +122,15 @@ def test_ebp_raises_a_subtree_that_serves_all_its_parents_rows():
 @pytest.mark.parametrize("algorithm", ["cart", "c45", "id3"])
 @pytest.mark.parametrize("method", ["cv", "ccp", "ebp", "rep", "pep", "mep", "entropy"])
 def test_every_pruner_shrinks_every_learner(algorithm, method):
-    table = mixed_table(150, gaps=0.1)
-    extra = {"cv": {"cv_folds": 3}, "ccp": {"cv_folds": 3}, "entropy": {"entropy_threshold": 0.6}}
+    # One cut is worth keeping, and the rest of the tree can only fit every fourth label: noise.
+    table = mixed_table(300, gaps=0.1)
+    table["y"] = np.where(table["smooth"] > 0, 0, 1)
+    table["y"][::4] = np.random.default_rng(0).integers(3, size=75)
+    threshold = 0.3 if algorithm == "c45" else 0.9  # C4.5's leaves are less pure to begin with
+    folds = {"cv_folds": 3}
+    extra = {"cv": folds, "ccp": folds, "entropy": {"entropy_threshold": threshold}}
     pruned = treegen.fit(table, "y", algorithm, prune=method, **extra.get(method, {}))
-    assert pruned.n_leaves < treegen.fit(table, "y", algorithm, prune="none").n_leaves
+    assert 1 < pruned.n_leaves < treegen.fit(table, "y", algorithm, prune="none").n_leaves
     assert treegen.verify(pruned, table).ok
 
 
