@@ -2,6 +2,7 @@
 
 import datetime
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -89,15 +90,23 @@ def test_column_types(engine):
 
 @on("sqlite", "mysql")
 def test_text_from_an_imported_csv_is_read_as_what_it_says(engine):
-    numbers = {"'10'": RIGHT, "'-7.5'": LEFT, "''": GAP}
-    numbers |= {"'NA'": GAP} if engine.name == "sqlite" else {}
+    numbers = {"'10'": RIGHT, "'-7.5'": LEFT, "' +8\r'": RIGHT, "'-.9e1'": LEFT}
+    numbers |= dict.fromkeys(["''", "' '", "'NA'", "'?'", "'-'", "'#DIV/0!'"], GAP)
     flags = {"'true'": RIGHT, "'False'": LEFT, "'1'": RIGHT, "'0'": LEFT, "'t'": RIGHT, "''": GAP}
     flags |= {"'Y'": RIGHT, "'n'": LEFT, "'1.0'": RIGHT, "'NA'": GAP}
     days = {"'2020-01-01'": LEFT, "''": GAP, "'NA'": GAP, "'0000-00-00'": GAP}
     days |= {"'2020-01-01 23:30:00-08:00'": LEFT, "'2020-01-02T00:30:00+02:00'": RIGHT}
     columns = [("TEXT", "number", cut, numbers) for cut in (-5.5, 0.0, 5.5)]
+    columns += [("TEXT", "number", 0.0, {"'0'": LEFT, "'-0.0'": LEFT, "'.5'": RIGHT})]
     columns += [("TEXT", "boolean", BOOLEAN_CUT, flags), ("TEXT", "date", NEW_YEAR, days)]
     routes(engine, columns)
+
+
+@on("duckdb", "postgres", "spark", "clickhouse")
+def test_nan_is_a_gap_in_a_boolean_that_is_stored_as_floats(engine):
+    nan = "nan" if engine.name == "clickhouse" else "'NaN'"
+    flags = {"0": LEFT, "1": RIGHT, nan: GAP}
+    routes(engine, [(DOUBLE.get(engine.name, "DOUBLE"), "boolean", BOOLEAN_CUT, flags)])
 
 
 @on("duckdb", "mysql", "clickhouse")
@@ -116,7 +125,7 @@ def test_an_enum_is_read_by_its_text_and_not_by_its_place(engine):
 def test_types_that_only_mysql_has(engine):
     columns = [
         ("BIT(1)", "boolean", BOOLEAN_CUT, {0: LEFT, 1: RIGHT}),
-        ("BIT(8)", "number", 50.0, {49: LEFT, 60: RIGHT}),
+        ("BIT(8)", "number", 50.0, {0: LEFT, 49: LEFT, 60: RIGHT}),
         ("YEAR", "number", 20.0, {2010: RIGHT}),
         ("DECIMAL(3, 2)", "boolean", BOOLEAN_CUT, {0: LEFT, 1: RIGHT}),
         ("FLOAT(5, 2)", "number", 0.1, {0.1: RIGHT, 0.09: LEFT}),
@@ -158,6 +167,9 @@ def test_nan_is_found_though_parquet_statistics_omit_it(engine, others, tmp_path
     pasted = f"SELECT {engine.export(model)} AS prediction FROM t"
     for query in pasted, engine.export(model, table="t"):
         assert [row["prediction"] for row in engine.run(query)] == ["B", "B", "A"]
+    flag = replace(model, features=(Feature("x", "boolean"),))
+    scored = engine.run(engine.export(flag, table="t"))
+    assert [row["prediction"] for row in scored] == ["B", "B", "A"]
 
 
 @on()

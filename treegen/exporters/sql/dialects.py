@@ -45,7 +45,7 @@ class Dialect:
     shortcut: shortcuts.Shortcut | None = None
     many_cuts: str | None = None  # how a big model writes the cut `{0}` on the column `{1}`
     exact_text: str  # compares byte for byte, whatever the column's collation
-    as_boolean: str = "CAST({0} AS BOOLEAN)"
+    as_boolean: str  # NULL for NaN, which a plain cast of floats would make true
     as_date: str = "CAST({0} AS DATE)"
 
     # Functions.
@@ -127,6 +127,7 @@ DUCKDB = Dialect(
     clean_number="IF(isnan({1}), NULL, {0}::DOUBLE)",
     shortcut=shortcuts.duckdb,
     exact_text='CAST({0} AS VARCHAR) COLLATE "C"',
+    as_boolean="IF(isnan(TRY_CAST(TRY({0}) AS DOUBLE)), NULL, {0}::BOOLEAN)",
     element="[{0}][{1}]",
     double_element="('[{0}]'::DOUBLE[])[{1}]",  # one constant to plan, not one for each item
     best_of=("struct_extract(greatest({0}), 3)", "row({0}, {1}, {2})"),
@@ -149,7 +150,7 @@ POSTGRES = Dialect(
     clean_number="NULLIF({1}, 'NaN')",
     shortcut=shortcuts.nan_is_greatest,
     exact_text='{0}::text COLLATE "C"',
-    as_boolean="{0}::text::boolean",  # of the integer types, only int4 casts directly
+    as_boolean="NULLIF({0}::text, 'NaN')::boolean",  # of the numbers, only int4 casts directly
     element="(ARRAY[{0}])[{1}]",
     lateral="CROSS JOIN LATERAL",
     lateral_once=True,  # the planner makes a cache key of every single reference across a join
@@ -173,8 +174,7 @@ MYSQL = Dialect(
     date="TO_DAYS('{0}')",
     text_type="CHAR CHARACTER SET utf8mb4",
     as_double="CAST(COALESCE({0}) AS DOUBLE)",  # an ENUM by itself casts to its place in the list
-    # Empty text would cast to 0, and NULLIF(x, '') would take a real 0 for empty.
-    clean_number="IF(LENGTH({0}) > 0, {1}, NULL)",
+    clean_number=f"IF({shortcuts.MYSQL_IS_NUMBER}, {{1}}, NULL)",
     shortcut=shortcuts.mysql,
     # Every collation, utf8mb4_bin too, ignores trailing spaces.
     exact_text="CAST(CONVERT({0} USING utf8mb4) AS BINARY)",
@@ -203,6 +203,7 @@ SPARK = Dialect(
     text_type="STRING",
     shortcut=shortcuts.nan_is_greatest,
     exact_text="CAST({0} AS STRING)",
+    as_boolean="IF(isnan(TRY_CAST({0} AS DOUBLE)), NULL, CAST({0} AS BOOLEAN))",
     element="element_at(array({0}), {1})",
     best_of=("greatest({0}).label", "named_struct('score', {0}, 'rank', {1}, 'label', {2})"),
     lateral="CROSS JOIN LATERAL",
@@ -227,7 +228,8 @@ CLICKHOUSE = Dialect(
     clean_number="if(isNaN(toFloat64({0})), NULL, {1})",
     shortcut=shortcuts.nan_is_unordered,
     exact_text="toString({0})",
-    as_boolean="if(match(toTypeName({0}), 'Enum'), toBool(toString({0})), toBool({0}))",
+    as_boolean="if(match(toTypeName({0}), 'Enum|Float'), "
+    "toBool(nullIf(toString({0}), 'nan')), toBool({0}))",
     as_date="toDate32({0})",
     element="[{0}][{1}]",
     best_of=("tupleElement(greatest({0}), 3)", "tuple({0}, {1}, {2})"),
@@ -302,6 +304,7 @@ SNOWFLAKE = Dialect(
     infinity="'inf'::DOUBLE",
     shortcut=shortcuts.nan_is_greatest,
     exact_text="COLLATE(CAST({0} AS VARCHAR), '')",
+    as_boolean="IFF(CAST({0} AS VARCHAR) = 'NaN', NULL, CAST({0} AS BOOLEAN))",
     without="EXCLUDE",
     constants="numbered",
 )

@@ -13,6 +13,8 @@ Shortcut = Callable[[str, str, str, float, Number], str | None]
 
 # The cast makes SQLite read text as a number if it is one. Other text sorts above all numbers.
 SQLITE_IS_NUMBER = "{0} <= CAST(9e999 AS REAL)"
+# Numbers and BIT have the binary character set. Text that starts with no number would count as 0.
+MYSQL_IS_NUMBER = "(CHARSET({0}) = 'binary' OR CAST({0} AS CHAR) REGEXP '^[-+. ]*[0-9]')"
 
 
 def nan_is_unordered(_: str, cast: str, operator: str, cut: float, number: Number) -> str:
@@ -31,9 +33,8 @@ def duckdb(_: str, cast: str, operator: str, cut: float, number: Number) -> str:
 def mysql(column: str, _: str, operator: str, cut: float, __: Number) -> str:
     """Whatever is compared with a double becomes one, and COALESCE makes text of an ENUM."""
     test = f"COALESCE({column}) {operator} {with_exponent(cut)}"
-    # Empty text counts as 0, and measuring a double as text is slow, so that check comes last.
     zero_passes = (cut >= 0) == (operator == "<=")
-    return test + f" AND LENGTH({column}) > 0" * zero_passes
+    return test + f" AND {MYSQL_IS_NUMBER.format(column)}" * zero_passes
 
 
 def sqlite(column: str, cast: str, operator: str, cut: float, number: Number) -> str | None:
