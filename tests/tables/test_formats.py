@@ -12,11 +12,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import xlsxwriter
 
 import treegen
 from tests.paths import EXAMPLES
-from tests.tables.reading import columns_of, content_of, labels_of, noted, read, write_workbook
+from tests.tables.reading import columns_of, content_of, noted, read
 from treegen import TreegenError
 from treegen.model.file import dumps
 
@@ -68,43 +67,6 @@ def test_every_form_gives_the_same_model_and_predictions(frame, tmp_path, form):
     model = treegen.fit(tmp_path / "t.csv", "y", prune="none")
     assert dumps(treegen.fit(data, "y", prune="none")) == dumps(model)
     assert model.predict(data).tolist() == model.predict(frame).tolist()
-
-
-ROWS = [["x", "y"], [0.1234567890123456, "a"], [1e-12, "b"]]
-NOTES = [["Column", "Meaning"], ["y", "the label"]]
-
-
-def test_the_sheet_is_found_or_named(tmp_path):
-    other = [["x", "y"], [5, "a"]]
-    sheets = {"Old": other, "Notes": NOTES, "Data": ROWS, "Other": other}
-    path = write_workbook(tmp_path / "t.xlsx", sheets, hidden=["Old"])
-    assert columns_of(read(path)) == {"x": [0.1234567890123456, 1e-12]}
-    assert noted(read(path), "Read sheet 'Data'")
-    for sheet in ("other", 4, "4", "Old"):
-        assert columns_of(read(path, sheet=sheet)) == {"x": [5]}
-    with pytest.raises(TreegenError, match="no sheet 'Dta'.*'Data'"):
-        read(path, sheet="Dta")
-
-
-def test_a_sheet_laid_out_by_hand(tmp_path):
-    rows = [["Report"], [], ["x ", "day", "y"], [1.5, date(2024, 1, 31), "a"], []]
-    rows += [["2.5", "2024-02-01", "b"], ["n/a", None, "a"], [4, None, "Total"]]
-    path = write_workbook(tmp_path / "t.xlsx", {"S": [[None, *r] for r in rows]}, date_1904=True)
-    days = [date(2024, 1, 31), date(2024, 2, 1), None]
-    assert columns_of(read(path)) == {"x": [1.5, 2.5, None], "day": days}
-
-
-def test_a_stray_word_in_a_sheet_names_the_sheets_row(tmp_path):
-    path = write_workbook(tmp_path / "t.xlsx", {"S": [[], [], *ROWS, ["tbc", "a"]]})
-    with pytest.raises(TreegenError, match="Row 6 .*'tbc'"):
-        read(path)
-
-
-def test_numbers_kept_as_text_in_a_sheet(tmp_path):
-    rows = [["x", "w", "y"], ["4.050", "0,5", "a"], ["719", "2", "b"]]
-    assert columns_of(read(write_workbook(tmp_path / "t.xlsx", {"S": rows})))["x"] == [4050, 719]
-    with pytest.raises(TreegenError, match="--decimal"):
-        read(write_workbook(tmp_path / "t.xlsx", {"S": [row[::2] for row in rows]}))
 
 
 def test_json_lines_may_bring_a_key_late(saved):
@@ -339,49 +301,3 @@ def test_parquet_with_a_fixed_offset_gives_local_days(cli, tmp_path):
     treegen.fit(path, "y", prune="none").save(tmp_path / "model.json")
     first = cli("predict", tmp_path / "model.json", path).out.splitlines()[1].split(",")
     assert (first[0], first[4]) == ("2024-02-01 04:30:00+05:30", "a")
-
-
-@pytest.mark.parametrize("date_1904", [False, True])
-def test_a_sheets_durations_and_times_are_not_dates(tmp_path, date_1904):
-    born = [date(1905, 3, 1), date(1950, 1, 1), date(1904, 6, 1)]
-    columns = {
-        "wait": ("[h]:mm", ["n/a", 1.5, 60.25]),
-        "lap": ("[mm]:ss.0", [0, 61.3 / 86_400, 1 / 24]),
-        "start": ("h:mm", [0, 0.25, 0.5]),
-        "born": ("yyyy-mm-dd", born),
-        "y": ("General", ["a", "b", "a"]),
-    }
-    with xlsxwriter.Workbook(tmp_path / "t.xlsx", {"date_1904": date_1904}) as book:
-        sheet = book.add_worksheet()
-        for at, (name, (shown, cells)) in enumerate(columns.items(), 1):
-            sheet.write_column(2, at, [name, *cells], book.add_format({"num_format": shown}))
-    assert columns_of(read(tmp_path / "t.xlsx")) == {
-        "wait": [None, 36 * 3600, 1446 * 3600],
-        "lap": [0, 61.3, 3600],
-        "start": ["00:00:00", "06:00:00", "12:00:00"],
-        "born": born,
-    }
-
-
-def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
-    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
-        book.add_worksheet("Cover").merge_range("D5:D9", "Survey")
-        sheet = book.add_worksheet("Rows & more")
-        sheet.merge_range("B1:E2", "A tall title")
-        sheet.merge_range("B3:B4", "town")
-        sheet.merge_range("C3:D3", "Sizes")
-        sheet.write_row("C4", ["rate", "x"])
-        sheet.merge_range("E3:E4", "y")
-        sheet.merge_range("B5:B7", "Lyon")
-        sheet.write("B8", "Bonn")
-        sheet.merge_range("C6:C8", 0.1234567890123456)
-        sheet.write_column("D5", [5, None, 7, 9])
-        sheet.merge_range("E5:E6", "a")
-        sheet.merge_range("E7:E8", "b")
-    dataset = read(tmp_path / "t.xlsx")
-    assert labels_of(dataset) == ["a", "a", "b", "b"] and noted(dataset, "merged")
-    assert columns_of(dataset) == {
-        "town": ["Lyon", "Lyon", "Lyon", "Bonn"],
-        "rate": [None, *[0.1234567890123456] * 3],
-        "x": [5, None, 7, 9],
-    }

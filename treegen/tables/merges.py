@@ -1,22 +1,18 @@
-"""The merged cells of an .xlsx sheet, which fastexcel gives only in their first row."""
+"""The merged cells of a sheet, which fastexcel gives only in their first row."""
 
 import io
-import re
 import zipfile
 from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
+from python_calamine import CalamineWorkbook, MergedCellsNotSupported
 
 from treegen.dataset import Ints
 from treegen.tables.layout import rows_equal
 
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
-
-
-def column_number(letters: bytes) -> int:
-    """A is 1, and AA is 27."""
-    return sum((letter - 64) * 26**at for at, letter in enumerate(letters[::-1]))
+Span = tuple[int, int, int]  # a column, its first row and its last, all counted from 0
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def merged_rows(content: bytes, sheet: str, page: pl.DataFrame, left: int) -> dict[int, Ints]:
@@ -27,12 +23,11 @@ def merged_rows(content: bytes, sheet: str, page: pl.DataFrame, left: int) -> di
     if not any(column.has_nulls() for column in page):
         return {}
     origins: dict[int, Ints] = {}
-    for letters, top, bottom in _MERGED.findall(_sheet_xml(content, sheet)):
-        place, start = column_number(letters) - 1 - left, int(top) - 1
-        if 0 <= place < page.width and int(bottom) > int(top):
+    for column, top, bottom in _spans(content, sheet):
+        if 0 <= (place := column - left) < page.width and bottom > top:
             if place not in origins:
                 origins[place] = np.arange(page.height)
-            origins[place][max(start, 0) : int(bottom)] = start
+            origins[place][top : bottom + 1] = top
     if origins:  # a tall title or note adds no rows
         blank = np.flatnonzero(rows_equal(page, [""] * page.width))
         for rows in origins.values():
@@ -40,17 +35,38 @@ def merged_rows(content: bytes, sheet: str, page: pl.DataFrame, left: int) -> di
     return {at: rows for at, rows in origins.items() if (rows != np.arange(page.height)).any()}
 
 
-def _sheet_xml(content: bytes, sheet: str) -> bytes:
-    """Empty for a workbook of another format."""
-    if not content.startswith(b"PK"):
-        return b""
+def _spans(content: bytes, sheet: str) -> list[Span]:
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    try:
+        merged = book.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges
+    except MergedCellsNotSupported:
+        return _open_document_spans(content, sheet)
+    return [(column, top, bottom) for (top, column), (bottom, _) in merged]
+
+
+def _open_document_spans(content: bytes, sheet: str) -> list[Span]:
+    """An .ods file gives no addresses, so rows and cells are counted, with their repeats."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        try:
-            book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-            links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-            entry = {it.get("name"): it for it in book.iterfind(".//{*}sheet")}[sheet]
-            [link] = [value for key, value in entry.items() if key.endswith("}id")]
-            part = {it.get("Id"): it.get("Target", "") for it in links}[link]
-            return archive.read(part[1:] if part.startswith("/") else f"xl/{part}")
-        except KeyError:
-            return b""
+        text = archive.read("content.xml")
+    if b"number-rows-spanned" not in text:
+        return []
+    spans: list[Span] = []
+    row = 0
+    for _, element in ElementTree.iterparse(io.BytesIO(text)):
+        if element.tag == f"{_TABLE}table-row":
+            column = 0
+            for cell in element:
+                if (height := _count(cell, "rows-spanned")) > 1:
+                    spans.append((column, row, row + height - 1))
+                column += _count(cell, "columns-repeated")
+            row += _count(element, "rows-repeated")
+            element.clear()
+        elif element.tag == f"{_TABLE}table":
+            if element.get(f"{_TABLE}name") == sheet:
+                break
+            spans, row = [], 0
+    return spans
+
+
+def _count(element: ElementTree.Element, what: str) -> int:
+    return int(element.get(f"{_TABLE}number-{what}", 1))

@@ -8,13 +8,14 @@ from xml.etree.ElementTree import ParseError
 
 import fastexcel
 import polars as pl
+from python_calamine import CalamineError
 
 from treegen.errors import DataError, LimitError, TreegenError, suggest
 from treegen.limits import MAX_SHEET_CELLS
 from treegen.tables import layout
 from treegen.tables.layout import HEAD_ROWS, ROW
 from treegen.tables.matching import Matcher
-from treegen.tables.merges import column_number, merged_rows
+from treegen.tables.merges import merged_rows
 from treegen.tables.notes import listed, quoted
 from treegen.tables.table import Source, Table
 
@@ -22,7 +23,14 @@ _EXTENT = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d+)"')
 # fastexcel spells a duration or a time of day as a moment soon after the start of 1900 or 1904.
 _EARLY = r"^(?:1899|190\d)-\d\d-\d\d \d\d:"
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
-_DAMAGE = (fastexcel.FastExcelError, zipfile.BadZipFile, ParseError, RuntimeError, ValueError)
+_DAMAGE = (
+    fastexcel.FastExcelError,
+    CalamineError,
+    zipfile.BadZipFile,
+    ParseError,
+    RuntimeError,
+    ValueError,
+)
 DAY_MS = 86_400_000
 
 
@@ -66,11 +74,16 @@ def _check_sizes(content: bytes, source: Source) -> None:
             with archive.open(name) as part:
                 extent = _EXTENT.search(part.read(4096))
             letters, rows = extent.groups() if extent else (b"", b"0")
-            if column_number(letters) * int(rows) > MAX_SHEET_CELLS:
+            if _column_number(letters) * int(rows) > MAX_SHEET_CELLS:
                 raise LimitError(
                     f"A sheet of {source.name} reaches cell {(letters + rows).decode()}, past the "
                     f"limit of {MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
                 )
+
+
+def _column_number(letters: bytes) -> int:
+    """A is 1, and AA is 27."""
+    return sum((letter - 64) * 26**at for at, letter in enumerate(letters[::-1]))
 
 
 def _load(book: Any, sheet: str, kind: str) -> Any:
