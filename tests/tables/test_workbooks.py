@@ -1,6 +1,6 @@
 """Sheets as people lay them out, in each format of workbook."""
 
-from datetime import date
+from datetime import date, timedelta
 from itertools import groupby
 
 import pytest
@@ -49,7 +49,7 @@ def test_numbers_kept_as_text_in_a_sheet(tmp_path):
 
 
 @pytest.mark.parametrize("date_1904", [False, True])
-def test_a_sheets_durations_and_times_are_not_dates(tmp_path, date_1904):
+def test_a_sheets_durations_and_times_are_not_dates(tmp_path, date_1904, caplog):
     born = [date(1905, 3, 1), date(1950, 1, 1), date(1904, 6, 1)]
     columns = {
         "wait": ("[h]:mm", ["n/a", 1.5, 60.25]),
@@ -68,6 +68,7 @@ def test_a_sheets_durations_and_times_are_not_dates(tmp_path, date_1904):
         "start": ["00:00:00", "06:00:00", "12:00:00"],
         "born": born,
     }
+    assert caplog.messages == []
 
 
 # Each cell is (row, column, value, height, width).
@@ -121,7 +122,10 @@ def ods_cell(cell, repeats):
         return (table.CoveredTableCell if cell else table.TableCell)(numbercolumnsrepeated=repeats)
     value, height, width = cell
     typed = {"valuetype": "float", "value": value}
-    typed = {"valuetype": "string"} if isinstance(value, str) else typed
+    if isinstance(value, str):
+        typed = {"valuetype": "string"}
+    elif isinstance(value, timedelta):
+        typed = {"valuetype": "time", "timevalue": f"PT{value.seconds}S"}
     element = table.TableCell(numberrowsspanned=height, numbercolumnsspanned=width, **typed)
     element.addElement(text.P(text=str(value)))
     return element
@@ -137,3 +141,20 @@ def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path, write):
         "rate": [None, *[0.1234567890123456] * 3],
         "x": [5, None, 7, 9],
     }
+
+
+def test_times_in_an_ods_file_are_refused_and_not_lost(tmp_path):
+    cells = [(0, 0, "x"), (0, 1, "y"), (1, 0, timedelta(seconds=5)), (1, 1, "a")]
+    write_ods(tmp_path / "t.ods", {"S": [(*cell, 1, 1) for cell in cells]})
+    with pytest.raises(TreegenError, match=r"t.ods holds times .* Save it as .xlsx"):
+        read(tmp_path / "t.ods")
+
+
+@pytest.mark.parametrize("write", [write_xlsx, write_xls, write_ods])
+def test_a_workbook_that_was_cut_off_is_refused(tmp_path, write):
+    write(path := tmp_path / "book", {"S": MERGED})
+    whole = path.read_bytes()
+    for size in range(100, len(whole) - 600, 250):
+        path.write_bytes(whole[:size])
+        with pytest.raises(TreegenError, match="book is damaged"):
+            read(path)

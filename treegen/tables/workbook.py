@@ -37,16 +37,18 @@ DAY_MS = 86_400_000
 def read_workbook(content: bytes, source: Source) -> Table:
     try:
         if content.startswith(b"PK"):
-            _check_sizes(content, source)
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                _check_sizes(archive, len(content), source)
+                _refuse_open_document_times(archive, source)
         book = fastexcel.read_excel(content)
         sheet, page = _choose_sheet(book, source)
         numbers = _load(book, sheet, "float")
         merged = merged_rows(content, sheet, page, numbers.selected_columns[0].absolute_index)
         page = _with_times(page, book, sheet, source)
         page = pl.DataFrame(map(_in_full, page, pl.DataFrame(numbers)))
-    except TreegenError:
-        raise
-    except _DAMAGE:
+    except BaseException as error:
+        if isinstance(error, TreegenError) or not _is_damage(error):
+            raise
         raise DataError(
             f"{source.name} is damaged, has a password, or is an archive but not a workbook. "
             "Unpack it, or save it again as .xlsx or CSV."
@@ -65,20 +67,33 @@ def read_workbook(content: bytes, source: Source) -> Table:
     return table
 
 
-def _check_sizes(content: bytes, source: Source) -> None:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        source.check_unpacking(len(content), sum(part.file_size for part in archive.infolist()))
-        for name in archive.namelist():
-            if not name.startswith("xl/worksheets/"):
-                continue
-            with archive.open(name) as part:
-                extent = _EXTENT.search(part.read(4096))
-            letters, rows = extent.groups() if extent else (b"", b"0")
-            if _column_number(letters) * int(rows) > MAX_SHEET_CELLS:
-                raise LimitError(
-                    f"A sheet of {source.name} reaches cell {(letters + rows).decode()}, past the "
-                    f"limit of {MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
-                )
+def _is_damage(error: BaseException) -> bool:
+    # The Rust readers panic at some cut-off files, with an exception that cannot be imported.
+    return isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException"
+
+
+def _check_sizes(archive: zipfile.ZipFile, packed: int, source: Source) -> None:
+    source.check_unpacking(packed, sum(part.file_size for part in archive.infolist()))
+    for name in archive.namelist():
+        if not name.startswith("xl/worksheets/"):
+            continue
+        with archive.open(name) as part:
+            extent = _EXTENT.search(part.read(4096))
+        letters, rows = extent.groups() if extent else (b"", b"0")
+        if _column_number(letters) * int(rows) > MAX_SHEET_CELLS:
+            raise LimitError(
+                f"A sheet of {source.name} reaches cell {(letters + rows).decode()}, past the "
+                f"limit of {MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
+            )
+
+
+def _refuse_open_document_times(archive: zipfile.ZipFile, source: Source) -> None:
+    """fastexcel would give them as empty cells."""
+    if "content.xml" in archive.namelist() and b'value-type="time"' in archive.read("content.xml"):
+        raise DataError(
+            f"{source.name} holds times of day or durations, which cannot be read from an .ods "
+            "file. Save it as .xlsx."
+        )
 
 
 def _column_number(letters: bytes) -> int:
@@ -140,13 +155,19 @@ def _with_times(page: pl.DataFrame, book: Any, sheet: str, source: Source) -> pl
         return page
     spans = pl.DataFrame(_load(book, sheet, "duration"))
     # Only a cell's format tells a duration from a date, and it shows in the type that is guessed.
-    types = {
-        row: pl.DataFrame(book.load_sheet(sheet, header_row=None, skip_rows=row, n_rows=1)).schema
-        for row in set(firsts.values())
-    }
-    for name, row in firsts.items():
+    types: dict[str, Any] = {}
+    for row in set(firsts.values()):
+        cells = book.load_sheet(
+            sheet,
+            header_row=None,
+            skip_rows=row,
+            n_rows=1,
+            use_columns=lambda column, row=row: firsts.get(column.name) == row,
+        )
+        types |= pl.DataFrame(cells).schema
+    for name in firsts:
         texts, span = page[name], spans[name].dt.total_milliseconds()
-        if types[row][name] == pl.Duration:
+        if types[name] == pl.Duration:
             seconds = (span.cast(pl.String) + "e-3").cast(pl.Float64)  # rounds once, not twice
             texts = seconds.cast(pl.String).str.strip_suffix(".0").fill_null(texts)
             source.notes.say("Read durations as seconds.")
