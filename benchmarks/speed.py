@@ -1,7 +1,7 @@
 """Run treegen beside its peers, and print times, ratios and peak memory as Markdown.
 
     pip install ".[bench]"
-    python benchmarks/speed.py              everything: about 20 minutes
+    python benchmarks/speed.py              everything: about 15 minutes
     python benchmarks/speed.py cart forest  only the cases whose keys contain these words
 
 Each contender runs in a process of its own, on two cores. docs/speed.md has the results.
