@@ -126,6 +126,7 @@ def test_types_that_only_mysql_has(engine):
     columns = [
         ("BIT(1)", "boolean", BOOLEAN_CUT, {0: LEFT, 1: RIGHT}),
         ("BIT(8)", "number", 50.0, {0: LEFT, 49: LEFT, 60: RIGHT}),
+        ("VARBINARY(9)", "number", 5.0, {"'0'": LEFT, "'7'": RIGHT, "''": GAP, "'NA'": GAP}),
         ("YEAR", "number", 20.0, {2010: RIGHT}),
         ("DECIMAL(3, 2)", "boolean", BOOLEAN_CUT, {0: LEFT, 1: RIGHT}),
         ("FLOAT(5, 2)", "number", 0.1, {0.1: RIGHT, 0.09: LEFT}),

@@ -13,8 +13,8 @@ Shortcut = Callable[[str, str, str, float, Number], str | None]
 
 # The cast makes SQLite read text as a number if it is one. Other text sorts above all numbers.
 SQLITE_IS_NUMBER = "{0} <= CAST(9e999 AS REAL)"
-# Numbers and BIT have the binary character set. Text that starts with no number would count as 0.
-MYSQL_IS_NUMBER = "(CHARSET({0}) = 'binary' OR CAST({0} AS CHAR) REGEXP '^[-+. ]*[0-9]')"
+# Text that starts with no number counts as 0, so only a 0 needs its spelling checked.
+MYSQL_IS_NUMBER = "(COALESCE({0}) <> 0 OR CAST(COALESCE({0}) AS CHAR) REGEXP '^[-+. ]*[0-9]')"
 
 
 def nan_is_unordered(_: str, cast: str, operator: str, cut: float, number: Number) -> str:
