@@ -12,7 +12,7 @@ from python_calamine import CalamineError
 
 from treegen.errors import DataError, LimitError, TreegenError, suggest
 from treegen.limits import MAX_SHEET_CELLS
-from treegen.tables import layout
+from treegen.tables import layout, open_document
 from treegen.tables.layout import HEAD_ROWS, ROW
 from treegen.tables.matching import Matcher
 from treegen.tables.merges import merged_rows
@@ -35,15 +35,17 @@ DAY_MS = 86_400_000
 
 
 def read_workbook(content: bytes, source: Source) -> Table:
+    ods_markup = b""
     try:
         if content.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
                 _check_sizes(archive, len(content), source)
-                _refuse_open_document_times(archive, source)
+                ods_markup = open_document.read_markup(archive, source.name)
         book = fastexcel.read_excel(content)
         sheet, page = _choose_sheet(book, source)
         numbers = _load(book, sheet, "float")
-        merged = merged_rows(content, sheet, page, numbers.selected_columns[0].absolute_index)
+        left = numbers.selected_columns[0].absolute_index
+        merged = merged_rows(content, ods_markup, sheet, page, left)
         page = _with_times(page, book, sheet, source)
         page = pl.DataFrame(map(_in_full, page, pl.DataFrame(numbers)))
     except BaseException as error:
@@ -85,15 +87,6 @@ def _check_sizes(archive: zipfile.ZipFile, packed: int, source: Source) -> None:
                 f"A sheet of {source.name} reaches cell {(letters + rows).decode()}, past the "
                 f"limit of {MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
             )
-
-
-def _refuse_open_document_times(archive: zipfile.ZipFile, source: Source) -> None:
-    """fastexcel would give them as empty cells."""
-    if "content.xml" in archive.namelist() and b'value-type="time"' in archive.read("content.xml"):
-        raise DataError(
-            f"{source.name} holds times of day or durations, which cannot be read from an .ods "
-            "file. Save it as .xlsx."
-        )
 
 
 def _column_number(letters: bytes) -> int:
