@@ -16,9 +16,9 @@ import numpy as np
 
 import treegen
 from tests.sql.servers import ENGINES, started
-from treegen.roundtrip import sql
 from treegen.roundtrip.comparison import compare
 from treegen.roundtrip.probes import probe_rows
+from treegen.roundtrip.runners import sql
 
 NOT_TABLES = {"reference"}  # results of other learners
 TREES = 10

@@ -3,14 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from treegen.errors import TreegenError
+from treegen.base.errors import TreegenError
 from treegen.version import __version__
 
 if TYPE_CHECKING:
     from treegen.audit.diff import diff as diff
     from treegen.audit.evaluation import evaluate as evaluate
     from treegen.audit.explanation import explain as explain
-    from treegen.audit.report import report as report
+    from treegen.audit.reporting.page import report as report
     from treegen.estimators import ForestClassifier as ForestClassifier
     from treegen.estimators import ForestRegressor as ForestRegressor
     from treegen.estimators import TreeClassifier as TreeClassifier
@@ -35,7 +35,7 @@ _HOMES = {
     "import_model": "importers",
     "load": "model.file",
     "prune": "learners.fitting",
-    "report": "audit.report",
+    "report": "audit.reporting.page",
     "splits": "learners.worked_splits",
     "verify": "roundtrip",
 }

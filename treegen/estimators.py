@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from treegen.errors import TreegenError
+from treegen.base.errors import TreegenError
 from treegen.learners.fitting import fit
 from treegen.learners.preparation import FEWEST_TO_VALIDATE
 from treegen.model.model import Model

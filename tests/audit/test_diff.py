@@ -10,7 +10,7 @@ import treegen
 from tests.audit.building import NUMBERS, above, as_rule_list, at_most, rule_list
 from tests.audit.rows import every_cell
 from tests.models import KINDS, deep_tree, lone_leaf, random_model, stump, wide_tree
-from treegen.errors import UnsupportedError
+from treegen.base.errors import UnsupportedError
 from treegen.model.conditions import Among, Range
 from treegen.schema import Feature
 
@@ -147,7 +147,7 @@ def test_a_change_of_missing_route_alone_is_shown():
 
 @pytest.mark.parametrize("make", [deep_tree, lambda: wide_tree(2000)])
 def test_large_trees_are_walked_once(make, monkeypatch):
-    monkeypatch.setattr("treegen.audit.equivalence.TREE_STEPS", 0)
+    monkeypatch.setattr("treegen.logic.equivalence.TREE_STEPS", 0)
     old = make()
     assert treegen.diff(old, make()).equivalent
     leaf = list(old.outline().rules())[-1][0]
@@ -167,7 +167,7 @@ def test_reordering_rules_of_one_outcome_does_not_blow_up():
 
 
 def test_a_search_that_runs_out_claims_nothing(monkeypatch):
-    monkeypatch.setattr("treegen.audit.equivalence.LIST_STEPS", 1)
+    monkeypatch.setattr("treegen.logic.equivalence.LIST_STEPS", 1)
     model = random_model("tree", 1)
     found = treegen.diff(model, as_rule_list(model))
     assert found.equivalent is None

@@ -13,8 +13,8 @@ from tests.audit.rows import probes
 from tests.models import KINDS, random_model, stump
 from tests.paths import EXAMPLES
 from treegen.audit.evaluation import held_out_estimate
-from treegen.audit.quality import quality_in_training
-from treegen.errors import DataError, OptionError
+from treegen.base.errors import DataError, OptionError
+from treegen.measures.quality import quality_in_training
 from treegen.roundtrip.rows import raw_columns
 from treegen.tables import read_dataset
 

@@ -5,12 +5,12 @@ import treegen
 from tests.audit.building import above, rule_list
 from tests.audit.rows import probes
 from tests.models import KINDS, deep_tree, lone_leaf, random_model, stump
-from treegen.audit.layout import in_words
-from treegen.errors import DataError, OptionError
+from treegen.base.errors import DataError, OptionError
 from treegen.model.conditions import Among
 from treegen.model.influence import contributions, top_reasons
 from treegen.roundtrip.rows import raw_columns
 from treegen.schema import Feature
+from treegen.words.plain import in_words
 
 
 def test_a_case_worked_by_hand():

@@ -7,7 +7,7 @@ from tests.audit.building import above, rule_list
 from tests.exports.running import fit_fully
 from tests.models import lone_leaf
 from treegen.cli.summary import of_build
-from treegen.exporters.figure_text import percent
+from treegen.words.figure_text import percent
 
 
 @pytest.mark.parametrize(

@@ -17,9 +17,9 @@ from tests.audit.building import above, at_most, rule_list
 from tests.audit.rows import every_cell, probes
 from tests.models import KINDS, deep_tree, lone_leaf, random_model, stump, wide_tree
 from tests.paths import EXAMPLES
-from treegen.errors import LimitError, UnsupportedError
-from treegen.exporters.formulas import class_formulas
-from treegen.exporters.witnesses import stand_ins
+from treegen.base.errors import LimitError, UnsupportedError
+from treegen.logic.formulas import class_formulas
+from treegen.logic.witnesses import stand_ins
 from treegen.roundtrip.probes import probe_rows
 from treegen.roundtrip.rows import raw_columns
 from treegen.schema import Feature
@@ -43,8 +43,8 @@ def test_a_formula_holds_exactly_where_its_class_is_predicted(kind, seed):
 
 @pytest.mark.parametrize("make", [lone_leaf, stump, deep_tree, lambda: wide_tree(400)])
 def test_formulas_of_odd_shapes_stay_exact(make, monkeypatch):
-    monkeypatch.setattr("treegen.exporters.formulas.MERGING_STEPS", 100_000)  # runs out midway
-    monkeypatch.setattr("treegen.exporters.formulas.PROVING_STEPS", 100_000)
+    monkeypatch.setattr("treegen.logic.formulas.MERGING_STEPS", 100_000)  # runs out midway
+    monkeypatch.setattr("treegen.logic.formulas.PROVING_STEPS", 100_000)
     assert_exact(make(), probe_rows(make(), limit=2000))
 
 
@@ -103,7 +103,7 @@ def test_the_view_is_refused_where_it_has_no_meaning(kind):
 
 
 def test_a_list_that_cannot_lose_its_order_is_refused(monkeypatch):
-    monkeypatch.setattr("treegen.exporters.formulas.MERGING_STEPS", 100_000)
+    monkeypatch.setattr("treegen.logic.formulas.MERGING_STEPS", 100_000)
     features = tuple(Feature(f"x{i}", "number") for i in range(40))
     rules = [("yes", above(i, 0), above(i + 1, 0)) for i in range(0, 40, 2)]
     model = rule_list(*rules, ("no",), features=features)  # "no" takes 2**20 terms
@@ -243,7 +243,7 @@ def displays(latex):
 @pytest.mark.parametrize("odd", [False, True])
 @pytest.mark.parametrize("kind", ["tree", "rules", "regression", "vote", "identity"])
 def test_substituting_into_the_latex(kind, odd, monkeypatch):
-    monkeypatch.setattr("treegen.exporters.symbolic.MOST_TERMS", 1000)
+    monkeypatch.setattr("treegen.exporters.text.symbolic.MOST_TERMS", 1000)
     model = random_model(kind, seed=3 * odd, odd=odd, n_trees=2, depth=3)
     values, _ = probes(model, 40)
     filled = values.copy()

@@ -147,7 +147,7 @@ def test_a_large_model_is_cut_down_and_says_so(monkeypatch):
     assert "lists 300 rules and leaves out 4700" in html
     assert html.count("<li id=") <= 300
     assert len(treegen.report(deep_tree())) < 400_000
-    monkeypatch.setattr("treegen.audit.report_parts.form.MOST_NUMBERS", 100)
+    monkeypatch.setattr("treegen.audit.reporting.form.MOST_NUMBERS", 100)
     assert "too large to carry" in treegen.report(random_model("vote"))
 
 

@@ -13,8 +13,8 @@ import treegen
 from tests.audit.building import at_most, rule_list
 from tests.audit.rows import probes
 from tests.models import KINDS, random_model, stump
-from treegen.audit.drift import column_drift, stability
-from treegen.exporters.rule_figures import fresh_figures, training_figures
+from treegen.measures.drift import column_drift, stability
+from treegen.measures.rule_figures import fresh_figures, training_figures
 from treegen.roundtrip.rows import raw_columns
 from treegen.schema import Feature
 

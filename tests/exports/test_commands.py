@@ -14,7 +14,7 @@ import treegen
 from tests import models
 from tests.paths import EXAMPLES
 from treegen.cli import build
-from treegen.exporters.picture import has_graphviz
+from treegen.exporters.picture.graphviz import has_graphviz
 
 PENGUINS = EXAMPLES / "penguins.csv"
 WRITTEN = {"model.json", "model.py", "model.sql", "rules.txt", "tree.dot", "report.html"}
@@ -86,7 +86,7 @@ def test_build_says_what_it_left_out_or_did_not_run(cli, tmp_path, monkeypatch):
 
 
 def test_build_fails_if_an_export_disagrees(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("treegen.exporters.phrasing.cut", lambda held, _: f"{held:.0f}")
+    monkeypatch.setattr("treegen.words.phrasing.cut", lambda held, _: f"{held:.0f}")
     run = cli("build", PENGUINS, "-t", "species", "-o", tmp_path)
     assert run.status == 1 and "✗ rules.txt" in run.out and "✓ model.py" in run.out
 

@@ -6,8 +6,8 @@ import treegen
 from tests import models
 from tests.exports.running import assert_agree, fit_fully
 from tests.paths import EXAMPLES
-from treegen.errors import UnsupportedError
-from treegen.exporters.picture import has_graphviz
+from treegen.base.errors import UnsupportedError
+from treegen.exporters.picture.graphviz import has_graphviz
 
 needs_graphviz = pytest.mark.skipif(not has_graphviz(), reason="Graphviz is not installed")
 

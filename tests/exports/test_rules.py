@@ -8,12 +8,12 @@ import pytest
 import treegen
 from tests import models
 from tests.exports.running import assert_agree, fit_fully
-from treegen.errors import OptionError
-from treegen.exporters import phrasing
+from treegen.base.errors import OptionError
 from treegen.model.conditions import Among, Range
 from treegen.model.model import Model, Provenance
 from treegen.model.tree import Node, Tree
 from treegen.schema import Target
+from treegen.words import phrasing
 
 INF = math.inf
 

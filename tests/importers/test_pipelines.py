@@ -24,7 +24,7 @@ from xgboost import XGBRegressor
 
 import treegen
 from tests.importers.agreement import NUMBERS, TEXTS, as_categories, assert_agrees, penguins
-from treegen.errors import UnsupportedError
+from treegen.base.errors import UnsupportedError
 
 TABLE, ANSWERS = penguins("regression")
 WITH_STRANGERS = pd.concat([TABLE, TABLE.assign(island="Atlantis"), TABLE.assign(sex="other")])

@@ -16,7 +16,7 @@ from tests.importers.agreement import (
     assert_sound,
     penguins,
 )
-from treegen.errors import UnsupportedError
+from treegen.base.errors import UnsupportedError
 from treegen.importers import scikit_learn
 from treegen.importers.errors import MismatchError
 

@@ -7,7 +7,7 @@ import xgboost
 
 import treegen
 from tests.importers.agreement import NUMBERS, TASKS, as_categories, assert_agrees, penguins
-from treegen.errors import UnsupportedError
+from treegen.base.errors import UnsupportedError
 
 TOLERANCE = 1e-5
 

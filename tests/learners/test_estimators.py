@@ -11,8 +11,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import treegen
 from tests.paths import EXAMPLES
+from treegen.base.options import names_in
 from treegen.learners.options import FIT_OPTIONS, ForestOptions
-from treegen.options import names_in
 
 PENGUINS = pd.read_csv(EXAMPLES / "penguins.csv")
 

@@ -7,7 +7,7 @@ import pytest
 
 import treegen
 from tests.learners.samples import leaf_values, mixed_table
-from treegen.learners import grower, scheduling
+from treegen.learners.growing import grower, scheduling
 from treegen.model.file import dumps, loads
 
 TABLE = mixed_table(200, gaps=0.1)

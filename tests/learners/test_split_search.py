@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import treegen
 from tests.learners import oracle
 from tests.learners.samples import mixed_table
-from treegen.learners.cut_points import shortest_cuts
+from treegen.learners.growing.cut_points import shortest_cuts
 from treegen.tables import read_dataset
 from treegen.tables.options import ReadOptions
 

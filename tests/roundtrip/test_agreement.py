@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import treegen
 from tests import models
 from tests.exports.running import FORMS, WITH_SQL, assert_agree
-from treegen.errors import UnsupportedError
+from treegen.base.errors import UnsupportedError
 from treegen.model.file import dumps, loads
 
 
@@ -28,7 +28,7 @@ def test_trees_are_added_in_the_models_order(kind):
 
 @pytest.mark.parametrize("kind", sorted(models.KINDS.keys() - {"rules"}))
 def test_a_huge_model_is_python_data(kind, monkeypatch):
-    monkeypatch.setattr("treegen.exporters.python.tables.MOST_LEAVES_AS_CODE", 0)
+    monkeypatch.setattr("treegen.exporters.code.python.tables.MOST_LEAVES_AS_CODE", 0)
     for seed in range(4):
         model = models.random_model(kind, seed, odd=seed > 1, n_trees=3)
         assert "json.loads" in treegen.export(model, "python")

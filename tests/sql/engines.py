@@ -9,10 +9,10 @@ import pytest
 
 import treegen
 from tests.sql.servers import ENGINES
-from treegen.roundtrip import sql
 from treegen.roundtrip.comparison import compare
 from treegen.roundtrip.probes import probe_rows
-from treegen.roundtrip.sql.local import local_spark
+from treegen.roundtrip.runners import sql
+from treegen.roundtrip.runners.sql.local import local_spark
 
 
 def on(*names):

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from treegen import TreegenError
-from treegen.database import connect
+from treegen.database.sessions import connect
 
 ENGINES = ("sqlite", "duckdb", "postgres", "mysql", "spark", "clickhouse")
 _SEARCH = os.pathsep.join(

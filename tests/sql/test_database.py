@@ -9,10 +9,10 @@ import pytest
 import treegen
 from tests import models
 from tests.sql.engines import on
-from treegen.database import dialect_of, read_database, shown
-from treegen.errors import DataError, OptionError
-from treegen.roundtrip import sql
+from treegen.base.errors import DataError, OptionError
+from treegen.database.sessions import dialect_of, read_database, shown
 from treegen.roundtrip.probes import probe_rows
+from treegen.roundtrip.runners import sql
 
 BY_URL = ("sqlite", "duckdb", "postgres", "mysql")
 SECRET = "hunter2"

@@ -2,7 +2,7 @@ import runpy
 
 from tests.paths import EXAMPLES
 from tests.sql.engines import on
-from treegen.roundtrip.sql.local import local_spark
+from treegen.roundtrip.runners.sql.local import local_spark
 
 
 def test_sql_in_a_database(capsys):

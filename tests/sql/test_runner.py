@@ -6,12 +6,12 @@ import pytest
 
 import treegen
 from tests import models
-from treegen.errors import UnsupportedError
-from treegen.roundtrip import sql
+from treegen.base.errors import UnsupportedError
 from treegen.roundtrip.comparison import compare
 from treegen.roundtrip.probes import probe_rows
-from treegen.roundtrip.sql import local
-from treegen.roundtrip.sql.script import read_script
+from treegen.roundtrip.runners import sql
+from treegen.roundtrip.runners.sql import local
+from treegen.roundtrip.runners.sql.script import read_script
 
 FORMS = [{}, *({"table": "a.b", "form": form} for form in ("select", "view", "dbt"))]
 
@@ -103,7 +103,7 @@ def test_only_an_exports_own_settings_are_applied():
 def test_rows_reach_any_other_server_as_literals(tmp_path):
     import duckdb
 
-    from treegen.database import connect
+    from treegen.database.sessions import connect
 
     duckdb.connect(tmp_path / "empty.duckdb").close()
     model = models.random_model(odd=True)

@@ -13,14 +13,14 @@ from sqlglot import exp
 
 import treegen
 from tests import models
-from treegen.errors import OptionError, UnsupportedError
+from treegen.base.errors import OptionError, UnsupportedError
 from treegen.exporters.sql.dialects import DIALECTS
 from treegen.exporters.sql.quoting import sqlite_number
 from treegen.exporters.sql_options import DIALECT_NAMES
 from treegen.model.ensemble import Ensemble
-from treegen.roundtrip import sql
 from treegen.roundtrip.comparison import compare
 from treegen.roundtrip.probes import probe_rows
+from treegen.roundtrip.runners import sql
 from treegen.schema import Feature
 
 NOT_RUN = ("tsql", "bigquery", "snowflake")

@@ -94,7 +94,7 @@ def test_a_damaged_model_is_refused_or_sound(kind):
         if seed % 4 == 0:
             try:
                 use(model)
-            except treegen.errors.UnsupportedError:
+            except treegen.base.errors.UnsupportedError:
                 refused += 1
     assert refused > ROUNDS / 2
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.paths import EXAMPLES
 from tests.tables.reading import columns_of, content_of, labels_of, noted, read
 from treegen import TreegenError
-from treegen.tables import formats, text
+from treegen.tables.files import formats, text
 
 HEADER = "town,size,mass,y\n"
 ROWS = "Zürich,1.5,3200,a\nSão Paulo,2.25,4100,b\nZürich,,2800,a\nBogotá,0.5,5150,b\nLyon,4,900,a\n"

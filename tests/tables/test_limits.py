@@ -11,8 +11,8 @@ import pytest
 import treegen
 from tests.paths import EXAMPLES
 from tests.tables.reading import read, write_workbook
-from treegen import limits
-from treegen.errors import LimitError
+from treegen.base import limits
+from treegen.base.errors import LimitError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads memory use from /proc")
 

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from treegen import TreegenError, outputs
-from treegen.outputs import RECORD, check_output, write_folder
+from treegen.base.outputs import RECORD, check_output, write_folder
 
 FIRST = {"model.py": "one\n", "tree.svg": b"<svg/>"}
 SECOND = {"model.py": "two\n", "model.sql": "select"}

@@ -9,7 +9,7 @@ import pytest
 import treegen
 from tests.paths import EXAMPLES
 from treegen.cli import scored_rows
-from treegen.tables import delimited, formats, text, typed_files
+from treegen.tables.files import delimited, formats, text, typed_files
 
 PENGUINS = EXAMPLES / "penguins.csv"
 

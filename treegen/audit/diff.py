@@ -8,23 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treegen.audit.common_ground import Restated, clashing_columns, shared_features
-from treegen.audit.equivalence import disagreement
 from treegen.audit.rows import read_encoded
-from treegen.audit.rule_changes import RuleChanges, rule_changes
+from treegen.base.errors import UnsupportedError
+from treegen.base.options import share_out
 from treegen.dataset import Floats, Ints
-from treegen.errors import UnsupportedError
-from treegen.exporters.cubes import TooHard
-from treegen.exporters.phrasing import as_typed
-from treegen.exporters.witnesses import witness
+from treegen.logic.common_ground import Restated, clashing_columns, shared_features
+from treegen.logic.cubes import TooHard
+from treegen.logic.equivalence import disagreement
+from treegen.logic.rule_changes import RuleChanges, rule_changes
+from treegen.logic.witnesses import witness
 from treegen.model.conditions import Region
 from treegen.model.model import Model, require_model
 from treegen.model.tree import Tree
-from treegen.options import share_out
 from treegen.roundtrip.probes import probe_rows
 from treegen.roundtrip.rows import unseen_values
 from treegen.schema import UNSEEN, Feature, Label, Raw
 from treegen.tables.options import ReadOptions
+from treegen.words.phrasing import as_typed
 
 PROBES = 2_000  # rows tried from each model, where a difference cannot be reasoned out
 
@@ -51,7 +51,7 @@ class Flips(NamedTuple):
     def as_csv(self) -> bytes:
         import polars as pl
 
-        from treegen.tables.spreadsheet import csv_bytes
+        from treegen.tables.files.spreadsheet import csv_bytes
 
         headings = ("row", "old", "new", "old_rule", "new_rule")
         cells = zip(

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treegen.audit.layout import in_words
-from treegen.audit.rule_changes import Rule, RuleChanges
-from treegen.exporters import phrasing
-from treegen.exporters.figure_text import amount, percent, predicted
-from treegen.exporters.phrasing import as_typed
+from treegen.base.wording import columns, counted
+from treegen.logic.rule_changes import Rule, RuleChanges
 from treegen.model.conditions import Condition
 from treegen.schema import Feature
-from treegen.wording import columns, counted
+from treegen.words import phrasing
+from treegen.words.figure_text import amount, percent, predicted
+from treegen.words.phrasing import as_typed
+from treegen.words.plain import in_words
 
 if TYPE_CHECKING:
     from treegen.audit.diff import Difference, Flips

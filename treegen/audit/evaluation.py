@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 
 from treegen.audit.options import DEFAULT_FOLDS, TrialOptions
-from treegen.audit.quality import Quality, measure, quality_on
+from treegen.base.errors import DataError, OptionError
+from treegen.base.options import names_in, share_out
+from treegen.base.progress import track
+from treegen.base.wording import columns, counted
 from treegen.dataset import Dataset
-from treegen.errors import DataError, OptionError
-from treegen.exporters.fresh_rows import read_answered
 from treegen.learners.fitting import fit_dataset, read_for_learning
 from treegen.learners.options import FIT_OPTIONS, ForestOptions, GrowthOptions
 from treegen.learners.preparation import plan
+from treegen.measures.fresh_rows import read_answered
+from treegen.measures.quality import Quality, measure, quality_on
 from treegen.model.model import Estimate, Model
-from treegen.options import names_in, share_out
-from treegen.progress import track
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
 from treegen.tables.sources import is_column
-from treegen.wording import columns, counted
 
 # An estimate that nobody asked for must be cheap. Above this many rows, one held-out share is
 # about as precise as folds are on a small table.

@@ -7,22 +7,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treegen.audit.layout import certainty, in_words, regions_of
 from treegen.audit.rows import read_encoded, read_typed
+from treegen.base.errors import OptionError, suggest
+from treegen.base.options import share_out
+from treegen.base.wording import columns, counted
 from treegen.dataset import Floats
-from treegen.errors import OptionError, suggest
-from treegen.exporters import phrasing
-from treegen.exporters.figure_text import amount, percent, predicted
-from treegen.exporters.rule_figures import is_boosted
-from treegen.exporters.witnesses import held_in_words
+from treegen.logic.witnesses import held_in_words
+from treegen.measures.rule_figures import is_boosted
 from treegen.model.conditions import Region
 from treegen.model.influence import contributions
 from treegen.model.model import Model, require_model
-from treegen.options import share_out
 from treegen.schema import Label
 from treegen.tables.options import ReadOptions
 from treegen.tables.sources import is_column
-from treegen.wording import columns, counted
+from treegen.words import phrasing
+from treegen.words.figure_text import amount, percent, predicted
+from treegen.words.plain import certainty, in_words, regions_of
 
 BATCH = 2048
 

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from treegen.base.errors import DataError, OptionError, suggest
+from treegen.base.progress import note
 from treegen.dataset import Dataset, Floats
-from treegen.errors import DataError, OptionError, suggest
 from treegen.model.model import Model
-from treegen.progress import note
 from treegen.schema import UNSEEN, Feature
-from treegen.tables.matching import Matcher
+from treegen.tables.cells.matching import Matcher
 from treegen.tables.notes import Notes
 from treegen.tables.options import ReadOptions
 from treegen.tables.scoring import column_hints, encode, encode_table

@@ -6,9 +6,9 @@ from importlib import import_module
 
 import typer
 
+from treegen.base.errors import TreegenError
+from treegen.base.progress import note
 from treegen.cli.console import ending_quietly, tolerate_any_encoding
-from treegen.errors import TreegenError
-from treegen.progress import note
 from treegen.version import __version__
 
 COMMANDS = (

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from treegen.base.errors import UnsupportedError
+from treegen.base.options import share_out
+from treegen.base.progress import note, printable
 from treegen.cli.options import with_options
 from treegen.cli.verify import DISAGREEMENT
-from treegen.errors import UnsupportedError
 from treegen.exporters.sql_options import DIALECT_NAMES, SqlOptions
 from treegen.learners.options import FIT_OPTIONS
-from treegen.options import share_out
-from treegen.progress import note, printable
 from treegen.roundtrip.options import UNNAMED_TABLE, VerifyOptions
 from treegen.tables.options import ReadOptions
 
@@ -45,8 +45,8 @@ def command(
     **options: Any,
 ) -> None:
     """Learn a model, export it as rules, Python, SQL and DOT, and show that they all agree."""
+    from treegen.base.outputs import check_folder, write_folder
     from treegen.cli.summary import show
-    from treegen.outputs import check_folder, write_folder
 
     checks = {name: options.pop(name) for name in ("check_rows", "reasons") if name in options}
     checking = VerifyOptions(**checks)
@@ -68,7 +68,7 @@ def _sql_options(
     data: str | None, reading: ReadOptions, dialect: str | None, reasons: int
 ) -> dict[str, Any]:
     if dialect is None and reading.db:
-        from treegen.database import dialect_of
+        from treegen.database.sessions import dialect_of
 
         dialect = dialect_of(reading.db)
     stem = Path(data).name.split(".")[0] if data and data != "-" else ""
@@ -87,11 +87,11 @@ def _build(
     sql: dict[str, Any],
 ) -> tuple[dict[str, str | bytes], "Verification", str]:
     from treegen.audit.evaluation import held_out_estimate
-    from treegen.audit.report import report
+    from treegen.audit.reporting.page import report
     from treegen.cli.summary import of_build
+    from treegen.jit.threads import pool
     from treegen.learners.fitting import fit_dataset, read_for_learning
     from treegen.model.file import dumps
-    from treegen.threads import pool
 
     dataset, learning = read_for_learning(data, target, options)
     for message in dataset.notes:
@@ -131,7 +131,7 @@ def _verify(
     reading: ReadOptions,
     dialect: str,
 ) -> "Verification":
-    from treegen.database import dialect_of
+    from treegen.database.sessions import dialect_of
     from treegen.roundtrip.verification import run_exports
 
     share = VISITS // len(model.trees)
@@ -149,19 +149,19 @@ def _verify(
 
 
 def _draw(model: "Model") -> str | None:
-    from treegen.exporters import picture
+    from treegen.exporters.picture import graphviz
 
-    if not picture.has_graphviz():
+    if not graphviz.has_graphviz():
         note("Graphviz is not installed, so there is no tree.svg. report.html shows the tree too.")
         return None
-    depth = picture.depth_within(model, MOST_NODES_DRAWN)
+    depth = graphviz.depth_within(model, MOST_NODES_DRAWN)
     if depth == 0:
         note("Left out tree.svg, as the first test has too many branches to draw.")
         return None
     if depth is not None:
         note(f"tree.svg shows the top {depth} levels, to stay legible. tree.dot has them all.")
     try:
-        return str(picture.export(model, "svg", max_depth=depth))
+        return str(graphviz.export(model, "svg", max_depth=depth))
     except UnsupportedError as error:
         note(f"Left out tree.svg. {error}")
         return None

@@ -47,7 +47,7 @@ def ending_quietly(command: Callable[..., None]) -> Callable[..., None]:
 
 def write_output(output: os.PathLike[str] | str | None, content: str | bytes) -> None:
     """Write a file or, for None or `-`, standard output: as UTF-8, whatever the locale."""
-    from treegen.files import write_file
+    from treegen.base.files import write_file
 
     if not is_standard(output):
         write_file(str(output), content)

@@ -3,13 +3,13 @@
 import sys
 from pathlib import Path
 
+from treegen.base.progress import printable
 from treegen.cli.console import write_output
-from treegen.exporters.captions import size_of
-from treegen.exporters.figure_text import percent
-from treegen.exporters.phrasing import rounded
 from treegen.model.file import dumps
 from treegen.model.model import Estimate, Model
-from treegen.progress import printable
+from treegen.words.captions import size_of
+from treegen.words.figure_text import percent
+from treegen.words.phrasing import rounded
 
 
 def quality_of(estimate: Estimate) -> str:

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
+from treegen.base.errors import OptionError
 from treegen.cli.console import write_output
 from treegen.cli.options import with_options
-from treegen.errors import OptionError
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
 
 
@@ -23,8 +23,8 @@ def command(
 ) -> None:
     """Show what changed between two models. Exits with 1 unless they are equivalent."""
     from treegen.audit.diff import diff
+    from treegen.base.outputs import check_output
     from treegen.model.file import load
-    from treegen.outputs import check_output
 
     if output and data is None and "db" not in options:
         raise OptionError("-o lists the rows that flip, which needs a table. Give --data.")

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 import typer
 
 from treegen.audit.options import TrialOptions
+from treegen.base.errors import OptionError
+from treegen.base.progress import note
 from treegen.cli.options import with_options
-from treegen.errors import OptionError
 from treegen.learners.options import ALGORITHMS, FIT_OPTIONS
-from treegen.progress import note
 from treegen.tables.options import ReadOptions
 
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
+from treegen.base.errors import OptionError
 from treegen.cli.options import with_options
-from treegen.errors import OptionError
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import typer
 
+from treegen.base.errors import OptionError
 from treegen.cli.console import is_standard, write_output
 from treegen.cli.options import with_options
-from treegen.errors import OptionError
 from treegen.exporters import FORMATS
 from treegen.exporters.options import LayoutOptions, PictureOptions, PythonOptions
 from treegen.exporters.sql_options import SqlOptions
@@ -31,9 +31,9 @@ def command(
     **options: Any,
 ) -> None:
     """Write a model as rules, Python, SQL, a picture, a table or algebra."""
+    from treegen.base.outputs import check_output
     from treegen.exporters import export
     from treegen.model.file import load
-    from treegen.outputs import check_output
 
     suffix = output and output.suffix.lower()
     implied = next((name for name, own in FORMATS.items() if own.suffix == suffix), None)

@@ -20,9 +20,9 @@ def command(
     **options: Any,
 ) -> None:
     """Learn a model from a table and save it."""
+    from treegen.base.outputs import check_output
     from treegen.cli.describe import deliver
     from treegen.learners.fitting import fit
-    from treegen.outputs import check_output
 
     check_output(output, data, options.get("validation"))
     deliver(fit(data, target, **options), output)

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
+from treegen.base.progress import note, printable
 from treegen.cli.console import is_standard
 from treegen.cli.options import with_options
 from treegen.importers import import_model
 from treegen.importers.errors import MismatchError
 from treegen.importers.options import ImportOptions
-from treegen.progress import note, printable
 
 
 @with_options(ImportOptions)
@@ -25,8 +25,8 @@ def command(
     **options: Any,
 ) -> None:
     """Turn a scikit-learn, LightGBM or XGBoost model into a treegen model file."""
+    from treegen.base.outputs import check_output
     from treegen.model.file import dumps
-    from treegen.outputs import check_output
 
     output = None if is_standard(output) else output
     check_output(output, file)

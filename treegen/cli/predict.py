@@ -7,12 +7,12 @@ from typing import Annotated, Any, BinaryIO
 
 import typer
 
+from treegen.base.errors import OptionError
+from treegen.base.files import replacing
+from treegen.base.outputs import check_output
+from treegen.base.progress import note, track
 from treegen.cli.console import is_standard
 from treegen.cli.options import with_options
-from treegen.errors import OptionError
-from treegen.files import replacing
-from treegen.outputs import check_output
-from treegen.progress import note, track
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
 
 _NOT_CSV = (

@@ -5,9 +5,9 @@ from typing import Any
 
 import typer
 
+from treegen.base.progress import note
 from treegen.cli.options import with_options
 from treegen.learners.options import NOT_FOR_SAVED_MODELS, PruneOptions
-from treegen.progress import note
 from treegen.tables.options import ReadOptions
 
 
@@ -21,11 +21,11 @@ def command(
     **options: Any,
 ) -> None:
     """Prune a saved model: by default with ccp if there is data, and otherwise with ebp."""
+    from treegen.base.outputs import check_output
     from treegen.cli.describe import deliver
-    from treegen.exporters.captions import size_of
     from treegen.learners.fitting import prune
     from treegen.model.file import load
-    from treegen.outputs import check_output
+    from treegen.words.captions import size_of
 
     check_output(output, model, data, options.get("validation"))
     before = load(model)

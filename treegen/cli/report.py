@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
+from treegen.base.progress import note
 from treegen.cli.console import is_standard, write_output
 from treegen.cli.options import with_options
-from treegen.progress import note
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
 
 
@@ -29,10 +29,10 @@ def command(
 ) -> None:
     """Write one HTML page from which a reviewer can read, try and check a model."""
     from treegen import roundtrip
-    from treegen.audit.report import page
-    from treegen.exporters.fresh_rows import read_fresh
+    from treegen.audit.reporting.page import page
+    from treegen.base.outputs import check_output
+    from treegen.measures.fresh_rows import read_fresh
     from treegen.model.file import load
-    from treegen.outputs import check_output
 
     check_output(output, model, data)
     loaded = load(model)

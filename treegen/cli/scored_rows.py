@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from treegen.exporters import phrasing
 from treegen.model.model import Model, Scored
 from treegen.schema import Label
+from treegen.tables.files.spreadsheet import csv_bytes
 from treegen.tables.notes import listed, quoted
 from treegen.tables.scoring import encode_table
-from treegen.tables.spreadsheet import csv_bytes
 from treegen.tables.table import Table
+from treegen.words import phrasing
 
 CELLS_AT_ONCE = 1 << 22  # bounds memory, however many features and classes the model has
 

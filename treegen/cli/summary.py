@@ -8,15 +8,15 @@ from typing import get_args
 import typer
 from rich.cells import cell_len
 
+from treegen.base.wording import counted
 from treegen.cli import describe
-from treegen.exporters import captions, phrasing
-from treegen.exporters.figure_text import percent
-from treegen.exporters.phrasing import as_typed
-from treegen.exporters.tidying import Forks
+from treegen.logic.tidying import Forks
 from treegen.model.model import Estimate, Model
 from treegen.roundtrip.results import Verification
 from treegen.schema import Feature, Kind
-from treegen.wording import counted
+from treegen.words import captions, phrasing
+from treegen.words.figure_text import percent
+from treegen.words.phrasing import as_typed
 
 MOST_COLUMNS = 24
 MOST_PLAIN_NUMBERS = 8

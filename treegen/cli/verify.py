@@ -24,8 +24,8 @@ def command(
     **options: Any,
 ) -> None:
     """Run exports from their text, and show the rows on which they differ from the model."""
+    from treegen.base.errors import OptionError
     from treegen.cli.summary import show
-    from treegen.errors import OptionError
     from treegen.model.file import load
     from treegen.roundtrip import verify
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from treegen.errors import OptionError, suggest
+from treegen.base.errors import OptionError, suggest
 
 if TYPE_CHECKING:
     from treegen.model.model import Model
@@ -17,18 +17,18 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "rules": Format("rules", ".txt"),
-    "json": Format("rules_json", ".json"),
-    "python": Format("python", ".py"),
+    "rules": Format("text.rules", ".txt"),
+    "json": Format("text.rules_json", ".json"),
+    "python": Format("code.python", ".py"),
     "sql": Format("sql", ".sql"),
-    "dot": Format("dot", ".dot"),
-    "svg": Format("picture", ".svg", style=True),
-    "png": Format("picture", ".png", style=True),
-    "markdown": Format("rule_table", ".md", style=True),
-    "csv": Format("rule_table", ".csv", style=True),
-    "classes": Format("per_class", ".txt"),
-    "sympy": Format("symbolic", ".py", style=True),
-    "latex": Format("symbolic", ".tex", style=True),
+    "dot": Format("picture.dot", ".dot"),
+    "svg": Format("picture.graphviz", ".svg", style=True),
+    "png": Format("picture.graphviz", ".png", style=True),
+    "markdown": Format("text.rule_table", ".md", style=True),
+    "csv": Format("text.rule_table", ".csv", style=True),
+    "classes": Format("text.per_class", ".txt"),
+    "sympy": Format("text.symbolic", ".py", style=True),
+    "latex": Format("text.symbolic", ".tex", style=True),
 }
 
 

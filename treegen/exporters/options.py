@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from treegen.options import check, option
+from treegen.base.options import check, option
 
 
 @dataclass(frozen=True)

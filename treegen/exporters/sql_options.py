@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from treegen.errors import OptionError, suggest
-from treegen.options import check, option
+from treegen.base.errors import OptionError, suggest
+from treegen.base.options import check, option
 
 DIALECT_NAMES = (
     *("sqlite", "duckdb", "postgres", "mysql", "spark", "clickhouse"),

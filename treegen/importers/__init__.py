@@ -13,10 +13,10 @@ def import_model(fitted: Any, **options: Any) -> "Model":
     those of `ImportOptions`. Where the source library is installed, the result is checked against
     its predictions, and MismatchError is raised if they differ.
     """
+    from treegen.base.options import share_out
     from treegen.importers.assembly import assemble
     from treegen.importers.options import ImportOptions
     from treegen.importers.reading import read
-    from treegen.options import share_out
 
     (chosen,) = share_out(options, ImportOptions)
     return assemble(read(fitted, chosen.allow_pickle), chosen)

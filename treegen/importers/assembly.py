@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from treegen import limits
-from treegen.errors import LimitError, OptionError, suggest
+from treegen.base import limits
+from treegen.base.errors import LimitError, OptionError, suggest
+from treegen.base.progress import note
 from treegen.importers.checking import check
 from treegen.importers.columns import Column, Input, check_labels, is_gap, plain
 from treegen.importers.errors import refuse
@@ -20,7 +21,6 @@ from treegen.model.ensemble import Ensemble
 from treegen.model.model import Model, Provenance
 from treegen.model.soundness import Unsound, check_model, check_schema
 from treegen.model.tree import Tree
-from treegen.progress import note
 from treegen.schema import Target
 from treegen.tables.notes import listed
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treegen.base.errors import OptionError, UnsupportedError
 from treegen.dataset import Floats
-from treegen.errors import OptionError, UnsupportedError
 from treegen.importers.errors import refuse
 from treegen.schema import Feature, Label
 

@@ -1,6 +1,6 @@
 """The two ways in which an import fails."""
 
-from treegen.errors import TreegenError, UnsupportedError
+from treegen.base.errors import TreegenError, UnsupportedError
 
 
 class MismatchError(TreegenError):

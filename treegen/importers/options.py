@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from treegen.errors import OptionError
-from treegen.options import option
+from treegen.base.errors import OptionError
+from treegen.base.options import option
 from treegen.schema import Label
 
 

@@ -10,8 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from treegen import limits
-from treegen.errors import LimitError, ModelFileError, TreegenError
+from treegen.base import limits
+from treegen.base.errors import LimitError, ModelFileError, TreegenError
 from treegen.importers import lightgbm, pipelines, scikit_learn, xgboost
 from treegen.importers.errors import refuse
 from treegen.importers.source import Source

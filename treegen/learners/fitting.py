@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from treegen.base.errors import DataError, OptionError, UnsupportedError
+from treegen.base.options import names_in, share_out
+from treegen.base.progress import note
 from treegen.dataset import Dataset
-from treegen.errors import DataError, OptionError, UnsupportedError
 from treegen.learners.forest import features_per_split, learn_forest
-from treegen.learners.grower import Grower
+from treegen.learners.growing.grower import Grower
 from treegen.learners.learner import (
     Judge,
     Sample,
@@ -30,8 +32,6 @@ from treegen.learners.pruning.losses import with_rows_counted
 from treegen.learners.weighting import weighted
 from treegen.model.model import Model, Provenance, require_model
 from treegen.model.tree import Tree
-from treegen.options import names_in, share_out
-from treegen.progress import note
 from treegen.tables import read_dataset, read_labelled
 from treegen.tables.options import ReadOptions
 
@@ -74,7 +74,7 @@ def fit_dataset(dataset: Dataset, **options: Any) -> Model:
     provenance = Provenance(growth.algorithm, settled.record(), len(dataset), dataset.fingerprint())
     model = Model(dataset.features, dataset.target, (), provenance)
     if growth.algorithm == "rules":
-        from treegen.learners.rule_lists import learn_rules
+        from treegen.learners.rules.lists import learn_rules
         from treegen.model.rule_list import chain
 
         rules = learn_rules(dataset, growth)

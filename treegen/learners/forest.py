@@ -6,7 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from treegen.base.progress import track
 from treegen.dataset import Dataset, Floats, Ints
+from treegen.jit.threads import each
 from treegen.learners.learner import Sample
 from treegen.learners.options import ForestOptions
 from treegen.learners.pruning.losses import leaves_reached
@@ -14,8 +16,6 @@ from treegen.learners.weighting import class_factors
 from treegen.model.ensemble import Ensemble
 from treegen.model.model import Estimate, Model
 from treegen.model.tree import Tree
-from treegen.progress import track
-from treegen.threads import each
 
 
 def features_per_split(wanted: str | float | None, dataset: Dataset) -> int:

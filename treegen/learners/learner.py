@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treegen.base.progress import track
 from treegen.dataset import Dataset, Floats, Ints
-from treegen.learners.grower import Grower
+from treegen.jit.threads import each
+from treegen.learners.growing.grower import Grower
 from treegen.learners.options import Pruner
 from treegen.learners.pruning import classic
 from treegen.learners.pruning.cost_complexity import Path, simplest_best
@@ -15,8 +17,6 @@ from treegen.learners.pruning.error_based import error_based, with_tidy_weights
 from treegen.learners.pruning.losses import Losses, with_rows_counted
 from treegen.model.model import Estimate, Subtree
 from treegen.model.tree import Tree
-from treegen.progress import track
-from treegen.threads import each
 
 # The mean held-out losses of a path's subtrees, and how they were found.
 Judge = Callable[[Path], tuple[Losses, str]]

@@ -4,9 +4,9 @@ import sys
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from treegen.errors import OptionError
-from treegen.limits import MAX_DEPTH, MAX_TREES
-from treegen.options import check, option, plain, shown
+from treegen.base.errors import OptionError
+from treegen.base.limits import MAX_DEPTH, MAX_TREES
+from treegen.base.options import check, option, plain, shown
 from treegen.tables.options import LEARNING_ONLY
 
 LEARNERS = ("cart", "c45", "id3")

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treegen.base.errors import DataError, OptionError
+from treegen.base.options import share_out
 from treegen.dataset import Dataset
-from treegen.errors import DataError, OptionError
 from treegen.learners.options import FIT_OPTIONS, ForestOptions, GrowthOptions, PruneOptions, Pruner
 from treegen.learners.weighting import weighted
-from treegen.options import share_out
 from treegen.schema import Feature, Target
 
 FEW_VALUES = 10

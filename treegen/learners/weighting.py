@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from treegen.base.errors import OptionError, suggest
 from treegen.dataset import Dataset, Floats
-from treegen.errors import OptionError, suggest
 from treegen.schema import Target
 
 MOST_COUNTED = 2.0**53  # above this every double is whole, so being whole says nothing

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from treegen.base.errors import DataError, OptionError, suggest
+from treegen.base.options import share_out
+from treegen.base.progress import note, printable
+from treegen.base.wording import columns, counted
 from treegen.dataset import Dataset, Flags, Floats
-from treegen.errors import DataError, OptionError, suggest
-from treegen.learners.grower import Grower
+from treegen.learners.growing.grower import Grower
 from treegen.learners.options import GrowthOptions
 from treegen.learners.preparation import with_few_values_as_categories
-from treegen.options import share_out
-from treegen.progress import note, printable
 from treegen.schema import UNSEEN, Feature
 from treegen.tables import encode, read_dataset
 from treegen.tables.options import ReadOptions
-from treegen.wording import columns, counted
 
 _COMPARE = {
     "<=": np.less_equal,

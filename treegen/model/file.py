@@ -6,9 +6,9 @@ from typing import Any
 
 import orjson
 
-from treegen import limits
-from treegen.errors import LimitError, ModelFileError
-from treegen.files import StrPath, replacing
+from treegen.base import limits
+from treegen.base.errors import LimitError, ModelFileError
+from treegen.base.files import StrPath, replacing
 from treegen.model import records
 from treegen.model.ensemble import Ensemble
 from treegen.model.model import Estimate, Model, Provenance, Subtree

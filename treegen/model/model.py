@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from treegen.base.errors import OptionError, UnsupportedError
+from treegen.base.files import StrPath
+from treegen.base.wording import counted
 from treegen.dataset import Floats, Ints
-from treegen.errors import OptionError, UnsupportedError
-from treegen.files import StrPath
 from treegen.model.ensemble import GROUP, Ensemble
 from treegen.model.outline import Outline
 from treegen.model.routing import Router
@@ -17,7 +18,6 @@ from treegen.model.rule_list import Rule
 from treegen.model.tree import LEAF, Tree
 from treegen.schema import Feature, Label, Target
 from treegen.version import __version__
-from treegen.wording import counted
 
 
 @dataclass(frozen=True)
@@ -204,7 +204,7 @@ class Model:
         return f"<treegen {self.provenance.algorithm} for {self.target.name!r}: {trees}{size}>"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        from treegen.exporters.notebook import display
+        from treegen.exporters.picture.notebook import display
 
         return display(self)
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.dataset import Floats, Ints
-from treegen.jit import Array, bare, flattened, inlined, kernel
+from treegen.jit.compiler import Array, bare, flattened, inlined, kernel
+from treegen.jit.threads import in_slices
 from treegen.model.tree import LEAF, Tree, starts
 from treegen.schema import Feature
-from treegen.threads import in_slices
 
 BLOCK = 256  # rows that descend together, so that the processor can overlap their loads
 STRIDE = 3  # steps between looks at which rows have arrived, once some may have

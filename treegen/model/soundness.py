@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from treegen import limits
+from treegen.base import limits
 from treegen.dataset import Floats, Ints
 from treegen.model.model import Model, Provenance
 from treegen.model.tree import LEAF, Tree

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from treegen.dataset import Flags, Floats, Ints
-from treegen.jit import Array, kernel
+from treegen.jit.compiler import Array, kernel
 
 LEAF = -1
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treegen.dataset import Flags, Floats
-from treegen.exporters import phrasing
 from treegen.model.model import Model
 from treegen.roundtrip.answers import Answers, Column, expected_answers
 from treegen.roundtrip.rows import raw_columns
 from treegen.schema import Label, Raw
+from treegen.words import phrasing
 
 EXP_TOLERANCE = 1e-12  # libraries round exp differently; everything else must match exactly
 CONFIDENCE_TOLERANCE = 0.05 + 1e-9

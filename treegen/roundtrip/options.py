@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from treegen.errors import OptionError
-from treegen.options import check, option
+from treegen.base.errors import OptionError
+from treegen.base.options import check, option
 
 UNNAMED_TABLE = "rows_to_score"  # what SQL selects from when no table is in view
 

@@ -3,9 +3,9 @@
 import textwrap
 from dataclasses import dataclass
 
-from treegen.progress import printable
+from treegen.base.progress import printable
+from treegen.base.wording import counted
 from treegen.roundtrip.comparison import Difference
-from treegen.wording import counted
 
 
 @dataclass(frozen=True)

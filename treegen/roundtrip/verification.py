@@ -8,24 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from treegen.database import QueryError, dialect_of, shown
+from treegen.base.errors import DataError, OptionError, UnsupportedError
+from treegen.base.files import StrPath
+from treegen.base.options import share_out
+from treegen.base.progress import note, track
+from treegen.base.wording import counted
+from treegen.database.sessions import QueryError, dialect_of, shown
 from treegen.dataset import Floats
-from treegen.errors import DataError, OptionError, UnsupportedError
 from treegen.exporters import export
-from treegen.files import StrPath
 from treegen.model.model import Model, require_model
-from treegen.options import share_out
-from treegen.progress import note, track
 from treegen.roundtrip.answers import Answers, expected_answers
 from treegen.roundtrip.comparison import EXAMPLES, compare
 from treegen.roundtrip.options import UNNAMED_TABLE, VerifyOptions
 from treegen.roundtrip.probes import estimated_rows, probe_rows
-from treegen.roundtrip.program import Unreadable
 from treegen.roundtrip.results import Check as Check
 from treegen.roundtrip.results import Verification as Verification
 from treegen.roundtrip.runners import BUILT, Export, Runner, read_exports, runner_for
+from treegen.roundtrip.runners.program import Unreadable
 from treegen.tables.options import DEFAULTS, ReadOptions
-from treegen.wording import counted
 
 # A row visits every tree, so probing each node of each tree of an ensemble takes time that is
 # quadratic in its trees. These bound the visits. Files get more, as any line may have been edited.
@@ -170,7 +170,7 @@ class _Tally:
     def run_on_table(
         self, db: str, table: str, most_rows: int | None, reading: ReadOptions
     ) -> None:
-        from treegen.roundtrip.sql import run_on_table
+        from treegen.roundtrip.runners.sql import run_on_table
 
         text = self.export.text
         try:

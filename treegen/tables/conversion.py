@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from treegen.errors import DataError
+from treegen.base.errors import DataError
+from treegen.tables.cells.categories import GAP_MARKS, tidy, tidy_categories
 from treegen.tables.column import FEW_LEVELS, Cells, Coded, Column, Numbers, spelt
 from treegen.tables.notes import quoted
 from treegen.tables.table import Table
-from treegen.tables.tidying import GAP_MARKS, tidy, tidy_categories
 
 STRAY_SHARE = 0.05  # of the rows; words in more of them are categories in their own right
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999
@@ -48,7 +48,7 @@ def as_shown(table: Table, name: str) -> Numbers | Coded:
         column = column.coded()
         if column.declared or not _hides_a_type(column, table):
             return column
-    from treegen.tables.cells import guess
+    from treegen.tables.cells.kinds import guess
 
     found = guess(column.cells() if isinstance(column, Coded) else column, table, name)
     if isinstance(found, Coded):
@@ -88,7 +88,7 @@ def as_ordered(table: Table, name: str, kind: Any, strict: bool = True) -> Numbe
         if kind == "boolean" and (column.gaps() | np.isin(column.values, (0, 1))).all():
             return replace(column, kind=kind)
         column = column.coded()
-    from treegen.tables.cells import parse
+    from treegen.tables.cells.kinds import parse
 
     cells = column.cells() if isinstance(column, Coded) else column
     return _checked(parse(cells, kind, table, name, strict), table, name)

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from treegen.base.errors import DataError, LimitError
+from treegen.base.limits import MAX_CLASSES
+from treegen.base.wording import counted
 from treegen.dataset import Flags, Floats
-from treegen.errors import DataError, LimitError
-from treegen.limits import MAX_CLASSES
 from treegen.schema import Label, Target
 from treegen.tables.column import Coded, Numbers, whole_if_possible
 from treegen.tables.conversion import as_ordered
 from treegen.tables.notes import quoted
 from treegen.tables.sources import as_vector, is_column
 from treegen.tables.table import Table
-from treegen.wording import counted
 
 MOST_WHOLE_CLASSES = 20  # a target with more whole numbers than this is an amount
 

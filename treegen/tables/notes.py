@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import SupportsInt
 
-from treegen.wording import counted
+from treegen.base.wording import counted
 
 MOST_SHOWN = 8
 

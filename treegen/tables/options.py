@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from treegen.errors import OptionError, suggest
-from treegen.options import check, option
+from treegen.base.errors import OptionError, suggest
+from treegen.base.options import check, option
 
 TYPES = ("number", "category", "text", "boolean", "date")
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}

@@ -9,21 +9,21 @@ from typing import Any
 
 import numpy as np
 
+from treegen.base.errors import DataError
+from treegen.base.progress import note
+from treegen.base.wording import counted
 from treegen.dataset import Dataset, Floats
-from treegen.errors import DataError
-from treegen.progress import note
 from treegen.schema import UNSEEN, Feature, Label, Target
+from treegen.tables.cells.categories import GAP_MARKS, tidy
+from treegen.tables.cells.matching import Matcher
 from treegen.tables.column import Numbers, spelt
 from treegen.tables.conversion import as_ordered, present_values
 from treegen.tables.labels import amounts, attach, sampled, weigh, without
-from treegen.tables.matching import Matcher
 from treegen.tables.notes import listed, quoted
 from treegen.tables.options import DEFAULTS, ReadOptions
 from treegen.tables.sources import is_column, open_table
 from treegen.tables.table import Table
-from treegen.tables.tidying import GAP_MARKS, tidy
 from treegen.tables.training import as_doubles, store
-from treegen.wording import counted
 
 _SCALARS = {str, int, float}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from treegen.errors import DataError, OptionError
+from treegen.base.errors import DataError, OptionError
 from treegen.tables.memory import library_of
 from treegen.tables.notes import quoted
 from treegen.tables.options import ReadOptions
@@ -30,7 +30,7 @@ def read_batches(data: Any, source: Source) -> Iterator[Table]:
     """The table in one batch, or a file in several if the source is streaming."""
     options = source.options
     if options.db is not None:
-        from treegen.database import read_database
+        from treegen.database.sessions import read_database
 
         if data is not None:
             raise OptionError("Both a table and a database were given. Give one of them.")
@@ -38,7 +38,7 @@ def read_batches(data: Any, source: Source) -> Iterator[Table]:
         frame = read_database(options.db, options.table, options.query, options.sample)
         yield _in_memory(frame, source)
     elif isinstance(data, str | os.PathLike):
-        from treegen.tables.formats import read_file
+        from treegen.tables.files.formats import read_file
 
         yield from read_file(os.fsdecode(data), source)
     else:

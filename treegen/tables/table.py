@@ -8,11 +8,11 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from treegen import limits
+from treegen.base import limits
+from treegen.base.errors import DataError, LimitError, suggest
 from treegen.dataset import Ints
-from treegen.errors import DataError, LimitError, suggest
+from treegen.tables.cells.matching import Matcher, fold_name
 from treegen.tables.column import Column
-from treegen.tables.matching import Matcher, fold_name
 from treegen.tables.memory import UnreadableError, to_column
 from treegen.tables.notes import Notes, quoted
 from treegen.tables.options import ReadOptions

@@ -3,7 +3,10 @@
 import re
 from typing import Any
 
-from treegen.errors import UnsupportedError
+from treegen.base.errors import UnsupportedError
+from treegen.base.options import share_out
+from treegen.base.templating import render
+from treegen.database.names import table_parts
 from treegen.exporters.sql import names, values
 from treegen.exporters.sql.dialects import DIALECTS, SPARK, Dialect
 from treegen.exporters.sql.ensembles import ManyTrees
@@ -13,9 +16,6 @@ from treegen.exporters.sql.query import Query
 from treegen.exporters.sql.single import SingleTree
 from treegen.exporters.sql_options import SqlOptions
 from treegen.model.model import Model
-from treegen.options import share_out
-from treegen.sql_names import table_parts
-from treegen.templating import render
 
 
 def export(model: Model, **options: Any) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from treegen.errors import UnsupportedError
+from treegen.base.errors import UnsupportedError
 from treegen.exporters.sql.dialects import Dialect
 from treegen.model.model import Model
 from treegen.schema import Label

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from treegen.errors import OptionError, suggest
+from treegen.base.errors import OptionError, suggest
 from treegen.exporters.sql import names
 from treegen.exporters.sql.dialects import Dialect
 from treegen.exporters.sql_options import SqlOptions

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from treegen.errors import UnsupportedError
+from treegen.base.errors import UnsupportedError
+from treegen.base.templating import render
 from treegen.exporters.sql import names, values
 from treegen.exporters.sql.dialects import Dialect
-from treegen.templating import render
 
 _PLAIN_DOUBLE = re.compile(r"-?[\d.]+e[-+]?\d+")
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from treegen.errors import UnsupportedError
+from treegen.base.errors import UnsupportedError
 
 Speller = Callable[[str], str]
 

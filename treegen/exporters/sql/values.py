@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from treegen.base.errors import UnsupportedError
 from treegen.dataset import Floats
-from treegen.errors import UnsupportedError
 from treegen.exporters.sql.dialects import Dialect
 from treegen.model.ensemble import GROUP
 from treegen.schema import Label

@@ -1,1 +1,1 @@
-"""The hot loops of learning. `treegen.jit` says what a kernel may do."""
+"""The hot loops of learning. `treegen.jit.compiler` says what a kernel may do."""

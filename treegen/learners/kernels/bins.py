@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from treegen.jit import Array, bare, kernel
+from treegen.jit.compiler import Array, bare, kernel
 from treegen.learners.kernels.state import BINS, CUT, INTERVALS, Table, key_of
 
 BLOCK = 256  # rows of a row-major table that stay in the cache while their columns are read

@@ -1,6 +1,6 @@
 """Splits on categories: a branch for each, or the best two subsets."""
 
-from treegen.jit import Array, inlined
+from treegen.jit.compiler import Array, inlined
 from treegen.learners.kernels.criteria import (
     gain_of,
     impurity,

@@ -2,7 +2,7 @@
 
 import math
 
-from treegen.jit import Array, inlined
+from treegen.jit.compiler import Array, inlined
 from treegen.learners.kernels.state import LEARNED, NO_SPLIT, Node, Pool, Settings, Work
 
 BITS_PER_NAT = 1 / math.log(2)

@@ -7,7 +7,7 @@ same way. This is a radix sort that skips nearly all of its work.
 
 import math
 
-from treegen.jit import inlined
+from treegen.jit.compiler import inlined
 from treegen.learners.kernels.criteria import (
     BITS_PER_NAT,
     ceiling_of,

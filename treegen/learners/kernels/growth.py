@@ -1,6 +1,6 @@
 """Growing a subtree depth first."""
 
-from treegen.jit import Array, bare, inlined, kernel
+from treegen.jit.compiler import Array, bare, inlined, kernel
 from treegen.learners.kernels.categories import sort_buckets
 from treegen.learners.kernels.criteria import SLACK, x_log_x
 from treegen.learners.kernels.cuts import cell_of

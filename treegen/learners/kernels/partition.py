@@ -1,6 +1,6 @@
 """Sharing out a node's entries among its branches."""
 
-from treegen.jit import Array, inlined
+from treegen.jit.compiler import Array, inlined
 from treegen.learners.kernels.state import NO_BRANCH, Entries
 
 

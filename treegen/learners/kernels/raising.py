@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from treegen.jit import Array, inlined, kernel
+from treegen.jit.compiler import Array, inlined, kernel
 from treegen.learners.kernels.criteria import SLACK
 from treegen.learners.kernels.partition import scatter, weigh_branches
 from treegen.learners.kernels.state import NO_BRANCH, Entries

@@ -1,6 +1,6 @@
 """Choosing the feature to split a node on."""
 
-from treegen.jit import inlined
+from treegen.jit.compiler import inlined
 from treegen.learners.kernels.categories import search_categories
 from treegen.learners.kernels.cuts import search_cut
 from treegen.learners.kernels.state import (

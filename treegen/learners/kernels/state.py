@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from treegen.jit import Array, inlined
+from treegen.jit.compiler import Array, inlined
 
 # How a feature is split.
 CUT, SUBSET, MULTIWAY, INTERVALS = range(4)

@@ -4,7 +4,7 @@ A load may have to wait until the address of every earlier store is known. So ea
 four addresses before it stores to any, which more than doubles its speed.
 """
 
-from treegen.jit import inlined
+from treegen.jit.compiler import inlined
 from treegen.learners.kernels.state import BINS, Entries, Node, Table, Work
 
 AT_ONCE = 4

@@ -2,7 +2,7 @@
 
 import math
 
-from treegen.jit import Array, kernel
+from treegen.jit.compiler import Array, kernel
 
 NONE = -1
 

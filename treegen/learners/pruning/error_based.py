@@ -6,7 +6,8 @@ from statistics import NormalDist
 import numpy as np
 
 from treegen.dataset import Dataset, Floats
-from treegen.jit import flattened
+from treegen.jit.compiler import flattened
+from treegen.learners.growing.workspace import new_entries
 from treegen.learners.kernels.criteria import SLACK
 from treegen.learners.kernels.raising import (
     ALLOWANCE,
@@ -20,7 +21,6 @@ from treegen.learners.kernels.raising import (
 from treegen.learners.kernels.state import NO_BRANCH
 from treegen.learners.pruning.classic import no_worse_as_leaves
 from treegen.learners.pruning.losses import training_losses, with_rows_counted
-from treegen.learners.workspace import new_entries
 from treegen.model.routing import Router
 from treegen.model.tree import Node, Tree
 

@@ -1,1 +1,0 @@
-"""The sections of the report, as plain records for its template."""

@@ -1,0 +1,121 @@
+"""One HTML page from which someone who does not program can review a model."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treegen.audit.reporting import summary
+from treegen.audit.reporting.form import form_data
+from treegen.audit.reporting.rules import HUES, RuleSections
+from treegen.base.templating import render
+from treegen.base.wording import counted
+from treegen.exporters.text.rule_table import Column, RuleTable
+from treegen.measures.drift import ColumnDrift, column_drift, stability
+from treegen.measures.fresh_rows import FreshRows, read_fresh
+from treegen.measures.quality import SCORES, Quality, quality_in_training, quality_on
+from treegen.measures.rule_figures import fresh_figures
+from treegen.model.model import Estimate, Model, require_model
+from treegen.version import __version__
+from treegen.words.figure_text import decimals, percent
+from treegen.words.phrasing import as_typed
+
+if TYPE_CHECKING:
+    from treegen.roundtrip import Verification
+
+MOST_ROWS = 40  # in a table of classes or of columns
+MOST_MOVERS = 8
+
+
+def report(
+    model: Model,
+    data: Any = None,
+    verification: "Verification | None" = None,
+    estimate: Estimate | None = None,
+    **options: Any,
+) -> str:
+    """The report as self-contained HTML.
+
+    `data` is a table of fresh rows, with or without their answers, and `options` say how to read
+    it. `verification` is a result of `verify`. `estimate` replaces the one that the model holds.
+    """
+    require_model(model)
+    return page(model, read_fresh(model, data, options), verification, estimate)
+
+
+def page(
+    model: Model,
+    fresh: FreshRows | None,
+    verification: "Verification | None",
+    estimate: Estimate | None = None,
+) -> str:
+    """`report`, for rows that are already read."""
+    estimate = estimate or model.provenance.estimate
+    tested = quality_on(model, fresh.labelled) if fresh and fresh.labelled else None
+    table = sections = drift = None
+    movers = []
+    if not model.ensemble:
+        table = RuleTable(model, fresh)
+        extra = []
+        spread = fresh and fresh_figures(model, fresh.values, None)
+        if spread and (drift := stability(table.training, spread)):
+            extra.append(Column("Drift", {"drift": drift.by_rule}, decimals, fresh=True))
+            shares = (table.training.share, spread.share)
+            movers = [
+                (place + 1, *(percent(s[place]) for s in shares), decimals(drift.by_rule[place]))
+                for place in np.argsort(-drift.by_rule, kind="stable")[:MOST_MOVERS].tolist()
+            ]
+        sections = RuleSections(table, extra)
+    trained = quality_in_training(model)
+    weighed = table and not np.allclose(table.training.rows, table.training.weight)
+    qualities = {f"Training rows{', by weight' if weighed else ''}": trained, "Fresh rows": tested}
+    return render(
+        "report/page.html.j2",
+        model=model,
+        target=as_typed(model.target.name),
+        legend=[(as_typed(label), place) for place, label in enumerate(model.classes[:HUES])],
+        introduction=summary.introduction(model),
+        notes=fresh.notes if fresh else (),
+        tiles=summary.tiles(estimate, tested, table, drift, verification),
+        form=form_data(model),
+        sections=sections,
+        forest=summary.forest_facts(model) if model.ensemble else None,
+        estimate=estimate and summary.expectation(estimate),
+        qualities={title: _quality(quality) for title, quality in qualities.items() if quality},
+        trained=trained,
+        tested=tested,
+        importance=summary.importance(model),
+        fresh_rows=counted(len(fresh.values), "fresh row") if fresh else None,
+        drift=drift,
+        movers=movers,
+        gaps=_gaps(column_drift(model, fresh.values)) if fresh else [],
+        verification=verification,
+        origin=summary.origin(model),
+        version=__version__,
+    )
+
+
+def _quality(quality: Quality) -> dict[str, Any]:
+    heat = quality.confusion / np.maximum(quality.confusion.sum(axis=1, keepdims=True), 1e-300)
+    counts = quality.confusion_table()
+    rows = [
+        (label, list(zip(cells, heat[place].round(2).tolist(), strict=True)))
+        for place, (label, *cells) in enumerate(counts)
+    ] or [(as_typed(label), []) for label in quality.classes[:MOST_ROWS]]
+    rates = [(percent(quality.recall[c]), percent(quality.precision[c])) for c in quality.classes]
+    return {
+        "scores": [
+            (SCORES[name].title, SCORES[name].meaning, SCORES[name].write(score))
+            for name, score in quality.scores.items()
+            if not np.isnan(score)
+        ],
+        "predicted": [label for label, *_ in counts[: len(quality.classes)]],
+        "classes": [(*row, *rate) for row, rate in zip(rows, [*rates, ("", "")], strict=False)],
+    }
+
+
+def _gaps(columns: list[ColumnDrift]) -> list[tuple[list[str], bool]]:
+    """The columns that changed most, each with whether it deserves a warning."""
+    return [
+        ([as_typed(column.name), *map(percent, column[1:])], column.is_notable)
+        for column in sorted(columns, key=lambda column: -column.change)[:MOST_ROWS]
+    ]

@@ -1,0 +1,168 @@
+"""The tree and the rule table, cut down to a size that a page can hold."""
+
+import heapq
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.base.wording import counted
+from treegen.exporters.text.rule_table import FEW, WORSE, Column, RuleTable
+from treegen.measures.rule_figures import FEW_ROWS
+from treegen.model.conditions import Condition, Region, is_possible
+from treegen.words import phrasing
+from treegen.words.figure_text import amount, percent, predicted
+from treegen.words.plain import in_words, regions_of
+
+MOST_RULES = 300
+MOST_LINES = 2 * MOST_RULES
+DEEPEST_LINE = 24
+MOST_TESTS = 24  # in one rule
+LONGEST_TEST = 600  # characters
+OPEN_LINES = 40  # how many lines of the tree show at first
+HUES = 8
+
+Cell = tuple[str, float]  # text, and the figure to sort by
+
+
+class Test(NamedTuple):
+    words: str
+    gap: bool  # whether a missing value passes, though the words do not say so
+
+
+class Rule(NamedTuple):
+    number: int
+    tests: list[Test]
+    outcome: str
+    order: float  # of the outcome, to sort by
+    hue: int | None
+    cells: list[tuple[Cell, Cell | None]]  # in training, and on fresh rows
+    warnings: list[str]
+    in_tree: bool
+
+
+class Line(NamedTuple):
+    depth: int
+    test: Test
+    rows: str
+    mix: list[tuple[int | None, float]]  # the bar: a hue and a percentage for each part
+    about: str  # the bar in words
+    rule: Rule | None
+    opens: bool
+    unlisted: str  # how many rules lie below, if they are not shown
+
+
+class RuleSections:
+    def __init__(self, table: RuleTable, extra: list[Column]) -> None:
+        self._table, self._model = table, table.model
+        self._outline, self._tree = self._model.outline(), self._model.trees[0]
+        self._branches = cache(self._outline.branches)
+        self._test = cache(self._phrase)
+        self.columns: dict[str, list[Column | None]] = {}
+        for column in table.columns() + extra:
+            self.columns.setdefault(column.title, [None, None])[column.fresh] = column
+        self._opened = set() if self._outline.flat else self._nodes_to_open()
+        self._drawn = {0, *(b.node for node in self._opened for b in self._branches(node))}
+        self.rules = self._chosen_rules()
+        self.unlisted = max(0, len(self._tree.leaves) - MOST_RULES)
+        self.lines = [] if self._outline.flat else self._lines()
+        per_depth = np.bincount([line.depth for line in self.lines], minlength=1).cumsum()
+        self.open_depth = max(1, int(np.count_nonzero(per_depth <= OPEN_LINES)) - 1)
+
+    def _phrase(self, condition: Condition) -> Test:
+        features = self._model.features
+        had_gaps = features[condition.feature].n_missing != 0
+        words = in_words(condition, features, had_gaps)
+        gap = condition.missing and not had_gaps and not words.endswith(" is missing")
+        return Test(words if len(words) <= LONGEST_TEST else words[:LONGEST_TEST] + " …", gap)
+
+    def _nodes_to_open(self) -> set[int]:
+        """The heaviest nodes whose branches fit."""
+        opened, room = set(), MOST_LINES
+        heap = [(0.0, 0, 0)]
+        while heap:
+            _, node, depth = heapq.heappop(heap)
+            branches = self._branches(node)
+            if 0 < len(branches) <= room and depth < DEEPEST_LINE:
+                opened.add(node)
+                room -= len(branches)
+                for branch in branches:
+                    heapq.heappush(heap, (-self._tree.weight[branch.node], branch.node, depth + 1))
+        return opened
+
+    def _chosen_rules(self) -> dict[int, Rule]:
+        """By leaf: the rules that did worse, then those that the tree shows, then the largest."""
+        leaves, table = self._tree.leaves, self._table
+        worse = table.flags.get(WORSE, np.zeros(len(leaves), bool))
+        drawn = np.isin(leaves, list(self._drawn))
+        ranked = np.lexsort((-np.nan_to_num(table.training.share), ~drawn, ~worse))
+        places = sorted(ranked[:MOST_RULES].tolist())
+        regions = regions_of(self._outline, leaves[places].tolist())
+        chosen = zip(places, leaves[places].tolist(), strict=True)
+        return {
+            leaf: self._rule(place, regions[leaf], bool(drawn[place]))
+            for place, leaf in chosen
+            if is_possible(regions[leaf])
+        }
+
+    def _rule(self, place: int, region: Region, in_tree: bool) -> Rule:
+        tests = [self._test(condition) for condition in list(region.values())[:MOST_TESTS]]
+        if len(region) > MOST_TESTS:
+            tests.append(Test(counted(len(region) - MOST_TESTS, "more condition"), False))
+        outcome, classes = self._table.outcome(place), self._model.target.classes
+        cells = [
+            (_cell(training, place) or ("\N{NO-BREAK SPACE}", np.nan), _cell(fresh, place))
+            for training, fresh in self.columns.values()
+        ]
+        return Rule(
+            number=place + 1,
+            tests=tests,
+            outcome=phrasing.as_typed(outcome) if classes else predicted(float(outcome)),
+            order=classes.index(outcome) if classes else float(outcome),
+            hue=classes.index(outcome) % HUES if classes else None,
+            cells=cells,
+            warnings=self._table.warnings(place),
+            in_tree=in_tree and not self._outline.flat,
+        )
+
+    def _lines(self) -> list[Line]:
+        tree, lines = self._tree, []
+        outputs = self._model.node_outputs()
+        least, spread = outputs.min(), np.ptp(outputs) or 1.0
+        stack = [(0, 0, Test("All rows", False))]
+        while stack:
+            node, depth, test = stack.pop()
+            mix: list[tuple[int | None, float]]
+            if classes := self._model.target.classes:
+                shares = outputs[node].tolist()
+                largest = heapq.nlargest(4, range(len(shares)), shares.__getitem__)
+                shown = sorted(place for place in largest if shares[place])
+                mix = [(place % HUES, round(100 * shares[place], 1)) for place in shown]
+                parts = (f"{phrasing.as_typed(classes[p])} {percent(shares[p])}" for p in shown)
+                about = ", ".join(parts)
+            else:
+                mix = [(None, round(float(100 * (outputs[node, 0] - least) / spread), 1))]
+                about = f"average {amount(outputs[node, 0])}"
+            rows = counted(tree.rows[node], "row") if tree.rows[0] else ""
+            opens, rule = node in self._opened, self.rules.get(node)
+            below = 0 if opens or rule else self._outline.leaf_counts[node]
+            unlisted = counted(below, "rule") if below else ""
+            lines.append(Line(depth, test, rows, mix, about, rule, opens, unlisted))
+            for branch in reversed(self._branches(node)) if opens else ():
+                stack.append((branch.node, depth + 1, self._test(branch.conditions[0])))
+        return lines
+
+    @property
+    def caution(self) -> str:
+        """How many rules are flagged for each cause, counting those not listed."""
+        causes = {
+            FEW: f"resting on fewer than {FEW_ROWS} training rows",
+            WORSE: "doing worse on the fresh rows than chance would explain",
+        }
+        counts = {cause: int(flagged.sum()) for cause, flagged in self._table.flags.items()}
+        parts = [f"{counted(n, 'rule')} {causes[cause]}" for cause, n in counts.items() if n]
+        return f"Treat with care: {', and '.join(parts)}." if parts else ""
+
+
+def _cell(column: Column | None, place: int) -> Cell | None:
+    return column and (column.text(place), float(next(iter(column.parts.values()))[place]))

@@ -1,0 +1,147 @@
+"""What the report says of the model as a whole: its kind, its headline figures and its origin."""
+
+from hashlib import sha256
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from treegen.base.wording import counted
+from treegen.exporters.text.rule_table import RuleTable
+from treegen.measures.drift import Stability
+from treegen.measures.quality import SCORES, Quality
+from treegen.measures.rule_figures import is_boosted
+from treegen.model.file import dumps
+from treegen.model.model import Estimate, Model
+from treegen.model.tree import LEAF
+from treegen.words.figure_text import percent
+from treegen.words.phrasing import as_typed
+
+if TYPE_CHECKING:
+    from treegen.roundtrip import Verification
+
+MOST_COLUMNS = 25
+MOST_NODES_HASHED = 10_000  # hashing means writing the model file once more
+ALGORITHMS = {
+    "cart": "CART",
+    "c45": "C4.5",
+    "id3": "ID3",
+    "forest": "Random forest",
+    "rules": "Rule list",
+}
+
+
+class Tile(NamedTuple):
+    title: str
+    figure: str
+    detail: str
+    section: str
+    tone: str = ""
+
+
+def introduction(model: Model) -> str:
+    if model.ensemble:
+        kind = "boosted model" if is_boosted(model) else "forest"
+        what = f"A {kind} of {counted(len(model.trees), 'decision tree')}"
+    else:
+        kind = "An ordered list of" if model.rules else "A decision tree with"
+        what = f"{kind} {counted(len(model.trees[0].leaves), 'rule')}"
+    rows = model.provenance.rows
+    learned = f", learned from {counted(rows, 'row')}" if rows else ""
+    asked = f"{len(model.used):,} of {counted(len(model.features), 'column')}"
+    return f"{what}{learned}. It looks at {asked}."
+
+
+def tiles(
+    estimate: Estimate | None,
+    fresh: Quality | None,
+    table: RuleTable | None,
+    drift: Stability | None,
+    verification: "Verification | None",
+) -> list[Tile]:
+    found = [expectation(estimate)] if estimate else []
+    if fresh:
+        metric, score = next(iter(fresh.scores.items()))
+        name, write = _plain_title(metric), SCORES[metric].write
+        found.append(Tile(name, write(score), f"on {counted(fresh.rows, 'fresh row')}", "quality"))
+    if table:
+        found.append(_weak_rules(table))
+    if drift:
+        tone = {"little": "good", "moderate": "warn", "large": "bad"}[drift.verdict]
+        detail = "in how rows spread over the rules"
+        found.append(Tile("Drift", drift.verdict.capitalize(), detail, "drift", tone))
+    if verification is None:
+        return [*found, Tile("Exports", "Not run", "for this report", "checks")]
+    if verification.ok:
+        detail = f"{counted(len(verification.checks), 'export')} run against the model"
+        return [*found, Tile("Exports", "Agree", detail, "checks", "good")]
+    failed = counted(sum(not check.ok for check in verification.checks), "export")
+    return [*found, Tile("Exports", "Fail", f"{failed} did not match", "checks", "bad")]
+
+
+def expectation(estimate: Estimate) -> Tile:
+    figure = SCORES[estimate.metric].write(estimate.score)
+    detail = f"expected on new rows ({estimate.method})"
+    return Tile(_plain_title(estimate.metric), figure, detail, "quality")
+
+
+def _weak_rules(table: RuleTable) -> Tile:
+    flagged = np.any(list(table.flags.values()), axis=0)
+    if not flagged.any():
+        return Tile("Weak rules", "None", "no rule is flagged", "rules", "good")
+    detail = f"deciding {percent(table.training.share[flagged].sum())} of training rows"
+    return Tile("Weak rules", f"{flagged.sum():,}", detail, "rules", "warn")
+
+
+def _plain_title(metric: str) -> str:
+    return "Accuracy" if metric == "accuracy" else "Typical error"
+
+
+def importance(model: Model) -> list[tuple[str, str, float]]:
+    """The columns that matter most: name, share, and length of bar."""
+    shares = [pair for pair in model.importances.items() if pair[1]]
+    if len(shares) > MOST_COLUMNS:
+        rest = shares[MOST_COLUMNS - 1 :]
+        shares[MOST_COLUMNS - 1 :] = [(f"{len(rest):,} others", sum(share for _, share in rest))]
+    longest = max((share for _, share in shares), default=1.0)
+    return [(as_typed(n), percent(share), round(100 * share / longest, 1)) for n, share in shares]
+
+
+def forest_facts(model: Model) -> dict[str, str]:
+    def spread(sizes: list[int]) -> str:
+        if min(sizes) == max(sizes):
+            return f"{sizes[0]:,}"
+        return f"typically {np.median(sizes):,.0f} (from {min(sizes):,} to {max(sizes):,})"
+
+    assert model.ensemble
+    how = {
+        "vote": "Each tree casts one vote, and the outcome with the most votes wins.",
+        "mean": "The answers of all the trees are averaged.",
+        "sum": "Each tree adds a small amount to a score, and the total decides.",
+    }
+    roots = np.array([tree.feature[0] for tree in model.trees])
+    firsts = np.bincount(roots[roots != LEAF])
+    commonest = [place for place in np.argsort(-firsts, kind="stable")[:5] if firsts[place]]
+    return {
+        "How it decides": how[model.ensemble.combine],
+        "Trees": f"{len(model.trees):,}",
+        "Rules in a tree": spread([len(tree.leaves) for tree in model.trees]),
+        "Longest chain of questions": spread([int(tree.depths.max()) for tree in model.trees]),
+        "Asked about first": ", ".join(
+            f"{as_typed(model.features[place].name)} ({counted(firsts[place], 'tree')})"
+            for place in commonest
+        ),
+    }
+
+
+def origin(model: Model) -> dict[str, str]:
+    made, unknown = model.provenance, "not recorded"
+    small = sum(map(len, model.trees)) <= MOST_NODES_HASHED
+    settings = (f"{name.replace('_', ' ')}: {value}" for name, value in made.options.items())
+    return {
+        "Method": ALGORITHMS.get(made.algorithm, made.algorithm),
+        "Settings": " · ".join(settings) or unknown,
+        "Training rows": f"{made.rows:,}" if made.rows else unknown,
+        "Training data fingerprint": made.data_hash or unknown,
+        "Model file SHA-256": sha256(dumps(model)).hexdigest() if small else "",
+        "Made with": f"treegen {made.version}",
+    }

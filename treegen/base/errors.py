@@ -1,0 +1,38 @@
+"""Errors on bad input. A message is one line that names the cause and the cure."""
+
+from collections.abc import Iterable
+
+
+class TreegenError(ValueError):
+    """Base of all errors on bad input."""
+
+
+class DataError(TreegenError):
+    """A table cannot be read, or does not suit the job."""
+
+
+class OptionError(TreegenError):
+    """An option is unknown, out of range or at odds with another."""
+
+
+class ModelFileError(TreegenError):
+    """A model file is missing, damaged or too new."""
+
+
+class UnsupportedError(TreegenError):
+    """A format, an engine or an importer cannot take this model exactly."""
+
+
+class LimitError(TreegenError):
+    """An input is past one of the limits in `treegen.base.limits`."""
+
+
+def suggest(name: object, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or else the choices."""
+    from difflib import get_close_matches
+
+    choices = {choice.casefold(): choice for choice in known}
+    if nearest := get_close_matches(str(name).casefold(), choices, n=1):
+        return f"Did you mean {choices[nearest[0]]!r}?"
+    shown = ", ".join(map(repr, list(choices.values())[:12]))
+    return f"Choose from {shown}{', ...' if len(choices) > 12 else '.'}"

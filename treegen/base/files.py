@@ -1,0 +1,50 @@
+"""Writing files so that an interrupt or a full disk leaves the earlier file whole."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from treegen.base.errors import TreegenError
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only if the block ends well."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            with Path(path).open("wb") as device:  # a pipe or a device must not be replaced
+                yield device
+            return
+        final = Path(path).resolve()
+        final.parent.mkdir(parents=True, exist_ok=True)
+        draft = final.with_name(f".treegen-{os.urandom(6).hex()}.tmp")
+        try:
+            with draft.open("xb") as file:
+                if final.exists():
+                    shutil.copymode(final, draft)
+                yield file
+            draft.replace(final)
+        finally:
+            draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        reason = error.strerror or error
+        raise TreegenError(f"Cannot write {path}: {reason}. Choose another place.") from None
+
+
+def write_file(path: StrPath, content: str | bytes) -> None:
+    with replacing(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+def cache_folder() -> Path:
+    """Where compiled code is kept. It is not in the installation, which may be read-only."""
+    import platformdirs
+
+    return Path(os.environ.get("TREEGEN_CACHE_DIR") or platformdirs.user_cache_dir("treegen"))

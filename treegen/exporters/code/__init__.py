@@ -1,0 +1,1 @@
+"""Models as source code that stands alone."""

@@ -1,0 +1,1 @@
+"""Kernels: compiling them, and the threads that they run on."""

@@ -1,0 +1,187 @@
+"""Kernels: hot loops that run compiled by Numba, or as plain Python when that is quicker.
+
+Loading compiled code takes a third of a second and compiling takes several, so a kernel is
+interpreted until the work done and foreseen would pay for the switch. Both ways give one result.
+
+A kernel allocates nothing. It takes numbers, contiguous arrays and named tuples of those, and may
+call plain functions of treegen, which are compiled with it. Interpreted, it gets its arrays as
+memory views, which are three times as quick to index. So it reads and writes single elements only,
+never divides by zero, and never relies on integers wrapping round.
+"""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from types import FunctionType
+from typing import Any, ClassVar
+
+import numpy as np
+
+from treegen.base.files import cache_folder
+from treegen.base.progress import note
+
+Array = Any  # a NumPy array when compiled, a memory view when interpreted
+
+STEP_SECONDS = 1e-6  # a "step" is a pass through a small loop body in the interpreter
+START_SECONDS = 0.3  # to import Numba and load a first kernel
+LOAD_SECONDS = 0.02  # to load each further kernel
+FIRST_COMPILE_SECONDS = 2.5  # what a first compile must save, however small the kernel
+
+# Without reference counts, calls between functions cost nothing and compiling is far quicker.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INLINED: set[Callable[..., Any]] = set()
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Mark a function that a kernel calls in its innermost loop."""
+    _INLINED.add(function)
+    return function
+
+
+def bare(arrays: Any) -> Any:
+    """A flat array, or a named tuple of them, as plain pointers when compiled.
+
+    These have no length and no negative indices, which makes them quicker to use and to compile.
+    """
+    return arrays
+
+
+class Kernel:
+    _lock: ClassVar = threading.RLock()
+    _registered: ClassVar[set[Callable[..., Any]]] = set()
+    _started: ClassVar = False
+    _announced: ClassVar = False
+
+    def __init__(self, function: Callable[..., Any], compile_seconds: float) -> None:
+        self._function = function
+        self._compile_seconds = compile_seconds
+        self._compiled: Callable[..., Any] | None = None
+        self._wanted = False
+        self._seconds_interpreted = 0.0
+
+    def expect(self, steps: float) -> bool:
+        """Give notice of coming work, and learn whether it will run compiled."""
+        if forced := os.environ.get("TREEGEN_COMPILE"):
+            return forced != "never"
+        seconds = self._seconds_interpreted + steps * STEP_SECONDS
+        if not self._wanted and seconds > (LOAD_SECONDS if Kernel._started else START_SECONDS):
+            price = max(self._compile_seconds, 0 if Kernel._started else FIRST_COMPILE_SECONDS)
+            self._wanted = seconds > price or self._marker.exists()
+        return self._wanted
+
+    def __call__(self, *arguments: Any, steps: float = 0) -> Any:
+        if self.expect(steps):
+            return (self._compiled or self._compile(arguments))(*arguments)
+        started = time.perf_counter()
+        result = self._function(*map(_viewed, arguments))
+        self._seconds_interpreted += time.perf_counter() - started
+        return result
+
+    @cached_property
+    def _family(self) -> list[Any]:
+        """The kernel's function and all that it calls."""
+        family: list[Any] = [self._function]
+        for function in family:
+            for name in function.__code__.co_names:
+                callee = function.__globals__.get(name)
+                ours = isinstance(callee, FunctionType) and callee.__module__.startswith("treegen")
+                if ours and callee not in (bare, *family):
+                    family.append(callee)
+        return family
+
+    @cached_property
+    def _marker(self) -> Path:
+        """A file in this kernel's cache folder that says, without Numba, that it is filled.
+
+        The folder is named after every source file involved, as Numba watches only the first.
+        """
+        import xxhash
+
+        numba = find_spec("numba")
+        sources = {function.__code__.co_filename for function in self._family}
+        sources |= {__file__, numba.origin if numba and numba.origin else __file__}
+        stamps = [(source, Path(source).stat().st_mtime_ns) for source in sorted(sources)]
+        digest = xxhash.xxh64_hexdigest(ascii((stamps, sys.version)).encode())
+        return cache_folder() / f"{self._function.__name__}-{digest}" / "compiled"
+
+    def _compile(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+        with Kernel._lock:
+            if self._compiled:
+                return self._compiled
+            if not self._marker.exists() and not Kernel._announced:
+                note("Compiling treegen's kernels for large tables. This happens once.")
+                Kernel._announced = True
+            import numba
+            from numba.extending import register_jitable
+
+            import treegen.jit.pointers  # noqa: F401
+
+            for callee in set(self._family[1:]) - Kernel._registered:
+                register_jitable(forceinline=callee in _INLINED, **_OPTIONS)(callee)
+                Kernel._registered.add(callee)
+            compiled = numba.njit(nogil=True, **_OPTIONS)(self._function)
+            with _configured(numba.config, self._marker.parent):
+                with suppress(RuntimeError):  # with nowhere to write, compile for this process
+                    compiled.enable_caching()
+                if self._marker.exists():
+                    _skip_next_refresh(compiled.targetctx)
+                compiled.compile(tuple(map(numba.typeof, arguments)))
+            with suppress(OSError):
+                self._marker.touch()
+            self._compiled, Kernel._started = compiled, True
+            return compiled
+
+
+def kernel(compile_seconds: float = 0.2) -> Callable[[Callable[..., Any]], Kernel]:
+    """Make a function a kernel. Call it with `steps=`, a rough count of its inner-loop passes."""
+    return lambda function: Kernel(function, compile_seconds)
+
+
+@contextmanager
+def _configured(config: Any, cache: Path) -> Iterator[None]:
+    """Change Numba's settings for a while, so that the user's own compiled code is unaffected.
+
+    The kernels' loops are short or scattered. Vectorising and unrolling them would double the time
+    to compile, and gain nothing.
+    """
+    from llvmlite.binding import set_option
+
+    usual = config.CACHE_DIR, config.LOOP_VECTORIZE
+    config.CACHE_DIR, config.LOOP_VECTORIZE = str(cache), 0
+    set_option("treegen", "-unroll-max-count=1")
+    try:
+        yield
+    finally:
+        config.CACHE_DIR, config.LOOP_VECTORIZE = usual
+        set_option("treegen", f"-unroll-max-count={2**32 - 1}")
+
+
+def _skip_next_refresh(context: Any) -> None:
+    """Spare the import of Numba's whole compiler, and of SciPy, before it reads its cache.
+
+    A kernel needs none of that to load. If it must be compiled after all, Numba refreshes again.
+    """
+    context.refresh = lambda: vars(context).pop("refresh")
+
+
+def _viewed(argument: Any) -> Any:
+    if isinstance(argument, np.ndarray):
+        return argument.data
+    if isinstance(argument, tuple):
+        return tuple.__new__(type(argument), map(_viewed, argument))
+    return argument
+
+
+def flattened(matrix: Array) -> tuple[Array, int, int]:
+    """A matrix's cells, row step and column step, so that one kernel serves either layout."""
+    rows, columns = matrix.shape
+    by_column = matrix.flags.f_contiguous and not matrix.flags.c_contiguous
+    cells = matrix.ravel("F" if by_column else "C").view()
+    cells.flags.writeable = False  # Numba would compile twice for writable and read-only arrays
+    return (cells, 1, rows) if by_column else (cells, columns, 1)

@@ -1,0 +1,1 @@
+"""Reasoning about a model's conditions, without data."""

@@ -1,0 +1,82 @@
+"""Deciding, without data, whether two trees or rule lists agree on every possible row."""
+
+from collections.abc import Hashable, Sequence
+
+from treegen.logic.common_ground import Restated
+from treegen.logic.cubes import Grid, TooHard
+from treegen.logic.formulas import MIXED, uniform_outcomes
+from treegen.model.conditions import Region
+
+# Comparing rule lists is as hard as satisfiability, so the search has an end.
+LIST_STEPS = 60_000_000
+TREE_STEPS = 2_000_000
+
+
+def disagreement(
+    old: Restated, new: Restated, said_by_old: Sequence[Hashable], said_by_new: Sequence[Hashable]
+) -> Region | None:
+    """A region throughout which the two differ in what their nodes say; None if there is none.
+
+    Raises TooHard if that cannot be settled in a few seconds.
+    """
+    codes: dict[Hashable, int] = {}
+    ours, theirs = (
+        [codes.setdefault(outcome, len(codes)) for outcome in said]
+        for said in (said_by_old, said_by_new)
+    )
+    if not (old.outline.flat or new.outline.flat):
+        return _between_trees(old, new, ours, theirs)
+    if new.outline.flat:
+        return _against_list(old, new, ours, theirs)
+    return _against_list(new, old, theirs, ours)
+
+
+def _between_trees(
+    old: Restated, new: Restated, ours: list[int], theirs: list[int]
+) -> Region | None:
+    """Descend both trees together, so that parts they have in common are walked only once."""
+    ours, theirs = uniform_outcomes(old.model, ours), uniform_outcomes(new.model, theirs)
+    stack: list[tuple[int, int, Region]] = [(0, 0, {})]
+    for _ in range(TREE_STEPS + 4 * (len(ours) + len(theirs))):
+        if not stack:
+            return None
+        here, there, region = stack.pop()
+        if MIXED not in (ours[here], theirs[there]):
+            if ours[here] != theirs[there]:
+                return region
+            continue
+        left = old.open_branches(here, region) if ours[here] == MIXED else [(here, region)]
+        for child, part in reversed(left):
+            right = new.open_branches(there, part) if theirs[there] == MIXED else [(there, part)]
+            stack += [(child, other, piece) for other, piece in reversed(right)]
+    raise TooHard
+
+
+def _against_list(
+    either: Restated, listed: Restated, ours: list[int], theirs: list[int]
+) -> Region | None:
+    """Seek two rules that say different things and share a row that no earlier rule takes."""
+    own_rules, other_rules = list(either.rules()), list(listed.rules())
+    grid = Grid((region for _, region in own_rules + other_rules), LIST_STEPS)
+    says: dict[int, int] = {}
+    for leaf, region in other_rules:
+        says.setdefault(grid.cube(region), theirs[leaf])  # a repeated rule never fires
+    others = list(says)
+    earlier: dict[int, None] = {}
+    for leaf, region in own_rules:
+        cube = grid.cube(region)
+        taken = grid.meeting(cube, list(earlier))
+        for other in grid.meeting(cube, others):
+            if other in earlier:
+                continue
+            if (
+                says[other] != ours[leaf]
+                and (gap := grid.uncovered(cube & other, taken)) is not None
+            ):
+                return grid.region(gap)
+            if cube & other == cube:
+                break
+            taken.append(other)
+        if either.outline.flat:
+            earlier[cube] = None
+    return None

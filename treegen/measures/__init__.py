@@ -1,0 +1,1 @@
+"""Figures of a model on rows: by rule, overall, and against training."""

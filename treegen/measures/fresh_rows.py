@@ -1,0 +1,75 @@
+"""Rows that a model did not learn from, with their answers if they have them."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from treegen.base.errors import DataError, OptionError
+from treegen.base.options import share_out
+from treegen.dataset import Dataset, Floats
+from treegen.model.model import Model
+from treegen.tables.conversion import present_values
+from treegen.tables.labels import sampled
+from treegen.tables.notes import listed
+from treegen.tables.options import ReadOptions
+from treegen.tables.scoring import column_hints, encode_table, read_labelled
+from treegen.tables.sources import open_table
+
+NOT_FRESH = "These are the rows that the model learned from, so their figures flatter it."
+
+
+class FreshRows(NamedTuple):
+    values: Floats
+    labelled: Dataset | None  # those of the rows that have an answer, if any has
+    notes: tuple[str, ...]
+
+
+def read_fresh(model: Model, data: Any, options: dict[str, Any]) -> FreshRows | None:
+    """The rows of a table or a database, if either is given.
+
+    `options` are those of reading, and `target` for answers that are not under the model's name.
+    """
+    if data is None and not options:
+        return None
+    answers = options.get("target")
+    (reading,) = share_out({k: v for k, v in options.items() if k != "target"}, ReadOptions)
+    if data is None and reading.db is None:
+        raise OptionError(f"{next(iter(options))} is for reading a table. Give data too.")
+    features, used, target = model.features, model.used, model.target
+    if isinstance(data, Dataset):
+        labelled = read_answered(model, data, reading, answers)
+        return _some(FreshRows(labelled.values, labelled, labelled.notes))
+    wanted, textual = column_hints(features, used)
+    textual += [target.name] * any(isinstance(label, str) for label in target.classes)
+    table = open_table(data, reading, [target.name, *wanted], textual)
+    name = table.find(target.name)
+    if answers is None and not (name and len(present_values(table, name).coded().levels)):
+        values = encode_table(sampled(table), features, used)
+        unlabelled = (
+            f"No column {target.name!r} holds answers, so these rows show drift, not quality. "
+            "Give target if the answers have another name."
+        )
+        return _some(FreshRows(values, None, (*table.source.notes, unlabelled)))
+    labelled = read_answered(model, table, reading, answers)
+    # Rows with an answer are seldom a fair sample: only loans that were granted get one.
+    partly = len(labelled) < len(table) and reading.sample is None
+    values = encode_table(table, features, used) if partly else labelled.values
+    return FreshRows(values, labelled, labelled.notes)
+
+
+def read_answered(model: Model, data: Any, reading: ReadOptions, answers: Any) -> Dataset:
+    """Labelled rows, with a note if they are not fresh at all."""
+    rows = read_labelled(data, model.features, model.used, model.target, reading, answers)
+    if model.classes and (rows.answers < 0).all():
+        raise DataError(
+            "None of the answers is a label of the model. Name the right column as target. "
+            f"The model has {listed(map(repr, model.classes))}."
+        )
+    if len(rows) == model.provenance.rows and rows.fingerprint() == model.provenance.data_hash:
+        return replace(rows, notes=(*rows.notes, NOT_FRESH))
+    return rows
+
+
+def _some(fresh: FreshRows) -> FreshRows:
+    if not len(fresh.values):
+        raise DataError("The table has no rows to test the model on. Give one that has.")
+    return fresh

@@ -1,0 +1,183 @@
+"""How well predictions match the true answers."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.base.wording import columns, counted
+from treegen.dataset import Dataset, Flags, Floats, Ints
+from treegen.model.model import Model
+from treegen.schema import Label
+from treegen.words.figure_text import amount, decimals, percent
+from treegen.words.phrasing import as_typed
+
+
+class Score(NamedTuple):
+    title: str
+    write: Callable[[float], str]
+    meaning: str
+
+
+SCORES = {
+    "accuracy": Score("Accuracy", percent, "how often the prediction is right"),
+    "balanced_accuracy": Score(
+        "Balanced accuracy", percent, "as if all outcomes were equally common"
+    ),
+    "auc": Score("AUC", decimals, "how well it ranks rows: 0.5 is guessing, 1 is perfect"),
+    "rmse": Score("RMSE", amount, "the typical error, where large misses count for more"),
+    "mae": Score("MAE", amount, "the average size of an error"),
+    "r2": Score("R²", decimals, "how much of the variation it explains: 1 is all"),
+}
+UNKNOWN_LABEL = "(other)"
+WIDEST_CONFUSION = 20  # classes; a wider matrix fits neither a terminal nor a page
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Quality:
+    """Scores on some rows. One that is undefined there, or is for the other task, is NaN."""
+
+    rows: int
+    method: str = ""
+    weighted: bool = False
+    accuracy: float = math.nan
+    balanced_accuracy: float = math.nan  # the mean recall of the classes that occur
+    auc: float = math.nan  # the mean over classes, each against the rest
+    rmse: float = math.nan
+    mae: float = math.nan
+    r2: float = math.nan
+    classes: tuple[Label, ...] = ()
+    # True classes down and predicted across, with one more row if some labels are not in `classes`.
+    confusion: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    precision: dict[Label, float] = field(default_factory=dict)
+    recall: dict[Label, float] = field(default_factory=dict)
+    f1: dict[Label, float] = field(default_factory=dict)
+    leaves: float = math.nan  # of the model, or the mean over folds
+    fold_scores: tuple[float, ...] = ()  # each fold's accuracy or RMSE
+    notes: tuple[str, ...] = ()  # what the reader left out or changed
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """The overall scores that suit the task, the main one first."""
+        names = list(SCORES)
+        return {name: getattr(self, name) for name in (names[:3] if self.classes else names[3:])}
+
+    def summary(self) -> dict[str, str]:
+        """The overall figures as text, by title."""
+        figures = {SCORES[n].title: SCORES[n].write(score) for n, score in self.scores.items()}
+        if len(self.fold_scores) > 1:
+            write = percent if self.classes else amount
+            error = np.std(self.fold_scores, ddof=1) / math.sqrt(len(self.fold_scores))
+            main = next(iter(figures))
+            figures = {main: figures[main], "± std. error": write(error)} | figures
+        return figures | {"Leaves": amount(round(self.leaves, 1))}
+
+    def class_table(self) -> list[list[str]]:
+        totals = self.confusion.sum(axis=1).tolist()
+        by_class = (self.precision, self.recall, self.f1)
+        return [
+            [as_typed(label), amount(total), *(percent(scores[label]) for scores in by_class)]
+            for label, total in zip(self.classes, totals, strict=False)
+        ]
+
+    def confusion_table(self) -> list[list[str]]:
+        """A row per true class, led by its name; none if there are too many to read."""
+        if len(self.classes) > WIDEST_CONFUSION:
+            return []
+        labelled = zip([*self.classes, UNKNOWN_LABEL], self.confusion.tolist(), strict=False)
+        return [[as_typed(label), *map(amount, counts)] for label, counts in labelled]
+
+    def __repr__(self) -> str:
+        parts = [self.heading, columns(list(self.summary().items()))]
+        if self.classes:
+            header = ["Class", "Weight" if self.weighted else "Rows", "Precision", "Recall", "F1"]
+            parts.append(columns([header, *self.class_table()]))
+        if confusion := self.confusion_table():
+            parts.append(columns([["True \\ predicted", *map(as_typed, self.classes)], *confusion]))
+        return "\n\n".join(parts)
+
+    @property
+    def heading(self) -> str:
+        rows = counted(self.rows, "weighted row" if self.weighted else "row")
+        return f"Tested on {rows}" + (self.method and f" ({self.method})")
+
+
+def quality_on(model: Model, labelled: Dataset) -> Quality:
+    scored = model.score(labelled.values)
+    quality = measure(replace(labelled, target=model.target), scored.outputs, scored.classes)
+    return replace(quality, leaves=model.n_leaves, notes=labelled.notes)
+
+
+def quality_in_training(model: Model) -> Quality | None:
+    """Quality on the training rows, from what the leaves hold; None for an ensemble."""
+    tree = model.trees[0]
+    leaves = tree.leaves[tree.weight[tree.leaves] > 0]
+    if model.ensemble or not len(leaves):
+        return None
+    outputs, weight = model.node_outputs()[leaves], tree.weight[leaves]
+    if not model.classes:
+        squared = float(np.average(tree.variance[leaves], weights=weight))
+        means = outputs[:, 0] - np.average(outputs[:, 0], weights=weight)
+        spread = squared + float(np.average(means**2, weights=weight))
+        r2 = 1 - squared / spread if spread else math.nan
+        return Quality(int(tree.rows[0]), rmse=math.sqrt(squared), r2=r2)
+    # All the rows of one class at one leaf count as a single heavy row.
+    place, label = np.nonzero(outputs)
+    weights = outputs[place, label] * weight[place]
+    truth = Dataset(model.features, model.target, np.empty((len(place), 0)), label, weights)
+    quality = measure(truth, outputs[place], outputs.argmax(axis=1)[place])
+    return replace(quality, rows=int(tree.rows[0]))
+
+
+def measure(truth: Dataset, outputs: Floats, predicted: Ints | None) -> Quality:
+    """Score a model's outputs and classes against the answers, counting rows by their weights."""
+    weights = np.ones(len(truth)) if truth.weights is None else truth.weights
+    weighted = truth.weights is not None
+    if predicted is None:
+        return replace(_measure_numbers(truth.answers, outputs[:, 0], weights), weighted=weighted)
+    classes, count = truth.target.classes, len(truth.target.classes)
+    actual = np.where(truth.answers < 0, count, truth.answers)
+    cells = np.bincount(actual * count + predicted, weights, (count + 1) * count).astype(float)
+    confusion = cells.reshape(-1, count)[: count + bool(cells[-count:].any())]
+    right, true, said = confusion.diagonal(), confusion[:count].sum(axis=1), confusion.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        precision, recall, f1 = right / said, right / true, 2 * right / (said + true)
+    ranked = [1] if confusion.shape == (2, 2) else np.flatnonzero(true).tolist()
+    return Quality(
+        rows=len(truth),
+        weighted=weighted,
+        accuracy=float(right.sum() / confusion.sum()),
+        balanced_accuracy=_mean_of_defined(recall),
+        auc=_mean_of_defined(np.array([_auc(outputs[:, c], actual == c, weights) for c in ranked])),
+        classes=classes,
+        confusion=confusion,
+        precision=dict(zip(classes, precision.tolist(), strict=True)),
+        recall=dict(zip(classes, recall.tolist(), strict=True)),
+        f1=dict(zip(classes, f1.tolist(), strict=True)),
+    )
+
+
+def _measure_numbers(actual: Floats, predicted: Floats, weights: Floats) -> Quality:
+    squared = float(np.average(np.square(actual - predicted), weights=weights))
+    spread = np.average(np.square(actual - np.average(actual, weights=weights)), weights=weights)
+    return Quality(
+        rows=len(actual),
+        rmse=math.sqrt(squared),
+        mae=float(np.average(np.abs(actual - predicted), weights=weights)),
+        r2=float(1 - squared / spread) if np.ptp(actual) else math.nan,
+    )
+
+
+def _auc(scores: Floats, positive: Flags, weights: Floats) -> float:
+    """The chance that a positive row outscores a negative one, a tie counting half."""
+    _, level = np.unique(scores, return_inverse=True)
+    hits, misses = np.bincount(level, weights * positive), np.bincount(level, weights * ~positive)
+    pairs = hits.sum() * misses.sum()
+    return float((hits * (misses.cumsum() - misses / 2)).sum() / pairs) if pairs else math.nan
+
+
+def _mean_of_defined(scores: Floats) -> float:
+    defined = scores[~np.isnan(scores)]
+    return float(defined.mean()) if len(defined) else math.nan

@@ -1,0 +1,174 @@
+"""Reading the words that the rules and the picture share: values, tests, counts and headings."""
+
+import datetime
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from treegen.roundtrip.runners.program import Outcome, Program, Test, Unreadable
+from treegen.schema import EPOCH
+from treegen.words.captions import ANSWERS, IN_GROUPS
+
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[(),:]|[^\s(),:"]+')
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?")
+_COMPARISONS = {"<": "<", "<=": "<=", "≤": "<=", ">": ">", ">=": ">=", "≥": ">="}
+_MIRRORED = {"<": ">", "<=": ">="}
+_EVIDENCE = re.compile(
+    r"(?:(?P<rows>[\d,]+) rows?|no training rows(?:; taken from the wider group)?)?"
+    r"(?:(?:^|, )weight (?P<weight>\S+))?"
+    r"(?:(?:^|, )(?:(?P<confidence>[\d.]+)% confidence(?: \((?P<counts>.*)\))?"
+    r"|standard deviation \S+))?"
+)
+# The way of combining trees that each "Answer:" states.
+_COMBINING = {
+    tuple(sentences): link if combine == "sum" else combine
+    for (combine, link, _), sentences in ANSWERS.items()
+}
+EVERYTHING = (-math.inf, math.inf)
+
+tokens = _TOKEN.findall
+
+
+def text_of(token: str) -> str:
+    return json.loads(token) if token[0] == '"' else token
+
+
+def value_of(token: str) -> Any:
+    if token in ("true", "false"):
+        return token == "true"
+    if number := _NUMBER.fullmatch(token):
+        return float(token) if any(number.groups()) else int(token)
+    return text_of(token)
+
+
+def cut_of(token: str) -> float:
+    """A number, or a date as days."""
+    try:
+        if _DATE.fullmatch(token):
+            return (datetime.date.fromisoformat(token) - EPOCH).days
+        return float(token)
+    except ValueError:
+        raise Unreadable(f"{token!r} is neither a number nor a date") from None
+
+
+def items(words: Sequence[str]) -> Sequence[str]:
+    """The tokens of a list that has commas between."""
+    if set(words[1::2]) - {","}:
+        raise Unreadable(f"{' '.join(words)!r} is not a list")
+    return words[::2]
+
+
+def split(words: Sequence[str], separator: str) -> list[list[str]]:
+    parts: list[list[str]] = [[]]
+    for word in words:
+        if word == separator:
+            parts.append([])
+        else:
+            parts[-1].append(word)
+    return parts
+
+
+def interval(comparisons: Iterable[tuple[str, str]]) -> tuple[float, float]:
+    """The closed interval of doubles that pass comparisons such as (">", "30")."""
+    low, high = EVERYTHING
+    for sign, token in comparisons:
+        sign, cut = _COMPARISONS[sign], cut_of(token)
+        if sign[0] == "<":
+            high = min(high, cut if sign == "<=" else math.nextafter(cut, -math.inf))
+        else:
+            low = max(low, cut if sign == ">=" else math.nextafter(cut, math.inf))
+    return low, high
+
+
+def test_of(words: Sequence[str], known: Mapping[str, frozenset[Any]]) -> Test:
+    """A test such as `30 < age <= 40 or missing`. `known` gives meaning to "unseen"."""
+    columns: set[str] = set()
+    intervals, listed = [], list[str]()
+    negated = missing = False
+    for option in split(words, "or"):
+        match option:
+            case ["missing"]:
+                missing, column = True, None
+            case ["unseen"]:
+                listed, column = [*listed, "unseen"], None
+            case [column, "is", "missing"]:
+                missing = True
+            case [column, "is", "not", "missing"]:
+                negated = True
+            case [column, "is" | "=" | "!=" as sign, word]:
+                listed, negated = [word], sign == "!="
+            case [column, "in", "(", *members, ")"]:
+                listed = list(items(members))
+            case [column, "not", "in", "(", *members, ")"]:
+                listed, negated = list(items(members)), True
+            case [column, sign, cut] if sign in _COMPARISONS:
+                intervals.append(interval([(sign, cut)]))
+            case [low, "<" | "<=" as above, column, "<" | "<=" as below, high]:
+                intervals.append(interval([(_MIRRORED[above], low), (below, high)]))
+            case _:
+                raise Unreadable(f"{' '.join(words)!r} is not a test")
+        if column:
+            columns.add(text_of(column))
+    if len(columns) != 1:
+        raise Unreadable(f"{' '.join(words)!r} does not test exactly one column")
+    name, values = columns.pop(), categories_of(word for word in listed if word != "unseen")
+    if "unseen" in listed:
+        if name not in known:
+            raise Unreadable(f"it does not list the known categories of {name!r}")
+        values, negated = known[name] - values, not negated
+    return Test(name, tuple(intervals), values, negated, missing)
+
+
+def categories_of(words: Iterable[str]) -> frozenset[Any]:
+    return frozenset(map(value_of, words))
+
+
+def figures_of(text: str) -> dict[Any, str]:
+    """Such as `Adelie: 145, Gentoo: 5`."""
+    return {value_of(label): figure for label, _, figure in split(tokens(text), ",")}
+
+
+def outcome_of(answer: Any, rule: int, evidence: str) -> Outcome:
+    """An outcome, with its probabilities if `evidence` has exact counts."""
+    if not (stated := _EVIDENCE.fullmatch(evidence)):
+        raise Unreadable(f"rule {rule} says {evidence!r} where its figures belong")
+    if not stated["confidence"]:
+        return Outcome(answer, rule)
+    figures = figures_of(stated["counts"]) if stated["counts"] else {}
+    if any(figure.startswith("~") for figure in figures.values()):
+        figures = {}
+    total = sum(map(int, figures.values()))
+    if figures and not stated["weight"] and stated["rows"] not in (None, f"{total:,}"):
+        raise Unreadable(f"rule {rule} has {stated['rows']} rows, but its counts make {total:,}")
+    shares = {label: int(figure) / total for label, figure in figures.items()}
+    return Outcome(answer, rule, shares or None, float(stated["confidence"]))
+
+
+def complete(program: Program) -> Program:
+    """Refuse a rule that has lost its confidence, which would exempt every rule from that check."""
+    silent = [outcome.rule for outcome in program.outcomes if outcome.confidence is None]
+    if 0 < len(silent) < len(program.outcomes):
+        raise Unreadable(f"rule {silent[0]} does not state its confidence")
+    return program
+
+
+def program_for(heading: Iterable[str]) -> Program:
+    """A program with no trees yet, that combines them as these lines say."""
+    program, sentences = Program(), []
+    for line in filter(None, map(str.strip, heading)):
+        key, _, rest = line.partition(" ")
+        if key == "Classes:":
+            program.classes = list(map(value_of, items(tokens(rest))))
+        elif key == "Base:":
+            program.base = list(map(float, items(tokens(rest))))
+        elif line != IN_GROUPS:
+            sentences.append(line.removeprefix("Answer:").strip())
+    program.combine = _COMBINING.get(tuple(sentences))
+    if sentences and not program.combine:
+        known = {sentence for answer in _COMBINING for sentence in answer}
+        odd = next((sentence for sentence in sentences if sentence not in known), sentences[0])
+        raise Unreadable(f"its heading says {odd!r}, which cannot be followed")
+    return program

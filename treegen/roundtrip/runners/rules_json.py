@@ -1,0 +1,67 @@
+"""Reading the JSON export, flat or nested."""
+
+import json
+from typing import Any
+
+from treegen.roundtrip.runners import parsing
+from treegen.roundtrip.runners.program import GROUP, Fork, Outcome, Program, Test, Unreadable
+
+_TEST_KEYS = [{"column", key, "missing"} for key in ("ranges", "in", "not_in")]
+
+
+def read(text: str) -> Program:
+    document = json.loads(text)
+    if "format_version" in document:
+        raise Unreadable("it is a model file, not an export. Compare models with treegen diff")
+    combine = document.get("combine")
+    allowed: dict[str, tuple[Any, ...]] = {"match": ("only", "first")}
+    if combine:
+        links = ("identity", "exp", "logistic", "softmax") if combine == "sum" else ("identity",)
+        allowed |= {"combine": ("vote", "mean", "sum"), "link": links, "group": (GROUP,)}
+    for key, values in allowed.items():
+        if document[key] not in values:
+            raise Unreadable(f"its {key} is {document[key]!r}, which cannot be followed")
+    program = Program(
+        combine=document["link"] if combine == "sum" else combine,
+        classes=document.get("classes", ()),
+        base=document.get("base", ()),
+    )
+    for tree in document["trees"] if combine else [document]:
+        program.trees.append(top := Fork(exclusive=document["match"] == "only"))
+        stack = [(top, tree["rules"] if "rules" in tree else [tree["tree"]])]
+        while stack:
+            fork, branches = stack.pop()
+            for branch in branches:
+                tests = list(map(_test, branch.get("if", ())))
+                if "branches" in branch:
+                    fork.branches.append((tests, inner := Fork(top.exclusive)))
+                    stack.append((inner, branch["branches"]))
+                else:
+                    fork.branches.append((tests, program.add(_outcome(branch, program))))
+    return program
+
+
+def _test(test: dict[str, Any]) -> Test:
+    if test.keys() not in _TEST_KEYS or not isinstance(test["missing"], bool):
+        raise Unreadable(f"{json.dumps(test, ensure_ascii=False)} is not a test")
+    signs = {"above": ">", "at_most": "<="}
+    intervals = tuple(
+        parsing.interval((signs[side], str(cut)) for side, cut in ends.items())
+        for ends in test.get("ranges", ())
+    )
+    values = frozenset(test.get("in", test.get("not_in", ())))
+    return Test(test["column"], intervals, values, "not_in" in test, test["missing"])
+
+
+def _outcome(branch: dict[str, Any], program: Program) -> Outcome:
+    def by_label(figures: Any) -> Any:
+        several = isinstance(figures, list)
+        return dict(zip(program.classes, figures, strict=True)) if several else figures
+
+    then = branch["then"]
+    if program.combine:
+        return Outcome(then["vote"] if program.combine == "vote" else by_label(then["add"]))
+    confidence = 100 * then["confidence"] if program.classes else None
+    return Outcome(
+        then["prediction"], branch["rule"], by_label(then.get("probabilities")), confidence
+    )

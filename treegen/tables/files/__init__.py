@@ -1,0 +1,1 @@
+"""Opening files, and finding the table in them."""

@@ -1,0 +1,92 @@
+"""Parquet and JSON Lines, whose cells carry their own types."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import BinaryIO
+
+import numpy as np
+import orjson
+import polars as pl
+
+from treegen.base.errors import DataError, LimitError
+from treegen.base.limits import MAX_JSON_NESTING
+from treegen.tables.table import Source, Table
+
+BATCH_CELLS = 1 << 20
+
+
+def read_parquet(file: BinaryIO, source: Source) -> Iterator[Table]:
+    # Without this, Polars panics at a zone such as +05:30, and has no keyword to say otherwise.
+    os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+    scan = pl.scan_parquet(file)
+    names = scan.collect_schema().names()
+    length = scan.select(pl.len()).collect().item()
+    source.check_size(length, len(names))
+    source.unnamed.update(name for name in names if name.startswith("__index_level_"))
+    if source.streaming and length * len(names) > BATCH_CELLS:
+        yield from _tables(scan.collect_batches(chunk_size=BATCH_CELLS // len(names)), source)
+    else:
+        yield from _tables([scan.collect()], source)
+
+
+def read_json(blocks: Iterator[bytes], source: Source) -> Iterator[Table]:
+    """A row a line, or one array of rows."""
+    first = next(blocks)
+    blocks = chain([first], blocks)
+    if first.lstrip().startswith(b"["):
+        rows = _parsed(b"".join(blocks), 1, source)
+        blocks = iter([b"".join(orjson.dumps(row) + b"\n" for row in rows)])
+    # Any row may bring a new key, so the text is read twice, and standard input cannot be.
+    with tempfile.TemporaryFile() as copy:
+        names: dict[str, None] = {}
+        count, sizes = 0, []
+        for block in blocks:
+            for line in block.splitlines():
+                count += 1
+                if line.strip():
+                    names |= dict.fromkeys(_row(line, count, source))
+            source.check_size(count, len(names))
+            sizes += [copy.write(block)] if block.strip() else []
+        copy.seek(0)
+        yield from _tables((_frame(copy.read(size), list(names)) for size in sizes), source)
+
+
+def _frame(lines: bytes, names: list[str]) -> pl.DataFrame:
+    frame = pl.read_ndjson(lines, infer_schema_length=None)
+    found = frame.to_dict()
+    gaps = pl.repeat(None, frame.height, eager=True)
+    return pl.DataFrame({name: found.get(name, gaps) for name in names})
+
+
+def _parsed(text: bytes, line: int, source: Source) -> list[object]:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise DataError(
+            f"Line {line + error.lineno - 1} of {source.name} is not valid JSON. "
+            "Write one object a line, with null for a missing value."
+        ) from None
+
+
+def _row(line: bytes, number: int, source: Source) -> dict[str, object]:
+    if line.count(b"[") + line.count(b"{") > MAX_JSON_NESTING:
+        marks = np.frombuffer(line, np.uint8)
+        steps = np.isin(marks, list(b"[{")).astype(np.int32) - np.isin(marks, list(b"]}"))
+        if steps.cumsum().max() > MAX_JSON_NESTING:
+            raise LimitError(
+                f"{source.row(number)} nests over {MAX_JSON_NESTING} deep, which is the "
+                "limit. Flatten it."
+            )
+    row = _parsed(line, number, source)
+    if not isinstance(row, dict):
+        raise DataError(f"{source.row(number)} is not an object. Write one a line.")
+    return row
+
+
+def _tables(frames: Iterable[pl.DataFrame], source: Source) -> Iterator[Table]:
+    done = 0
+    for frame in frames if source.streaming else [pl.concat(frames, how="diagonal_relaxed")]:
+        yield Table(source, frame.to_dict(), frame.height, np.arange(frame.height) + done + 1)
+        done += frame.height

@@ -1,0 +1,1 @@
+"""Models, conditions and figures in words."""
