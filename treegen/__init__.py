@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from treegen.base.errors import TreegenError
+from treegen.base.errors import TreegenError, TreegenWarning
 from treegen.version import __version__
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ _HOMES = {
 # Left out of __all__, because they need the optional scikit-learn.
 _ESTIMATORS = ("ForestClassifier", "ForestRegressor", "TreeClassifier", "TreeRegressor")
 
-__all__ = ["TreegenError", "__version__", *_HOMES]
+__all__ = ["TreegenError", "TreegenWarning", "__version__", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

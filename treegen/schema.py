@@ -2,8 +2,11 @@
 
 import datetime
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
+
+from treegen.reading import PLAIN, Reading, aliases
 
 Kind = Literal["number", "category", "boolean", "date"]
 Label = str | int | float | bool
@@ -12,6 +15,17 @@ Raw = Label | datetime.date | None
 UNSEEN = -1  # the code of a category that training never saw
 BOOLEAN_CUT = 0.5  # false is held as 0 and true as 1, and this is the only cut between them
 EPOCH = datetime.date(1970, 1, 1)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A column's values in training, gaps aside, against which later rows can be compared."""
+
+    # Numbers and dates: the least value, the nine deciles and the greatest, of the finite ones.
+    deciles: tuple[float, ...] = ()
+    # The share of values at or below each of those, which ties raise above the tenths. For a
+    # category, the share of each one; for a boolean, of false and of true.
+    shares: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -28,6 +42,16 @@ class Feature:
     categories: tuple[Label, ...] = ()
     # Training rows with a gap here; None if unknown, as in an imported model.
     n_missing: int | None = None
+    # None in a model of format version 1, which reads each table by what that table shows.
+    reading: Reading | None = PLAIN
+    summary: Summary | None = field(default=None, compare=False)
+
+    @cached_property
+    def aliases(self) -> dict[str, str | None]:
+        """Other text that stands for one of the text categories, or for missing."""
+        if self.reading is None or not self.holds_text:
+            return {}
+        return aliases(list(map(str, self.categories)), self.reading)
 
     @property
     def ordered(self) -> bool:
@@ -57,6 +81,7 @@ class Target:
 
     name: str
     classes: tuple[Label, ...] = ()
+    reading: Reading | None = PLAIN
 
     @property
     def task(self) -> Literal["classification", "regression"]:

@@ -80,7 +80,7 @@ def test_labels_keep_their_type():
         (lambda file: file["nodes"][0].update(cuts=["1"]), "wrong type"),
         (lambda file: file["nodes"][1].update(value=[0, 0]), "all zero"),
         (lambda file: file["target"].update(classes=["B", "A"]), "out of order"),
-        (lambda file: file.update(format_version=2), "Upgrade treegen"),
+        (lambda file: file.update(format_version=3), "Upgrade treegen"),
         (lambda file: file.pop("format"), "not a treegen model"),
     ],
 )

@@ -5,7 +5,8 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from treegen import TreegenError, outputs
+from treegen import TreegenError
+from treegen.base import outputs
 from treegen.base.outputs import RECORD, check_output, write_folder
 
 FIRST = {"model.py": "one\n", "tree.svg": b"<svg/>"}

@@ -7,6 +7,10 @@ class TreegenError(ValueError):
     """Base of all errors on bad input."""
 
 
+class TreegenWarning(UserWarning):
+    """The work was done, but its result may not be what the caller wants."""
+
+
 class DataError(TreegenError):
     """A table cannot be read, or does not suit the job."""
 

@@ -10,7 +10,7 @@ from treegen.base.options import share_out
 from treegen.dataset import Dataset
 from treegen.learners.options import FIT_OPTIONS, ForestOptions, GrowthOptions, PruneOptions, Pruner
 from treegen.learners.weighting import weighted
-from treegen.schema import Feature, Target
+from treegen.schema import Target
 
 FEW_VALUES = 10
 FEWEST_TO_VALIDATE = 20  # with fewer rows, cross-validation is a coin toss
@@ -137,5 +137,5 @@ def with_few_values_as_categories(dataset: Dataset) -> Dataset:
             whole = (values == np.floor(values)).all() and np.abs(values).max(initial=0) < 2**53
             if whole and 0 < len(values) <= min(FEW_VALUES, len(column) / 2):
                 categories = tuple(values.astype(np.int64).tolist())
-                features[place] = Feature(feature.name, "category", categories, feature.n_missing)
+                features[place] = replace(feature, kind="category", categories=categories)
     return dataset.recoded(tuple(features))

@@ -46,7 +46,7 @@ class Restated:
         self._place = {i: places[model.features[i].name] for i in model.used}
         self._codes = [{value: code for code, value in enumerate(f.categories)} for f in features]
         outputs = model.node_outputs()
-        scored = Scored(outputs, outputs.argmax(axis=1) if model.classes else None, None)
+        scored = Scored(outputs, model.node_labels() if model.classes else None, None)
         self.answers: list[Label] = model.answers(scored).tolist()  # one for each node
         self._branches: dict[int, list[Branch]] = {}
 

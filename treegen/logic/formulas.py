@@ -32,7 +32,7 @@ def class_formulas(model: Model) -> list[Formula]:
     if not model.classes or model.ensemble:
         kind = "A forest or booster" if model.classes else "A regression model"
         raise UnsupportedError(f"{kind} has no rules per class. Export it as rules instead.")
-    labels = model.node_outputs().argmax(axis=1).tolist()
+    labels = model.node_labels().tolist()
     rules = list(model.outline().rules()) if model.rules else _pure_subtrees(model, labels)
     places = range(len(model.classes))
     if len(rules) > MOST_REGIONS and not model.rules:

@@ -95,7 +95,7 @@ def does_worse(model: Model, training: Figures, fresh: Figures) -> Flags:
 def _class_figures(
     model: Model, tree: int, rows: Floats, counts: Floats, weight: Floats
 ) -> Figures:
-    labels = model.node_outputs(tree)[model.trees[tree].leaves].argmax(axis=1)
+    labels = model.node_labels(tree)[model.trees[tree].leaves]
     with np.errstate(invalid="ignore", divide="ignore"):
         right = counts[np.arange(len(counts)), labels] / counts.sum(axis=1)
         lift = right / (counts.sum(axis=0) / counts.sum())[labels]

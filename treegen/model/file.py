@@ -9,15 +9,15 @@ import orjson
 from treegen.base import limits
 from treegen.base.errors import LimitError, ModelFileError
 from treegen.base.files import StrPath, replacing
-from treegen.model import records
+from treegen.model import column_records, records
+from treegen.model.decision import Decision
 from treegen.model.ensemble import Ensemble
 from treegen.model.model import Estimate, Model, Provenance, Subtree
 from treegen.model.number_lists import doubles
 from treegen.model.rule_list import chain
-from treegen.model.soundness import Unsound, check_model, check_schema, require
-from treegen.schema import Feature, Target
+from treegen.model.soundness import Unsound, check_model, check_schema, listed, require
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def save(model: Model, path: StrPath) -> None:
@@ -32,17 +32,13 @@ def dumps(model: Model) -> bytes:
 
 def _pieces(model: Model) -> list[bytes]:
     """The file's text, with a line for each field and for each item of a list."""
-    features = [
-        {"name": feature.name, "kind": feature.kind, "n_missing": feature.n_missing}
-        | ({} if feature.ordered else {"categories": feature.categories})
-        for feature in model.features
-    ]
     document: dict[str, Any] = {
         "format": "treegen",
         "format_version": FORMAT_VERSION,
         "provenance": asdict(model.provenance),
-        "target": asdict(model.target),
-        "features": features,
+        "target": column_records.of_target(model.target),
+        "decision": asdict(model.decision),
+        "features": list(map(column_records.of_feature, model.features)),
     }
     if model.rules is not None:
         document["rules"] = [records.of_rule(rule, model.features) for rule in model.rules]
@@ -110,8 +106,8 @@ def loads(text: bytes, source: str = "The text") -> Model:
             f"{FORMAT_VERSION}. Upgrade treegen."
         )
     try:
-        require(version == FORMAT_VERSION, "its format version is unknown")
-        return _model(document)
+        require(version in (1, FORMAT_VERSION), "its format version is unknown")
+        return _model(_from_version_1(document) if version == 1 else document)
     except Unsound as fault:
         reason = str(fault)
     except KeyError as key:
@@ -121,12 +117,16 @@ def loads(text: bytes, source: str = "The text") -> Model:
     raise ModelFileError(f"{source} is damaged: {reason}. {cure}")
 
 
+def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
+    """It did not record how columns were read, and always gave the most probable class."""
+    for column in (document["target"], *listed(document["features"])):
+        column["reading"] = None
+    return document | {"decision": asdict(Decision()) | {"costs": []}}
+
+
 def _model(document: dict[str, Any]) -> Model:
-    features = tuple(
-        Feature(f["name"], f["kind"], tuple(_listed(f.get("categories", []))), f["n_missing"])
-        for f in _listed(document["features"])
-    )
-    target = Target(document["target"]["name"], tuple(_listed(document["target"]["classes"])))
+    features = tuple(map(column_records.to_feature, listed(document["features"])))
+    target = column_records.to_target(document["target"])
     check_schema(features, target)
     origin = document["provenance"]
     estimate = None if origin["estimate"] is None else Estimate(**origin["estimate"])
@@ -135,21 +135,18 @@ def _model(document: dict[str, Any]) -> Model:
     ensemble = rules = None
     lookup = records.Lookup(features)
     if "rules" in document:
-        rules = tuple(records.to_rule(rule, lookup, target) for rule in _listed(document["rules"]))
+        rules = tuple(records.to_rule(rule, lookup, target) for rule in listed(document["rules"]))
         require(bool(rules), "it has no rules")
         trees = [chain(rules)]
     elif "trees" in document:
         how = document["ensemble"]
         ensemble = Ensemble(how["combine"], how["link"], tuple(doubles(how["base"]).tolist()))
         require(0 < len(document["trees"]) <= limits.MAX_TREES, "it has no trees, or too many")
-        trees = [records.to_tree(columns) for columns in _listed(document["trees"])]
+        trees = [records.to_tree(columns) for columns in listed(document["trees"])]
     else:
-        trees = [records.to_tree(records.to_columns(_listed(document["nodes"]), lookup))]
-    model = Model(features, target, tuple(trees), provenance, ensemble, rules)
+        trees = [records.to_tree(records.to_columns(listed(document["nodes"]), lookup))]
+    costs = tuple(doubles(document["decision"]["costs"]).tolist())
+    decision = Decision(**document["decision"] | {"costs": costs})
+    model = Model(features, target, tuple(trees), provenance, ensemble, rules, decision)
     check_model(model)
     return model
-
-
-def _listed(value: Any) -> list[Any]:
-    require(isinstance(value, list), "a field that should be a list is not one")
-    return value

@@ -16,9 +16,10 @@ def leaf_shifts(model: "Model", tree: int = 0) -> dict[int, dict[int, Floats]]:
     """For each leaf, how far the tests on each feature moved the outputs on the way there."""
     nodes, outputs = model.trees[tree], model.node_outputs(tree)
     if model.rules is not None:
+        labels = model.node_labels()
         return {
             leaf: {
-                condition.feature: shift * (np.arange(len(rule.counts)) == outputs[leaf].argmax())
+                condition.feature: shift * (np.arange(len(rule.counts)) == labels[leaf])
                 for condition, shift in zip(rule.conditions, rule.shifts, strict=True)
             }
             for leaf, rule in zip(nodes.leaves.tolist(), model.rules, strict=True)
@@ -89,7 +90,8 @@ def top_reasons(model: "Model", moved: Floats, count: int) -> Ints:
 def leaf_reasons(model: "Model", count: int) -> dict[int, list[int]]:
     """For a single tree or rule list, the `top_reasons` of each leaf, without padding."""
     leaves = model.trees[0].leaves
-    moved = _path_shifts(model, 0, leaves, model.node_outputs()[leaves].argmax(axis=1))
+    columns = model.node_labels()[leaves] if model.classes else np.zeros(len(leaves), int)
+    moved = _path_shifts(model, 0, leaves, columns)
     ranked = zip(leaves.tolist(), top_reasons(model, moved, count).tolist(), strict=True)
     return {leaf: [feature for feature in reasons if feature >= 0] for leaf, reasons in ranked}
 

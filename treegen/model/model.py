@@ -11,6 +11,7 @@ from treegen.base.errors import OptionError, UnsupportedError
 from treegen.base.files import StrPath
 from treegen.base.wording import counted
 from treegen.dataset import Floats, Ints
+from treegen.model.decision import Choice, Decision
 from treegen.model.ensemble import GROUP, Ensemble
 from treegen.model.outline import Outline
 from treegen.model.routing import Router
@@ -67,6 +68,7 @@ class Model:
     provenance: Provenance
     ensemble: Ensemble | None = None
     rules: tuple[Rule, ...] | None = None
+    decision: Decision = Decision()
 
     def predict(self, data: Any) -> NDArray[Any]:
         """The label, or the number, for each row of a file, frame, dict of columns or array."""
@@ -142,11 +144,22 @@ class Model:
             return value
         return value / value.sum(axis=1, keepdims=True)
 
+    def node_labels(self, tree: int = 0) -> Ints:
+        """For each node of a classifier's tree, the class that it votes for, or would answer."""
+        votes = self.ensemble is not None and self.ensemble.combine == "vote"
+        decision = Decision() if votes else self.decision  # which is made once votes are counted
+        return decision.choice(len(self.classes))(self.node_outputs(tree))
+
+    @cached_property
+    def choice(self) -> Choice:
+        """The decision, as arithmetic on this model's scores."""
+        return self.decision.choice(len(self.classes), self.ensemble, len(self.trees))
+
     def node_scores(self, tree: int = 0) -> Floats:
         """A row per node of a tree: what it adds to the totals, were it the leaf reached."""
         outputs = self.node_outputs(tree)
         if self.ensemble and self.ensemble.combine == "vote":
-            return (outputs.argmax(axis=1)[:, None] == np.arange(outputs.shape[1])).astype(float)
+            return (self.node_labels(tree)[:, None] == np.arange(outputs.shape[1])).astype(float)
         return outputs
 
     @property
@@ -164,13 +177,14 @@ class Model:
         """Score rows that are already encoded."""
         if self.ensemble is None:
             leaves = self.router.leaves(values)[0]
-            classes = self._scores.argmax(axis=1).take(leaves) if self.classes else None
+            classes = self.choice(self._scores).take(leaves) if self.classes else None
             rules = np.cumsum(self.trees[0].feature == LEAF).take(leaves)
             return Scored(self._scores.take(leaves, axis=0), classes, rules)
         group = GROUP * max(1, len(self.ensemble.base))
         totals = self.router.totals(values, self._scores, self.n_scores, group)
-        outputs, classes = self.ensemble.finish(totals, len(self.trees))
-        return Scored(outputs, classes if self.classes else None, None)
+        scores = self.ensemble.scores(totals)
+        classes = self.choice(scores) if self.classes else None
+        return Scored(self.ensemble.outputs(scores, len(self.trees)), classes, None)
 
     def answers(self, scored: Scored) -> NDArray[Any]:
         """The labels as the user gave them, or the numbers."""
@@ -191,7 +205,7 @@ class Model:
 
     @cached_property
     def _node_answers(self) -> NDArray[Any]:
-        classes = self._scores.argmax(axis=1) if self.classes else None
+        classes = self.choice(self._scores) if self.classes else None
         return self.answers(Scored(self._scores, classes, None))
 
     def __getstate__(self) -> dict[str, Any]:

@@ -47,7 +47,11 @@ def of_columns(tree: Tree) -> Record:
         "weight": plain(tree.weight),
         "value": plain(tree.value.ravel()),
     }
-    return columns | ({"variance": tree.variance} if tree.variance.any() else {})
+    if tree.variance.any():
+        columns["variance"] = tree.variance
+    if tree.counts is not None:
+        columns["counts"] = plain(tree.counts.ravel())
+    return columns
 
 
 def of_ensemble(trees: Sequence[Tree]) -> list[Record]:
@@ -62,6 +66,8 @@ def to_tree(columns: Record) -> Tree:
     size, keys, value = len(feature), doubles(columns["keys"]), doubles(columns["value"])
     require(size > 0 and len(value) % size == 0, "a tree is empty or lacks values")
     require((n_keys >= 0).all() and n_keys.sum() == len(keys), "a tree lacks keys")
+    counts = doubles(columns["counts"]) if "counts" in columns else None
+    require(counts is None or len(counts) == len(value), "a tree lacks counts")
     return Tree(
         feature=feature,
         key_start=starts(n_keys),
@@ -73,6 +79,7 @@ def to_tree(columns: Record) -> Tree:
         weight=doubles(columns["weight"]),
         rows=integers(columns["rows"], wide=True),
         variance=doubles(columns["variance"]) if "variance" in columns else np.zeros(size),
+        counts=None if counts is None else counts.reshape(size, -1),
     )
 
 
@@ -92,7 +99,9 @@ def of_nodes(tree: Tree, features: Sequence[Feature]) -> list[Record]:
             record["children"] = columns["children"][owned]
             record["other"], record["missing"] = columns["other"][node], columns["missing"][node]
         record["rows"], record["weight"] = columns["rows"][node], columns["weight"][node]
-        record["value"] = columns["value"][node * width : (node + 1) * width]
+        for name in ("value", "counts"):
+            if name in columns:
+                record[name] = columns[name][node * width : (node + 1) * width]
         if "variance" in columns:
             record["variance"] = columns["variance"][node]
         nodes.append(record)
@@ -118,6 +127,8 @@ def to_columns(nodes: list[Record], lookup: Lookup) -> Record:
         columns["value"] += node["value"]
     for name, default in (("other", LEAF), ("missing", LEAF), ("variance", 0)):
         columns[name] = [node.get(name, default) for node in nodes]
+    if any("counts" in node for node in nodes):
+        columns["counts"] = [count for node in nodes for count in node["counts"]]
     return columns | {name: [node[name] for node in nodes] for name in ("rows", "weight")}
 
 
@@ -134,7 +145,8 @@ def of_rule(rule: Rule, features: Sequence[Feature]) -> Record:
                 [e if math.isfinite(e) else None for e in s] for s in condition.spans
             ]
         conditions.append(record | {"missing": condition.missing, "shift": shift})
-    return {"if": conditions, "rows": rule.rows, "counts": plain(np.array(rule.counts))}
+    record = {"if": conditions, "rows": rule.rows, "counts": plain(np.array(rule.counts))}
+    return record if rule.value is None else record | {"value": rule.value}
 
 
 def to_rule(record: Record, lookup: Lookup, target: Target) -> Rule:
@@ -142,7 +154,9 @@ def to_rule(record: Record, lookup: Lookup, target: Target) -> Rule:
     counts, shifts = doubles(record["counts"]), doubles([c["shift"] for c in record["if"]])
     require(len(counts) == len(target.classes) > 0, "a rule lacks a count for each class")
     rows = int(integers([record["rows"]], wide=True)[0])
-    return Rule(conditions, tuple(counts.tolist()), rows, tuple(shifts.tolist()))
+    value = tuple(doubles(record["value"]).tolist()) if "value" in record else None
+    require(value is None or len(value) == len(counts), "a rule lacks a value for each class")
+    return Rule(conditions, tuple(counts.tolist()), rows, tuple(shifts.tolist()), value)
 
 
 def _to_condition(record: Record, lookup: Lookup) -> Condition:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,8 @@ class Rule:
     rows: int
     # How far each condition raises the probability of this rule's label; this ranks its reasons.
     shifts: tuple[float, ...]
+    # In proportion to the probabilities that it gives, where those are not the shares of `counts`.
+    value: tuple[float, ...] | None = None
 
 
 def chain(rules: Sequence[Rule]) -> Tree:
@@ -37,7 +39,12 @@ def chain(rules: Sequence[Rule]) -> Tree:
             _set_routes(node, condition, len(nodes) + 1, failed)
             nodes.append(node)
         nodes.append(Node(rule.counts, sum(rule.counts) if rule.rows else 0.0, rule.rows))
-    return Tree.from_nodes(nodes)
+    tree = Tree.from_nodes(nodes)
+    if all(rule.value is None for rule in rules):
+        return tree
+    value = tree.value.copy()
+    value[tree.leaves] = [rule.value or rule.counts for rule in rules]
+    return replace(tree, value=value, counts=tree.value)
 
 
 def _set_routes(node: Node, condition: Condition, passed: int, failed: int) -> None:

@@ -27,6 +27,11 @@ def require(holds: Any, fault: str) -> None:
         raise Unsound(fault)
 
 
+def listed(value: Any) -> list[Any]:
+    require(isinstance(value, list), "a field that should be a list is not one")
+    return value
+
+
 def check_schema(features: Sequence[Feature], target: Target) -> None:
     names = [feature.name for feature in features]
     require(0 < len(names) <= limits.MAX_COLUMNS, "it has no features, or too many")
@@ -67,6 +72,7 @@ def check_model(model: Model) -> None:
         form = (ensemble.combine, ensemble.link, len(ensemble.base))
         require(form in allowed, "the ensemble's way of combining trees does not suit its target")
         require(len(model.trees) % (len(ensemble.base) or 1) == 0, "a class lacks a tree")
+    _check_decision(model)
     kinds = np.array([feature.kind for feature in model.features])
     n_categories = np.array([len(feature.categories) for feature in model.features])
     for tree in model.trees:
@@ -79,6 +85,21 @@ def check_model(model: Model) -> None:
         require(bool(rule.conditions) != is_last, "only the last rule may, and must, be a default")
         tested = {c.feature for c in rule.conditions if not (c.is_empty or c.is_everything)}
         require(len(tested) == len(rule.conditions), f"rule {number} has a needless condition")
+
+
+def _check_decision(model: Model) -> None:
+    decision, n_classes = model.decision, len(model.classes)
+    positive, threshold, costs = decision.positive, decision.threshold, decision.costs
+    known = positive is None or (type(positive) is int and 0 <= positive < n_classes)
+    require(known, "its class of interest is not a class")
+    priced = len(costs) in (0, n_classes) and all(1e-100 < cost < 1e100 for cost in costs)
+    require(priced, "its costs are not one for each class, above 0")
+    if threshold is not None:
+        alone = positive is not None and n_classes > 1 and not costs
+        require(alone and 0 < threshold < 1, "its threshold is out of range, or is for no class")
+        # A probability that passed through exp is not the same double in every language.
+        exact = model.ensemble is None or model.ensemble.link != "softmax"
+        require(exact, "a softmax model has a threshold")
 
 
 def _check_provenance(provenance: Provenance) -> None:
@@ -134,9 +155,11 @@ def _check_values(tree: Tree, n_classes: int) -> None:
     require(tree.value.shape[1] == max(n_classes, 1), "a node has the wrong number of values")
     sizes = (tree.weight, tree.rows, tree.variance)
     require(all((column >= 0).all() for column in sizes), "a weight or a count is negative")
-    if n_classes:
-        counted = _within(tree.value, 0, 1e300) and (tree.value @ np.ones(n_classes)).all()
-        require(counted, "a node's class weights are negative, too large or all zero")
+    require(n_classes or tree.counts is None, "a tree without classes has counts of them")
+    for weights in (tree.value, tree.counts):
+        if n_classes and weights is not None:
+            counted = _within(weights, 0, 1e300) and (weights @ np.ones(n_classes)).all()
+            require(counted, "a node's class weights are negative, too large or all zero")
 
 
 def _within(values: Any, least: Any, most: Any) -> bool:

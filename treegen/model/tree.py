@@ -49,6 +49,14 @@ class Tree:
     weight: Floats
     rows: Ints  # training rows really routed here; all 0 if an imported model does not say
     variance: Floats  # of the target, in a regression tree; otherwise 0
+    # Each class's real weight among the training rows, where smoothing or a teacher has made
+    # `value` something else. Class weights are in neither: they are the costs of the decision.
+    counts: Floats | None = None
+
+    @property
+    def evidence(self) -> Floats:
+        """A row per node of what training really saw there. A fallback repeats its parent's."""
+        return self.value if self.counts is None else self.counts
 
     def __len__(self) -> int:
         return len(self.feature)
@@ -126,6 +134,7 @@ class Tree:
             weight=self.weight[order],
             rows=self.rows[order],
             variance=self.variance[order],
+            counts=None if self.counts is None else self.counts.take(order, axis=0),
         )
 
     def cut_at(self, nodes: Flags) -> "Tree":

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from treegen.base.errors import DataError
-from treegen.tables.cells.categories import GAP_MARKS, tidy, tidy_categories
+from treegen.reading import GAP_MARKS
+from treegen.tables.cells.categories import tidy, tidy_categories
 from treegen.tables.column import FEW_LEVELS, Cells, Coded, Column, Numbers, spelt
 from treegen.tables.notes import quoted
 from treegen.tables.table import Table

@@ -13,8 +13,9 @@ from treegen.base.errors import DataError
 from treegen.base.progress import note
 from treegen.base.wording import counted
 from treegen.dataset import Dataset, Floats
+from treegen.reading import GAP_MARKS
 from treegen.schema import UNSEEN, Feature, Label, Target
-from treegen.tables.cells.categories import GAP_MARKS, tidy
+from treegen.tables.cells.categories import tidy
 from treegen.tables.cells.matching import Matcher
 from treegen.tables.column import Numbers, spelt
 from treegen.tables.conversion import as_ordered, present_values

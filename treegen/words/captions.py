@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from treegen.base.wording import counted
 from treegen.model.ensemble import GROUP
 from treegen.model.model import Model
@@ -95,7 +97,8 @@ class Leaves:
         self.by_class = bool(model.classes) and self.combine != "sum"
         self.outputs: list[list[float]] = outputs.tolist()
         self.values: list[list[float]] = tree.value.tolist()
-        self.best: list[int] = outputs.argmax(axis=1).tolist()
+        labels = model.node_labels(index) if self.by_class else np.zeros(len(tree), int)
+        self.best: list[int] = labels.tolist()
         self.weights: list[float] = tree.weight.tolist()
         self.rows: list[int] | None = tree.rows.tolist() if tree.rows[0] else None
         self.variances: list[float] = tree.variance.tolist()

@@ -14,5 +14,5 @@ def display(model: Model) -> dict[str, str]:
         lines = [] if model.ensemble else rules.export(model, "nested").splitlines()
         more = ["..."] * (len(lines) > MOST_LINES)
         return {"text/plain": "\n".join([repr(model), *lines[1:MOST_LINES], *more])}
-    graph = dot.export(model, max_depth=picture.depth_within(model, MOST_NODES), tree=1)
+    graph = dot.export(model, max_depth=graphviz.depth_within(model, MOST_NODES), tree=1)
     return {"text/plain": repr(model), "image/svg+xml": graphviz.draw(graph, "svg").decode()}

@@ -46,7 +46,7 @@ class SingleTree:
             return [texts[reasons[place]] if reasons[place:] else "NULL" for reasons in ranked]
         if output.kind == "prediction" and model.classes:
             labels = [values.label(dialect, label) for label in model.classes]
-            return [labels[best] for best in self._outputs.argmax(axis=1).tolist()]
+            return [labels[best] for best in model.node_labels()[self._cases.leaves].tolist()]
         counts = model.trees[0].value[self._cases.leaves]
         if model.classes and dialect.ratio and not (counts % 1).any() and counts.max() < 1e12:
             pairs = zip(counts[:, place].tolist(), counts.sum(axis=1).tolist(), strict=True)

@@ -13,7 +13,7 @@ def export(model: Model) -> str:
     tested = {place for formula in formulas for term in formula.terms for place in term}
     fills = {place: held for place, held in stand_ins(model).items() if place in tested}
     target = phrasing.name(model.target.name)
-    labels = model.node_outputs()[model.trees[0].leaves].argmax(axis=1).tolist()
+    labels = model.node_labels()[model.trees[0].leaves].tolist()
 
     def in_words(term: Region) -> str:
         tests = [phrasing.condition(term[f], features, f not in fills) for f in term]

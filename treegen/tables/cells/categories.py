@@ -3,20 +3,10 @@
 import re
 import unicodedata
 
+from treegen.reading import GAP_MARKS
 from treegen.tables.column import Coded
 from treegen.tables.notes import quoted
 from treegen.tables.table import Table
-
-# Missing in any column of a typed file.
-GAP_MARKS = frozenset(
-    ["?", "？", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
-)
-# Missing, in any letter case, among numbers, booleans and dates. Among words, they are words.
-GAP_WORDS = frozenset(
-    [mark.lower() for mark in GAP_MARKS]
-    + ["na", "n/a", "n.a.", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)", "none"]
-    + ["-", "--", "–", "—", "."]
-)
 
 _EDGES = re.compile(r"^[\s\0\u200b\ufeff]+|(?<![\s\0\u200b\ufeff])[\s\0\u200b\ufeff]+$")
 _ODD_SPACES = str.maketrans("\u00a0\u202f\u2007", "   ")

@@ -9,7 +9,8 @@ import polars as pl
 
 from treegen.base.errors import DataError
 from treegen.dataset import Flags
-from treegen.tables.cells.categories import GAP_WORDS, tidy_categories
+from treegen.reading import GAP_WORDS
+from treegen.tables.cells.categories import tidy_categories
 from treegen.tables.cells.dates import looks_like_date, written_dates
 from treegen.tables.cells.numbers import plain_numbers, written_numbers
 from treegen.tables.column import FEW_LEVELS, Cells, Coded, Numbers

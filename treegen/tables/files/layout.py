@@ -12,7 +12,8 @@ import polars as pl
 from treegen.base.errors import DataError
 from treegen.base.wording import counted
 from treegen.dataset import Flags
-from treegen.tables.cells.categories import GAP_WORDS, tidy
+from treegen.reading import GAP_WORDS
+from treegen.tables.cells.categories import tidy
 from treegen.tables.cells.matching import fold, fold_name
 from treegen.tables.files.subtotals import find_subtotals
 from treegen.tables.notes import quoted

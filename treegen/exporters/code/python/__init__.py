@@ -11,7 +11,7 @@ from treegen.exporters.options import PythonOptions
 from treegen.model.ensemble import GROUP
 from treegen.model.influence import leaf_reasons
 from treegen.model.model import Model
-from treegen.tables.cells.categories import GAP_MARKS, GAP_WORDS
+from treegen.reading import GAP_MARKS, GAP_WORDS
 from treegen.words import captions, phrasing
 
 

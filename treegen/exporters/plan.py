@@ -1,0 +1,147 @@
+"""What any scorer does, worked out once from the model: read, route, total, link, decide.
+
+A target language spells a plan. It works out nothing of its own about what a model means.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from treegen.dataset import Floats, Ints
+from treegen.model.decision import Choice
+from treegen.model.ensemble import GROUP
+from treegen.model.model import Model
+from treegen.reading import PLAIN, Form, Reading
+from treegen.schema import Feature
+from treegen.words.expectations import expectation
+
+# "share" divides each score by the number of trees.
+Link = Literal["identity", "share", "exp", "logistic", "softmax"]
+
+
+@dataclass(frozen=True)
+class Input:
+    """A column that the model tests, and how a scorer reads it.
+
+    A typed value is taken as it is, and is missing if it is among `reading.missing_values`.
+
+    Text for a category matches exactly: a category, else one of `aliases`, else it is unseen.
+
+    Any other text has `reading.characters` replaced and its spaces trimmed. It is missing if it is
+    empty, a gap word in any letter case, or among `reading.missing`. Otherwise it is read as below
+    and then treated as a typed value. Text that cannot be read is an error, never an answer.
+
+    - A number loses the first of `forms` that fits both its ends. What is left is digits with the
+      reading's decimal and thousands marks, or else a number as programs write it. Thousands marks
+      part groups of three digits, after any groups of two. Where the decimal mark is a comma and
+      the point is no thousands mark, text such as 1.250 could be either, and is an error.
+    - A percentage is read with `e-2` after its digits, so that it is rounded once. Text with no
+      % sign in such a column is an error if its size is above `reading.largest_fraction`.
+    - A date is in one of `reading.date_layouts`, or is ISO text. A time of day is ignored.
+    - A boolean is one of TRUE_WORDS or FALSE_WORDS.
+    """
+
+    place: int  # among the model's features
+    feature: Feature
+
+    @property
+    def name(self) -> str:
+        return self.feature.name
+
+    @property
+    def kind(self) -> Literal["number", "text", "code", "boolean", "date"]:
+        """A code is a category that is a number. It is read as numbers are, and then matched."""
+        if self.feature.kind == "category":
+            return "text" if self.feature.holds_text else "code"
+        return self.feature.kind
+
+    @property
+    def reading(self) -> Reading:
+        return self.feature.reading or PLAIN
+
+    @property
+    def aliases(self) -> dict[str, str | None]:
+        return self.feature.aliases
+
+    @cached_property
+    def forms(self) -> tuple[Form, ...]:
+        """Those that training met, and their near kin, in the order in which to try them."""
+        forms = set(self.reading.forms)
+        forms |= {f._replace(before=f.before.rstrip(), after=f.after.lstrip()) for f in forms}
+        # A minus sign may stand before a currency, where the number's own sign cannot reach.
+        signless = [form for form in forms if form.before and not form.negative]
+        forms |= {form._replace(before=f"-{form.before}", negative=True) for form in signless}
+        return tuple(sorted(forms, key=lambda form: (-len(form.before + form.after), form)))
+
+    @property
+    def is_spelt(self) -> bool:
+        """Whether training met numbers or dates that a program would not read by itself."""
+        reading = self.reading
+        marked = reading.decimal == "," or reading.thousands
+        return bool(marked or reading.forms or reading.date_layouts or reading.characters)
+
+    @property
+    def expects(self) -> str | None:
+        """For a header, such as `rate: 50% or 0.5`. None if there is nothing to say."""
+        return expectation(self.feature)
+
+
+class Total(NamedTuple):
+    """One score: `base` plus a column of the leaves of some trees.
+
+    The terms are added left to right in groups of `Plan.group`, then the groups, then the base.
+    """
+
+    trees: range
+    column: int
+    base: float | None
+
+
+class Leaves(NamedTuple):
+    """What one tree gives, with an entry for each leaf in rule order."""
+
+    nodes: Ints
+    scores: Floats  # what it adds to the totals; for a lone tree, its probabilities or its number
+    labels: Ints | None  # places among the classes: a lone tree's answers, or a tree's votes
+
+
+class Plan:
+    """A lone tree or rule list has no `totals`: its leaves hold the finished answers.
+
+    An ensemble's outputs are its `link` of the totals, and its label is its `choice` of them. For
+    logistic, the probabilities are 1 / (1 + exp(score)) and 1 / (1 + exp(-score)).
+    """
+
+    group = GROUP
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.inputs = tuple(Input(place, model.features[place]) for place in model.used)
+        self.n_trees = len(model.trees)
+        self.votes = model.ensemble is not None and model.ensemble.combine == "vote"
+        self.choice: Choice | None = model.choice if model.classes else None
+
+    @property
+    def link(self) -> Link:
+        ensemble = self.model.ensemble
+        if ensemble is None:
+            return "identity"
+        return ensemble.link if ensemble.combine == "sum" else "share"
+
+    @cached_property
+    def totals(self) -> tuple[Total, ...]:
+        ensemble = self.model.ensemble
+        if ensemble is None:
+            return ()
+        if ensemble.combine == "sum":  # the trees feed the scores in turn
+            turns = len(ensemble.base)
+            bases = enumerate(ensemble.base)
+            return tuple(Total(range(turn, self.n_trees, turns), 0, base) for turn, base in bases)
+        columns = range(self.model.n_scores)
+        return tuple(Total(range(self.n_trees), column, None) for column in columns)
+
+    def leaves(self, tree: int = 0) -> Leaves:
+        model, nodes = self.model, self.model.trees[tree].leaves
+        labelled = model.classes and (self.votes or model.ensemble is None)
+        labels = model.node_labels(tree)[nodes] if labelled else None
+        return Leaves(nodes, model.node_scores(tree)[nodes], labels)
