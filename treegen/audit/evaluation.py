@@ -15,6 +15,7 @@ from treegen.dataset import Dataset
 from treegen.learners.fitting import fit_dataset, read_for_learning
 from treegen.learners.options import FIT_OPTIONS, ForestOptions, GrowthOptions
 from treegen.learners.preparation import plan
+from treegen.measures.estimates import from_quality
 from treegen.measures.fresh_rows import read_answered
 from treegen.measures.quality import Quality, measure, quality_on
 from treegen.model.model import Estimate, Model
@@ -61,7 +62,7 @@ def held_out_estimate(model: Model, dataset: Dataset, **learning: Any) -> Estima
     if len(dataset) <= MOST_ROWS_FOR_FOLDS:
         trial = TrialOptions(folds=min(QUICK_FOLDS, len(dataset)))
     quality = _try_out(dataset, trial, {"algorithm": model.provenance.algorithm} | learning)
-    return Estimate(quality.method, *next(iter(quality.scores.items())))
+    return from_quality(quality)
 
 
 def _evaluate_model(model: Model, data: Any, target: Any, options: dict[str, Any]) -> Quality:

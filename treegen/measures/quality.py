@@ -9,8 +9,9 @@ import numpy as np
 
 from treegen.base.wording import columns, counted
 from treegen.dataset import Dataset, Flags, Floats, Ints
+from treegen.measures.rule_figures import class_counts
 from treegen.model.model import Model
-from treegen.schema import Label
+from treegen.schema import Label, Target
 from treegen.words.figure_text import amount, decimals, percent
 from treegen.words.phrasing import as_typed
 
@@ -48,6 +49,8 @@ class Quality:
     rmse: float = math.nan
     mae: float = math.nan
     r2: float = math.nan
+    # The accuracy of always giving these rows' commonest class, or the RMSE of their mean.
+    baseline: float = math.nan
     classes: tuple[Label, ...] = ()
     # True classes down and predicted across, with one more row if some labels are not in `classes`.
     confusion: Floats = field(default_factory=lambda: np.empty((0, 0)))
@@ -123,12 +126,17 @@ def quality_in_training(model: Model) -> Quality | None:
         spread = squared + float(np.average(means**2, weights=weight))
         r2 = 1 - squared / spread if spread else math.nan
         return Quality(int(tree.rows[0]), rmse=math.sqrt(squared), r2=r2)
-    # All the rows of one class at one leaf count as a single heavy row.
-    place, label = np.nonzero(outputs)
-    weights = outputs[place, label] * weight[place]
-    truth = Dataset(model.features, model.target, np.empty((len(place), 0)), label, weights)
-    quality = measure(truth, outputs[place], outputs.argmax(axis=1)[place])
+    counts = class_counts(tree)[leaves]
+    quality = measure_counts(model.target, counts, outputs, model.node_labels()[leaves])
     return replace(quality, rows=int(tree.rows[0]))
+
+
+def measure_counts(target: Target, counts: Floats, outputs: Floats, labels: Ints) -> Quality:
+    """Score leaves by the weight of each class in them. `rows` is left for the caller to set."""
+    # All the rows of one class at one leaf count as a single heavy row.
+    leaf, answer = np.nonzero(counts)
+    truth = Dataset((), target, np.empty((len(leaf), 0)), answer, counts[leaf, answer])
+    return measure(truth, outputs[leaf], labels[leaf])
 
 
 def measure(truth: Dataset, outputs: Floats, predicted: Ints | None) -> Quality:
@@ -151,6 +159,7 @@ def measure(truth: Dataset, outputs: Floats, predicted: Ints | None) -> Quality:
         accuracy=float(right.sum() / confusion.sum()),
         balanced_accuracy=_mean_of_defined(recall),
         auc=_mean_of_defined(np.array([_auc(outputs[:, c], actual == c, weights) for c in ranked])),
+        baseline=float(true.max() / confusion.sum()),
         classes=classes,
         confusion=confusion,
         precision=dict(zip(classes, precision.tolist(), strict=True)),
@@ -167,6 +176,7 @@ def _measure_numbers(actual: Floats, predicted: Floats, weights: Floats) -> Qual
         rmse=math.sqrt(squared),
         mae=float(np.average(np.abs(actual - predicted), weights=weights)),
         r2=float(1 - squared / spread) if np.ptp(actual) else math.nan,
+        baseline=math.sqrt(spread) if np.ptp(actual) else 0.0,
     )
 
 

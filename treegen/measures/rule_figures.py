@@ -7,6 +7,7 @@ import numpy as np
 from treegen.dataset import Dataset, Flags, Floats
 from treegen.model.model import Model
 from treegen.model.routing import Router
+from treegen.model.tree import Tree
 
 Z = 1.959964  # for 95% intervals
 FEW_ROWS = 10
@@ -37,11 +38,15 @@ def training_figures(model: Model, tree: int = 0) -> Figures:
     if is_boosted(model):
         return Figures(rows, weight, _shares(rows, weight), *[unknown] * 5)
     if model.classes:
-        counts = model.node_outputs(tree)[leaves] * weight[:, None]
-        return _class_figures(model, tree, rows, counts, weight)
+        return _class_figures(model, tree, rows, class_counts(nodes)[leaves], weight)
     error = np.where(weight > 0, np.sqrt(nodes.variance[leaves]), np.nan)
     mean = nodes.value[leaves, 0]
     return Figures(rows, weight, _shares(rows, weight), mean, unknown, unknown, unknown, error)
+
+
+def class_counts(tree: Tree) -> Floats:
+    """The training weight of each class at each node. A fallback for unseen values has none."""
+    return tree.evidence * (tree.weight / tree.evidence.sum(axis=1))[:, None]
 
 
 def fresh_figures(model: Model, values: Floats, fresh: Dataset | None, tree: int = 0) -> Figures:

@@ -28,6 +28,15 @@ class Estimate:
     method: str  # such as "10-fold cross-validation" or "out-of-bag rows"
     metric: str  # "accuracy" or "rmse"
     score: float
+    # The rest is absent from older files, and where it is undefined on these rows.
+    baseline: float | None = None  # the score of always giving the commonest class, or the mean
+    rows: int | None = None  # how many were scored
+    auc: float | None = None
+    r2: float | None = None
+    recall: tuple[float | None, ...] = ()  # the share of each class's rows that got their label
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "recall", tuple(self.recall))  # a file holds a list
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from treegen.base import limits
 from treegen.dataset import Floats, Ints
-from treegen.model.model import Model, Provenance
+from treegen.model.model import Estimate, Model, Provenance
 from treegen.model.tree import LEAF, Tree
 from treegen.schema import BOOLEAN_CUT, EPOCH, Feature, Kind, Target
 
@@ -60,6 +60,8 @@ def _check_labels(labels: Sequence[Any], most: int, what: str) -> None:
 
 def check_model(model: Model) -> None:
     _check_provenance(model.provenance)
+    if model.provenance.estimate:
+        _check_estimate(model.provenance.estimate, len(model.classes))
     n_classes, ensemble = len(model.classes), model.ensemble
     boosted = ensemble is not None and ensemble.combine == "sum"
     if ensemble is not None:
@@ -105,15 +107,21 @@ def _check_decision(model: Model) -> None:
 def _check_provenance(provenance: Provenance) -> None:
     texts = [provenance.algorithm, provenance.version]
     texts += [] if provenance.data_hash is None else [provenance.data_hash]
-    if estimate := provenance.estimate:
-        texts += [estimate.method]
-        require(estimate.metric in ("accuracy", "rmse"), "the estimate's metric is unknown")
-        require(math.isfinite(estimate.score), "the estimate is not a number")
     for step in provenance.subtrees:
         figures = (step.alpha, step.leaves, step.error, step.held_out_error or 0, step.chosen)
         require(all(map(math.isfinite, figures)), "a pruning step is not a number")
     sound = isinstance(provenance.options, dict) and _is_count(provenance.rows)
     require(sound and all(isinstance(text, str) for text in texts), "its provenance is malformed")
+
+
+def _check_estimate(estimate: Estimate, n_classes: int) -> None:
+    require(isinstance(estimate.method, str), "the estimate's method is not text")
+    require(estimate.metric in ("accuracy", "rmse"), "the estimate's metric is unknown")
+    optional = (estimate.baseline, estimate.auc, estimate.r2, *estimate.recall)
+    figures = [estimate.score, *(figure for figure in optional if figure is not None)]
+    require(all(map(math.isfinite, figures)), "the estimate is not a number")
+    require(_is_count(estimate.rows), "the estimate has a bad count of rows")
+    require(len(estimate.recall) in (0, n_classes), "the estimate lacks a recall for each class")
 
 
 def _check_columns(tree: Tree, n_features: int) -> None:

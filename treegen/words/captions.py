@@ -97,6 +97,9 @@ class Leaves:
         self.by_class = bool(model.classes) and self.combine != "sum"
         self.outputs: list[list[float]] = outputs.tolist()
         self.values: list[list[float]] = tree.value.tolist()
+        self.evidence = self.values if tree.counts is None else tree.counts.tolist()
+        # Whether a node's probabilities are just the shares of its evidence.
+        self.outputs_are_shares = tree.counts is None or np.array_equal(tree.counts, tree.value)
         labels = model.node_labels(index) if self.by_class else np.zeros(len(tree), int)
         self.best: list[int] = labels.tolist()
         self.weights: list[float] = tree.weight.tolist()
@@ -113,10 +116,15 @@ class Leaves:
             parts.append(f"weight {phrasing.rounded(self.weights[node])}")
         return ", ".join(parts)
 
+    def confidence(self, node: int) -> float:
+        """The share of a node's training rows that have its label."""
+        counts = self.evidence[node]
+        return counts[self.best[node]] / sum(counts)
+
     def quality(self, node: int) -> str:
         """Such as `96.7% confidence`; empty if there is nothing to say."""
         if self.by_class:
-            share = 100 * self.outputs[node][self.best[node]]
+            share = 100 * self.confidence(node)
             # A rule that is sometimes wrong must not read as 100%.
             places = next((n for n in range(1, 7) if round(share, n) < 100), 1)
             return f"{share:.{places}f}% confidence"
@@ -125,7 +133,7 @@ class Leaves:
 
     def counts(self, node: int) -> list[str]:
         """The weight of each class that has any, such as `Adelie: 145`. A fraction has a `~`."""
-        return self._per_class(self.values[node], _whole_or_about)
+        return self._per_class(self.evidence[node], _whole_or_about)
 
     def shares(self, node: int) -> list[str]:
         return self._per_class(self.outputs[node], phrasing.number)
