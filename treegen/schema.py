@@ -21,6 +21,7 @@ EPOCH = datetime.date(1970, 1, 1)
 class Summary:
     """A column's values in training, gaps aside, against which later rows can be compared."""
 
+    count: int  # of the values
     # Numbers and dates: the least value, the nine deciles and the greatest, of the finite ones.
     deciles: tuple[float, ...] = ()
     # The share of values at or below each of those, which ties raise above the tenths. For a

@@ -5,7 +5,7 @@ Exports put a reading's text into code, so every part of one is checked as it is
 
 import re
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import asdict, fields
 from typing import Any
 
 from treegen.model.number_lists import doubles
@@ -25,7 +25,7 @@ def of_feature(feature: Feature) -> Record:
         record["categories"] = feature.categories
     record["reading"] = _of_reading(feature.reading)
     if feature.summary is not None:
-        record["summary"] = {name: part for name, part in vars(feature.summary).items() if part}
+        record["summary"] = asdict(feature.summary)
     return record
 
 
@@ -46,10 +46,7 @@ def _of_reading(reading: Reading | None) -> Record | None:
 
 def to_feature(record: Record) -> Feature:
     categories = tuple(listed(record.get("categories", [])))
-    summary = None
-    if "summary" in record:
-        parts = record["summary"].items()
-        summary = Summary(**{name: tuple(doubles(listed(part)).tolist()) for name, part in parts})
+    summary = _to_summary(record["summary"]) if "summary" in record else None
     reading = _to_reading(record["reading"], categories)
     name, kind, n_missing = record["name"], record["kind"], record["n_missing"]
     return Feature(name, kind, categories, n_missing, reading, summary)
@@ -58,6 +55,11 @@ def to_feature(record: Record) -> Feature:
 def to_target(record: Record) -> Target:
     classes = tuple(listed(record["classes"]))
     return Target(record["name"], classes, _to_reading(record["reading"], classes))
+
+
+def _to_summary(record: Record) -> Summary:
+    require(type(record["count"]) is int and record["count"] >= 0, "a summary has a bad count")
+    return Summary(record["count"], _numbers(record["deciles"]), _numbers(record["shares"]))
 
 
 def _to_reading(record: Record | None, categories: Sequence[Label]) -> Reading | None:
@@ -71,11 +73,15 @@ def _to_reading(record: Record | None, categories: Sequence[Label]) -> Reading |
     for name in ("spellings", "characters"):
         pairs = map(_texts, listed(record.get(name, [])))
         parts[name] = tuple((text, meaning) for text, meaning in pairs)
-    parts["missing_values"] = tuple(doubles(listed(record.get("missing_values", []))).tolist())
+    parts["missing_values"] = _numbers(record.get("missing_values", []))
     parts["forms"] = tuple(Form(**form) for form in listed(record.get("forms", [])))
     reading = Reading(**parts)
     require(_is_sound(reading, categories), "the reading of a column is malformed")
     return reading
+
+
+def _numbers(value: Any) -> tuple[float, ...]:
+    return tuple(doubles(listed(value)).tolist())
 
 
 def _texts(value: Any) -> tuple[str, ...]:

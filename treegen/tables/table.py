@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from treegen.base import limits
 from treegen.base.errors import DataError, LimitError, suggest
 from treegen.dataset import Ints
+from treegen.reading import Reading
 from treegen.tables.cells.matching import Matcher, fold_name
 from treegen.tables.column import Column
 from treegen.tables.memory import UnreadableError, to_column
@@ -27,6 +28,7 @@ class Source:
     wanted: Sequence[str] = ()  # columns that help to find a file's sheet, separator and header
     textual: Sequence[str] = ()  # columns that hold text, however much it looks like numbers
     streaming: bool = False  # it comes in batches, and a text file's cells stay as typed
+    as_typed: bool = False  # a text file's cells stay as typed, though it comes whole
     is_file: bool = False  # names match despite case and spacing
     is_typed: bool = False  # people may have typed it, so cells are tidied too
     has_header: bool = False  # its rows are numbered from the top of a page
@@ -34,6 +36,10 @@ class Source:
     typed_names: dict[str, str] = field(default_factory=dict)  # before they were tidied
     unnamed: set[str] = field(default_factory=set)  # columns that the reader had to name
     notes: Notes = field(default_factory=Notes)
+    # How training read each column. Without an entry, a column is read by what it shows.
+    readings: dict[str, Reading] = field(default_factory=dict)
+    strangers: dict[str, list[str]] = field(default_factory=dict)  # a few unseen values of each
+    worded: set[str] = field(default_factory=set)  # columns whose cells are not all plain numbers
     # What each column has shown of its spelling, so that later batches are read alike.
     decimal_marks: dict[str, str] = field(default_factory=dict)
     date_orders: dict[str, str] = field(default_factory=dict)
