@@ -146,6 +146,7 @@ class _Tree(_Estimator):
         min_entropy: float = 0.0,
         intervals: int = 4,
         class_weight: Any = None,
+        teacher: Any = None,
         prune: str | None = None,
         alpha: float | None = None,
         cv_folds: int | None = None,

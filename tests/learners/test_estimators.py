@@ -91,7 +91,7 @@ def test_the_parameters_are_the_options_with_their_defaults():
     options["random_state"] = options.pop("seed")
     del options["validation"]
     forest, tree = treegen.ForestClassifier().get_params(), treegen.TreeClassifier().get_params()
-    assert forest | {"algorithm": "cart"} == options
+    assert forest | {"algorithm": "cart", "teacher": None} == options
     assert tree == {name: options[name] for name in options.keys() - names_in(ForestOptions)}
 
 

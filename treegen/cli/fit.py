@@ -24,5 +24,5 @@ def command(
     from treegen.cli.describe import deliver
     from treegen.learners.fitting import fit
 
-    check_output(output, data, options.get("validation"))
+    check_output(output, data, options.get("validation"), options.get("teacher"))
     deliver(fit(data, target, **options), output)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.algorithms import ALGORITHMS, LEARNERS
 from treegen.base.errors import DataError, OptionError, UnsupportedError
 from treegen.base.options import names_in, share_out
 from treegen.base.progress import note
@@ -21,7 +22,6 @@ from treegen.learners.learner import (
 )
 from treegen.learners.options import (
     FIT_OPTIONS,
-    LEARNERS,
     NOT_FOR_SAVED_MODELS,
     GrowthOptions,
     PruneOptions,
@@ -54,7 +54,13 @@ def read_for_learning(
 ) -> tuple[Dataset, dict[str, Any]]:
     """The table, and the options left for `fit_dataset`, with any validation table read alike."""
     reading, *_ = share_out(options, ReadOptions, *FIT_OPTIONS)
-    dataset, read_by = read_dataset(data, target, reading), names_in(ReadOptions)
+    if (teacher := options.get("teacher")) is None:
+        dataset = read_dataset(data, target, reading)
+    else:
+        from treegen.learners.compact.reading import read_with_teacher
+
+        dataset = read_with_teacher(data, target, reading, teacher)
+    read_by = names_in(ReadOptions)
     learning = {name: value for name, value in options.items() if name not in read_by}
     if (validation := learning.get("validation")) is not None:
         weights = reading.weights if isinstance(reading.weights, str) else None
@@ -69,35 +75,42 @@ def read_for_learning(
 
 def fit_dataset(dataset: Dataset, **options: Any) -> Model:
     settled = plan(dataset, options)
-    growth, pruning = settled.growth, settled.pruning
+    name = settled.growth.algorithm
     dataset = prepare(dataset, settled)
-    provenance = Provenance(growth.algorithm, settled.record(), len(dataset), dataset.fingerprint())
+    provenance = Provenance(name, settled.record(), len(dataset), dataset.fingerprint())
     model = Model(dataset.features, dataset.target, (), provenance)
-    if growth.algorithm == "rules":
-        from treegen.learners.rules.lists import learn_rules
-        from treegen.model.rule_list import chain
+    return ALGORITHMS[name].learn(model, dataset, settled)
 
-        rules = learn_rules(dataset, growth)
-        return replace(model, trees=(chain(rules),), rules=rules)
-    validation = _rows_for(model, options.get("validation"), ReadOptions(), growth.class_weight)
-    grower = _grower(dataset, settled)
-    grown = 1 + pruning.cv_folds * pruning.finds_alpha
-    if growth.algorithm == "forest":
 
-        def learn(sample: Sample, seed: int) -> Tree:
-            return learn_tree(grower, pruning, sample, validation, seed, threaded=False).tree
-
-        threaded = grower.expect(0.63 * grown * settled.forest.n_trees)
-        return learn_forest(model, dataset, settled.forest, learn, growth.seed, threaded)
-    sample, threaded = Sample.whole(dataset), grower.expect(grown)
+def fit_tree(model: Model, dataset: Dataset, settled: Plan) -> Model:
+    growth, pruning = settled.growth, settled.pruning
+    validation = _rows_for(model, settled.validation, ReadOptions(), growth.class_weight)
+    grower = Grower(dataset, settled.learner, growth, len(dataset.features))
+    sample, threaded = Sample.whole(dataset), grower.expect(pruning.trees_grown)
     tree, score, subtrees = learn_tree(grower, pruning, sample, validation, growth.seed, threaded)
-    provenance = replace(provenance, estimate=score, subtrees=subtrees)
+    provenance = replace(model.provenance, estimate=score, subtrees=subtrees)
     return replace(model, trees=(tree,), provenance=provenance)
 
 
-def _grower(dataset: Dataset, settled: Plan) -> Grower:
-    wanted = settled.forest.max_features if settled.growth.algorithm == "forest" else "all"
-    return Grower(dataset, settled.learner, settled.growth, features_per_split(wanted, dataset))
+def fit_forest(model: Model, dataset: Dataset, settled: Plan) -> Model:
+    growth, pruning, forest = settled.growth, settled.pruning, settled.forest
+    validation = _rows_for(model, settled.validation, ReadOptions(), growth.class_weight)
+    per_split = features_per_split(forest.max_features, dataset)
+    grower = Grower(dataset, settled.learner, growth, per_split)
+
+    def learn(sample: Sample, seed: int) -> Tree:
+        return learn_tree(grower, pruning, sample, validation, seed, threaded=False).tree
+
+    threaded = grower.expect(0.63 * pruning.trees_grown * forest.n_trees)
+    return learn_forest(model, dataset, forest, learn, growth.seed, threaded)
+
+
+def fit_rules(model: Model, dataset: Dataset, settled: Plan) -> Model:
+    from treegen.learners.rules.lists import learn_rules
+    from treegen.model.rule_list import chain
+
+    rules = learn_rules(dataset, settled.growth)
+    return replace(model, trees=(chain(rules),), rules=rules)
 
 
 def _with_answers(data: Any) -> tuple[Any, Any]:
@@ -182,7 +195,8 @@ def _use_of(
         growth = names_in(GrowthOptions)
         fitted = {name: value for name, value in origin.options.items() if name in growth}
         settled = plan(rows, fitted | {"algorithm": origin.algorithm})
-        grower, seed = _grower(rows, settled), settled.growth.seed
+        grower = Grower(rows, settled.learner, settled.growth, len(rows.features))
+        seed = settled.growth.seed
         return rows, cross_validation(grower, pruning, Sample.whole(rows), seed, True), True
     seen = (same_rows and len(tree) > 1) or rows.fingerprint() == origin.data_hash
     if seen:

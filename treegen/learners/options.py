@@ -4,13 +4,12 @@ import sys
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from treegen.algorithms import ALGORITHMS, LEARNERS
 from treegen.base.errors import OptionError
 from treegen.base.limits import MAX_DEPTH, MAX_TREES
 from treegen.base.options import check, option, plain, shown
 from treegen.tables.options import LEARNING_ONLY
 
-LEARNERS = ("cart", "c45", "id3")
-ALGORITHMS = (*LEARNERS, "forest", "rules")
 CRITERIA = ("gini", "entropy", "gain_ratio", "squared_error")
 PRUNERS = ("none", "cv", "ccp", "ebp", "rep", "pep", "mep", "entropy")
 NOT_FOR_SAVED_MODELS = (*LEARNING_ONLY, "validation_share")
@@ -53,7 +52,7 @@ def _parse_max_features(text: str) -> str | float:
 class GrowthOptions:
     """Growing"""
 
-    algorithm: str = option("cart", "What to learn.", choices=ALGORITHMS)
+    algorithm: str = option("cart", "What to learn.", choices=tuple(ALGORITHMS))
     criterion: str | None = option(
         None, "How splits are scored. Default: the algorithm's own.", choices=CRITERIA
     )
@@ -61,7 +60,9 @@ class GrowthOptions:
         "best", "Search all cuts, or try one at random per column.", choices=("best", "random")
     )
     max_depth: int | None = option(None, "Most tests on a path.", least=0, most=MAX_DEPTH)
-    max_leaves: int | None = option(None, "Most leaves; the best splits are made first.", least=1)
+    max_leaves: int | None = option(
+        None, "Most leaves. For compact, 16 unless max_depth is given.", least=1
+    )
     min_samples_leaf: int | None = option(
         None, "Fewest rows in a leaf. Default: the algorithm's own.", least=1
     )
@@ -71,6 +72,9 @@ class GrowthOptions:
     intervals: int = option(4, "How many intervals ID3 cuts a number into.", least=2, most=255)
     class_weight: Any = option(
         None, "'balanced', or weights such as 'bad=5,good=1'.", parse=_parse_class_weight
+    )
+    teacher: Any = option(
+        None, "compact: a model for the tree to stand in for.", parse=str, metavar="MODEL"
     )
     seed: int = option(0, "Seed of every random choice.", least=0, most=2**63 - 1)
 
@@ -92,6 +96,11 @@ class Pruner(NamedTuple):
     @property
     def finds_alpha(self) -> bool:
         return self.prune in ("cv", "ccp") and self.alpha is None
+
+    @property
+    def trees_grown(self) -> int:
+        """For each tree that is kept."""
+        return 1 + self.cv_folds if self.finds_alpha else 1
 
 
 _USUAL = Pruner("none")

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treegen.algorithms import ALGORITHMS
 from treegen.base.errors import DataError, OptionError
 from treegen.base.options import share_out
 from treegen.dataset import Dataset
@@ -15,8 +16,6 @@ from treegen.schema import Target
 FEW_VALUES = 10
 FEWEST_TO_VALIDATE = 20  # with fewer rows, cross-validation is a coin toss
 LARGEST_NUMBER = 1e100  # squared errors, and their squares, must stay finite
-_CRITERION = {"cart": "gini", "c45": "gain_ratio", "id3": "entropy"}
-_PRUNER = {"cart": "cv", "c45": "ebp"}
 # The pruners that each option is for. Giving one without `prune` picks the first.
 _SERVES = {
     "alpha": ("ccp", "cv"),
@@ -37,6 +36,7 @@ class Plan(NamedTuple):
     growth: GrowthOptions
     pruning: Pruner
     forest: ForestOptions
+    validation: Any = None  # the table to prune on, as it was given
 
     def record(self) -> dict[str, Any]:
         """What differs from the defaults, as JSON values that would repeat the fit."""
@@ -47,40 +47,55 @@ class Plan(NamedTuple):
         given = _changed(self.growth) | pruning | _changed(self.forest) | {"seed": self.growth.seed}
         if isinstance(by_class := self.growth.class_weight, dict):
             given["class_weight"] = {str(label): weight for label, weight in by_class.items()}
-        return {name: value for name, value in given.items() if name != "algorithm"}
+        # A teacher is no JSON value, so the learner that takes one describes it.
+        return {name: given[name] for name in given if name not in ("algorithm", "teacher")}
 
 
 def plan(dataset: Dataset, keywords: dict[str, Any]) -> Plan:
     growth, asked, forest = share_out(keywords, *FIT_OPTIONS)
-    algorithm, target = growth.algorithm, dataset.target
-    if algorithm != "forest" and (needless := _changed(forest)):
-        raise OptionError(f"{next(iter(needless))} is for forests. Set algorithm to 'forest'.")
-    learner = {"forest": forest.learner, "rules": "cart"}.get(algorithm, algorithm)
-    if learner != "id3" and "intervals" in _changed(growth):
-        raise OptionError("intervals is for ID3, and other learners find their cuts. Leave it out.")
-    criterion = growth.criterion or (_CRITERION[learner] if target.classes else "squared_error")
+    algorithm, target = ALGORITHMS[growth.algorithm], dataset.target
+    learner = algorithm.learner or forest.learner
+    _refuse_idle(_changed(growth) | _changed(forest), growth.algorithm, learner)
+    grower = ALGORITHMS[learner]
+    criterion = growth.criterion or (grower.criterion if target.classes else "squared_error")
     if not target.classes:
-        for name, value, allowed in (
-            ("algorithm", "cart" if algorithm == "forest" else algorithm, "cart"),
-            ("learner", learner, "cart"),
-            ("criterion", criterion, "squared_error"),
-            ("class_weight", growth.class_weight, None),
-            ("min_entropy", growth.min_entropy, 0),
+        for name, value, is_allowed in (
+            ("algorithm", growth.algorithm, algorithm.predicts_amounts),
+            ("learner", learner, grower.predicts_amounts),
+            ("criterion", criterion, criterion == "squared_error"),
+            ("class_weight", growth.class_weight, growth.class_weight is None),
+            ("min_entropy", growth.min_entropy, growth.min_entropy == 0),
         ):
-            if value != allowed:
+            if not is_allowed:
                 raise _needs_classes(name, value, target)
     elif criterion == "squared_error":
         raise OptionError(
             f"squared_error is for regression, and {target.name!r} was read as classes. "
             "Set task to 'regression', or choose another criterion."
         )
-    tiny = algorithm == "cart" and len(dataset) < FEWEST_TO_VALIDATE
-    pruning = settle(asked, "none" if tiny else _PRUNER.get(algorithm, "none"), target)
-    if algorithm == "rules" and pruning.prune != "none":
-        raise OptionError("A rule list is never pruned. To shorten it, set max_leaves.")
-    usual = 2 if learner == "c45" else 3 if pruning.prune == "cv" else 1
-    growth = replace(growth, criterion=criterion, min_samples_leaf=growth.min_samples_leaf or usual)
-    return Plan(learner, growth, pruning, forest)
+    pruner = algorithm.pruner or "none"
+    if pruner == "cv" and len(dataset) < FEWEST_TO_VALIDATE:
+        pruner = "none"
+    pruning = settle(asked, pruner, target)
+    if algorithm.pruner is None and pruning.prune != "none":
+        raise OptionError(f"A {algorithm.title} is never pruned. To shorten it, set max_leaves.")
+    least = max(algorithm.min_samples_leaf, grower.min_samples_leaf)
+    if least == 1 and pruning.prune == "cv":
+        least = 3
+    growth = replace(growth, criterion=criterion, min_samples_leaf=growth.min_samples_leaf or least)
+    if growth.max_leaves is None and growth.max_depth is None:
+        growth = replace(growth, max_leaves=algorithm.max_leaves)
+    return Plan(learner, growth, pruning, forest, asked.validation)
+
+
+def _refuse_idle(given: dict[str, Any], name: str, learner: str) -> None:
+    """Refuse an option that the algorithm would ignore."""
+    for option in given:
+        if option in ALGORITHMS[name].idle_options:
+            raise OptionError(f"{option} has no effect when algorithm is {name!r}. Leave it out.")
+        for owner, other in ALGORITHMS.items():
+            if option in other.own_options and owner not in (name, learner):
+                raise OptionError(f"{option} needs algorithm {owner!r}. Set that, or leave it out.")
 
 
 def settle(options: PruneOptions, default: str, target: Target) -> Pruner:

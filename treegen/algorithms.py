@@ -1,0 +1,59 @@
+"""The registry of algorithms. It imports none of them, since `--help` and captions read it."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, NamedTuple
+
+
+class Algorithm(NamedTuple):
+    title: str
+    # Such as "fitting:fit_tree", within `treegen.learners`. It takes a model without trees, the
+    # dataset and the plan, and returns the finished model.
+    function: str
+    # The setting of the grower that it uses. None leaves that to the option `learner`.
+    learner: str | None
+    criterion: str = "gini"  # for classes
+    pruner: str | None = "none"  # None if it is never pruned
+    min_samples_leaf: int = 1
+    max_leaves: int | None = None  # unless `max_depth` is given
+    predicts_amounts: bool = True
+    own_options: tuple[str, ...] = ()  # which no other algorithm takes
+    idle_options: tuple[str, ...] = ()  # which others take, and it would ignore
+
+    @property
+    def learn(self) -> Callable[..., Any]:
+        module, name = self.function.split(":")
+        return getattr(import_module(f"treegen.learners.{module}"), name)
+
+
+ALGORITHMS = {
+    "cart": Algorithm("CART", "fitting:fit_tree", "cart", pruner="cv"),
+    "c45": Algorithm(
+        "C4.5",
+        "fitting:fit_tree",
+        "c45",
+        criterion="gain_ratio",
+        pruner="ebp",
+        min_samples_leaf=2,
+        predicts_amounts=False,
+    ),
+    "id3": Algorithm(
+        "ID3",
+        "fitting:fit_tree",
+        "id3",
+        criterion="entropy",
+        predicts_amounts=False,
+        own_options=("intervals",),
+    ),
+    "forest": Algorithm(
+        "random forest",
+        "fitting:fit_forest",
+        None,
+        own_options=("n_trees", "learner", "max_features", "voting", "bootstrap"),
+    ),
+    "rules": Algorithm(
+        "rule list", "fitting:fit_rules", "cart", pruner=None, predicts_amounts=False
+    ),
+}
+# Those that are a setting of the grower, and so can grow the trees of a forest.
+LEARNERS = tuple(name for name, algorithm in ALGORITHMS.items() if algorithm.learner == name)

@@ -1,0 +1,1 @@
+"""The most accurate tree within a budget of leaves or of depth."""
