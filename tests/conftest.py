@@ -1,5 +1,6 @@
 """Fixtures that the whole suite shares."""
 
+import logging
 from typing import NamedTuple
 
 import pytest
@@ -23,6 +24,12 @@ def pytest_make_parametrize_id(val, argname):
     Parallel workers must agree on every name, and gzip, zip and Excel stamp the time into a file.
     """
     return argname if isinstance(val, bytes) else None
+
+
+@pytest.fixture(autouse=True)
+def notes_on_standard_error(monkeypatch):
+    """Notes go where they would with no logging configured, though pytest configures it."""
+    monkeypatch.setattr(logging.getLogger("treegen"), "handlers", [logging.lastResort])
 
 
 class Run(NamedTuple):

@@ -8,7 +8,7 @@ import typer
 
 from treegen.base.errors import TreegenError
 from treegen.base.progress import note
-from treegen.cli.console import ending_quietly, tolerate_any_encoding
+from treegen.cli.console import ending_quietly, plain_messages, tolerate_any_encoding
 from treegen.version import __version__
 
 COMMANDS = (
@@ -46,11 +46,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     tolerate_any_encoding()
     # Declaring a command's options takes time, so declare only the one that was asked for.
     asked = [name for name in arguments[:1] if name in COMMANDS]
-    try:
-        make_app(asked or COMMANDS)(arguments, prog_name="treegen")
-    except TreegenError as error:
-        note(f"Error: {error}")
-        sys.exit(BAD_INPUT)
-    except MemoryError:
-        note("Error: Out of memory. Use fewer rows or columns, or a smaller model.")
-        sys.exit(BAD_INPUT)
+    with plain_messages():
+        try:
+            make_app(asked or COMMANDS)(arguments, prog_name="treegen")
+        except TreegenError as error:
+            note(f"Error: {error}")
+            sys.exit(BAD_INPUT)
+        except MemoryError:
+            note("Error: Out of memory. Use fewer rows or columns, or a smaller model.")
+            sys.exit(BAD_INPUT)

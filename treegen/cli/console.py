@@ -1,16 +1,25 @@
-"""Standard output, whatever it can encode and whoever stops reading it."""
+"""Standard output and error, whatever they can encode and whoever stops reading them."""
 
 import codecs
+import errno
 import io
+import logging
 import os
 import sys
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
 import typer
 
+from treegen.base.errors import TreegenError, TreegenWarning
+from treegen.base.files import write_file
+from treegen.base.progress import logger, note
+
 PIPE_CLOSED = 141  # as a shell reports it; Typer's own 1 would claim a disagreement
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _STAND_INS = {"≤": "<=", "✓": "+", "✗": "x", "…": "...", "±": "+/-", "²": "2"}
 _STAND_INS |= dict(zip("├└│─█", "|`|-#", strict=True))
 
@@ -28,8 +37,32 @@ def _stand_in(error: UnicodeError) -> tuple[str, int]:
     return _STAND_INS.get(sign) or ascii(sign)[1:-1], error.start + 1
 
 
+class _PlainLines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, as a progress bar stands in for it to keep lines above itself.
+        print(record.getMessage(), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def plain_messages() -> Iterator[None]:
+    """Print notes, warnings and lines of progress as they are, with no level, file or line."""
+    usual = logger.handlers, logger.propagate, logger.level
+    logger.handlers, logger.propagate = [_PlainLines()], False
+    logger.setLevel(logging.INFO)
+    try:
+        with warnings.catch_warnings(action="default", category=TreegenWarning):
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            yield
+    finally:
+        logger.handlers, logger.propagate, level = usual
+        logger.setLevel(level)
+
+
 def ending_quietly(command: Callable[..., None]) -> Callable[..., None]:
-    """The command, which stops without a word if its reader does, as `head` will."""
+    """The command, which stops without a word if its reader does, as `head` will.
+
+    A full disk ends it with one line.
+    """
 
     @wraps(command)
     def run(**options: Any) -> None:
@@ -39,16 +72,26 @@ def ending_quietly(command: Callable[..., None]) -> Callable[..., None]:
             finally:
                 sys.stdout.flush()
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _discard_output()
             raise typer.Exit(PIPE_CLOSED) from None
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            _discard_output()
+            raise TreegenError(
+                f"Cannot write the output: {error.strerror}. Choose another place."
+            ) from None
 
     return run
 
 
+def _discard_output() -> None:
+    """Python flushes standard output as it exits, which would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def write_output(output: os.PathLike[str] | str | None, content: str | bytes) -> None:
     """Write a file or, for None or `-`, standard output: as UTF-8, whatever the locale."""
-    from treegen.base.files import write_file
-
     if not is_standard(output):
         write_file(str(output), content)
         return

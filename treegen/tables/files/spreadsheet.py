@@ -1,18 +1,25 @@
-"""Writing CSV in which no cell becomes a formula when a spreadsheet opens it."""
+"""Writing CSV in which no cell becomes a formula when a spreadsheet opens it.
+
+A cell is escaped if `re.match(FORMULA, cell) and not re.fullmatch(HARMLESS, cell)`. Generated
+scripts hold these patterns too, so they mean the same to `re` and to Polars, and need neither.
+"""
+
+from __future__ import annotations
 
 import io
 from collections.abc import Sequence
-
-import polars as pl
+from typing import TYPE_CHECKING
 
 from treegen.tables.memory import fixed_offset
 
-_FORMULA = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
+if TYPE_CHECKING:
+    import polars as pl
+
+FORMULA = r"^(?:[\t\r]|[\s\x1c-\x1f]*[=+\-@\uff1d\uff0b\uff0d\uff20])"
+_CURRENCY = r"$\xa2-\xa5\u0e3f\u20a0-\u20c0\uffe0\uffe1\uffe5\uffe6"
+_DIGITS = r"[.,]?[0-9][0-9.,'\u2019 \xa0\u202f]*(?:[eE][+-]?[0-9]+)?"
 # A signed number, or a sign alone, is read as it is.
-_HARMLESS = (
-    r"^ *[+-](?:\p{Sc}?[.,]?[0-9][0-9.,'’ \u{a0}\u{202f}]*(?:[eE][+-]?[0-9]+)?[%\p{Sc}]?"
-    r"|(?i:inf|infinity|nan))? *$"
-)
+HARMLESS = rf"^ *[+-](?:[{_CURRENCY}]?{_DIGITS}[%{_CURRENCY}]?|(?i:inf|infinity|nan))? *$"
 
 
 def csv_bytes(
@@ -22,6 +29,8 @@ def csv_bytes(
 
     Text that a spreadsheet would run gets an apostrophe in front.
     """
+    import polars as pl
+
     text = io.BytesIO()
     if header:
         names = _inert(pl.Series(frame.columns if header is True else header, dtype=pl.String))
@@ -33,6 +42,8 @@ def csv_bytes(
 
 
 def _inert(column: pl.Series) -> pl.Series:
+    import polars as pl
+
     dtype = column.dtype
     if dtype.is_nested() or dtype in (pl.Binary, pl.Duration, pl.Object) or fixed_offset(dtype):
         texts = [None if cell is None else str(cell) for cell in column.to_list()]
@@ -43,10 +54,10 @@ def _inert(column: pl.Series) -> pl.Series:
     # Casting is far quicker than a pattern, and clears a column of numbers at once.
     if column.head(20).cast(pl.Float64, strict=False).null_count() < 10:
         doubtful = column.filter(column.cast(pl.Float64, strict=False).is_null())
-        if not doubtful.str.contains(_FORMULA).any():
+        if not doubtful.str.contains(FORMULA).any():
             return column
-    risky = column.str.contains(_FORMULA)
+    risky = column.str.contains(FORMULA)
     if not risky.any():
         return column
-    risky = (risky & ~column.str.contains(_HARMLESS)).fill_null(False)
+    risky = (risky & ~column.str.contains(HARMLESS)).fill_null(False)
     return ("'" + column).zip_with(risky, column).alias(column.name)

@@ -1,0 +1,36 @@
+"""Progress bars. Rich is slow to import, so this is loaded only once work has proved long."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+# A terminal has room for one live display, so nested work and other threads share it.
+_display = Progress(
+    TextColumn("{task.description}", markup=False),
+    BarColumn(),
+    TaskProgressColumn(),
+    TimeRemainingColumn(),
+    TextColumn("left"),
+    console=Console(stderr=True),
+    transient=True,
+    redirect_stdout=False,  # it holds the results
+)
+_lock = threading.Lock()
+
+
+@contextmanager
+def bar(doing: str, amount: float, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Draw a bar for the length of the block, which gets the function that moves it."""
+    with _lock:
+        task = _display.add_task(doing, total=total, completed=int(amount))
+        _display.start()
+    try:
+        yield lambda amount: _display.update(task, completed=amount)
+    finally:
+        with _lock:
+            _display.remove_task(task)
+            if not _display.tasks:
+                _display.stop()
