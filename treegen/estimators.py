@@ -48,8 +48,6 @@ class _Estimator(BaseEstimator):
         if sample_weight is not None:
             X, y, options["weights"] = _weighted(X, y, sample_weight)
         self.model_ = fit(X, y, task=self._task, seed=seed, **options)
-        if self._task == "regression":
-            self._spread = _variance(y.astype(float), options.get("weights"))
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -104,11 +102,6 @@ def _weighted(X: Any, y: NDArray[Any], given: Any) -> tuple[Any, NDArray[Any], A
     rows = np.repeat(np.arange(len(y)), weights.astype(int))
     takes_rows = hasattr(X, "columns") and hasattr(X, "take")  # pandas and Arrow
     return X.take(rows) if takes_rows else X[rows], y[rows], None
-
-
-def _variance(numbers: NDArray[Any], weights: Any) -> float:
-    weights = None if weights is None else weights / weights.max()
-    return float(np.average((numbers - np.average(numbers, weights=weights)) ** 2, weights=weights))
 
 
 class _Classifier(ClassifierMixin, _Estimator):
@@ -198,7 +191,7 @@ class _Forest(_Estimator):
             raise AttributeError("Only a forest with bootstrap=True has out-of-bag rows.")
         if estimate.metric == "accuracy":
             return estimate.score
-        return 1 - estimate.score**2 / (self._spread or 1)
+        return 1.0 if estimate.r2 is None else estimate.r2  # it has none if the target is constant
 
 
 class TreeClassifier(_Classifier, _Tree):

@@ -117,12 +117,6 @@ def test_a_whole_weight_acts_as_repeats(algorithm):
     assert weighted == pytest.approx(unpruned(repeated, algorithm=algorithm).predict_proba(TABLE))
 
 
-@pytest.mark.parametrize(("weight", "share"), [("balanced", 0.5), ({"q": 9}, 0.75), (None, 0.25)])
-def test_class_weights(weight, share):
-    model = unpruned({"x": [1.5] * 4, "y": list("pppq")}, class_weight=weight)
-    assert model.predict_proba({"x": [1.5]})[0, 1] == pytest.approx(share)
-
-
 @pytest.mark.parametrize("options", [{"max_depth": 0}, {"algorithm": "forest", "n_trees": 300}])
 def test_the_estimate_is_plain_accuracy_under_class_weights(options):
     table = {"x": [1.5] * 40, "y": ["p"] * 30 + ["q"] * 10}  # every row is called q

@@ -9,6 +9,7 @@ import treegen
 from tests.learners import oracle
 from tests.learners.samples import leaf_values, mixed_table, model_of
 from tests.paths import EXAMPLES
+from treegen.base.errors import TreegenWarning
 from treegen.learners.kernels.raising import estimated_errors
 from treegen.model.file import loads
 from treegen.model.model import Provenance
@@ -154,14 +155,14 @@ def test_pruning_later_weighs_rows_as_a_fit_does(method, weights):
     assert leaf_values(later) == leaf_values(at_once)
 
 
-def test_ebp_never_counts_the_leaves_afresh_on_other_rows_or_weights(capsys):
+def test_ebp_never_counts_the_leaves_afresh_on_other_rows_or_weights():
     table = mixed_table(100)
     weighted = treegen.fit(table, "y", prune="none", weights=np.linspace(0.1, 9, 100))
     forest = treegen.fit(table, "y", "forest", n_trees=1)
     for model, rows in ((TEXTBOOK, {"x": [0], "y": ["B"]}), (weighted, table), (forest, table)):
-        pruned = treegen.prune(model, rows, prune="ebp")
+        with pytest.warns(TreegenWarning, match="The table was not used"):
+            pruned = treegen.prune(model, rows, prune="ebp")
         assert leaf_values(pruned) == leaf_values(treegen.prune(model, prune="ebp"))
-        assert "The table was not used" in capsys.readouterr().err
 
 
 def test_training_rows_never_pass_for_held_out_ones(capsys):
@@ -173,8 +174,8 @@ def test_training_rows_never_pass_for_held_out_ones(capsys):
         treegen.fit(table, "y", prune="rep"),
         treegen.fit(table, "y", "forest", n_trees=2),
     ):
-        assert treegen.prune(model, table).provenance.estimate is None
-        assert "trained on these rows" in capsys.readouterr().err
+        with pytest.warns(TreegenWarning, match="trained on these rows"):
+            assert treegen.prune(model, table).provenance.estimate is None
     assert treegen.prune(imported, mixed_table(100, 1)).provenance.estimate.score < 0.9
     assert not capsys.readouterr().err
 

@@ -8,32 +8,26 @@ import numpy as np
 from treegen.algorithms import ALGORITHMS, LEARNERS
 from treegen.base.errors import DataError, OptionError, UnsupportedError
 from treegen.base.options import names_in, share_out
-from treegen.base.progress import note
+from treegen.base.progress import note, warn
 from treegen.dataset import Dataset
-from treegen.learners.forest import features_per_split, learn_forest
+from treegen.learners.forest import ensemble_for, features_per_split, learn_forest
 from treegen.learners.growing.grower import Grower
-from treegen.learners.learner import (
-    Judge,
-    Sample,
-    cross_validation,
-    learn_tree,
-    prune_tree,
-    validation_judge,
-)
+from treegen.learners.learner import Judge, Sample, TreeLearner
 from treegen.learners.options import (
     FIT_OPTIONS,
     NOT_FOR_SAVED_MODELS,
     GrowthOptions,
     PruneOptions,
-    Pruner,
 )
 from treegen.learners.preparation import Plan, plan, prepare, settle
 from treegen.learners.pruning.losses import with_rows_counted
-from treegen.learners.weighting import weighted
+from treegen.learners.weighting import Tilt, decision_for, on_scale_of_rows
 from treegen.model.model import Model, Provenance, require_model
 from treegen.model.tree import Tree
 from treegen.tables import read_dataset, read_labelled
 from treegen.tables.options import ReadOptions
+
+FIRST_RELEASE = "0.1.0"
 
 
 def fit(data: Any, target: Any, algorithm: str = "cart", **options: Any) -> Model:
@@ -78,28 +72,32 @@ def fit_dataset(dataset: Dataset, **options: Any) -> Model:
     name = settled.growth.algorithm
     dataset = prepare(dataset, settled)
     provenance = Provenance(name, settled.record(), len(dataset), dataset.fingerprint())
-    model = Model(dataset.features, dataset.target, (), provenance)
+    decision = decision_for(dataset, settled.growth.class_weight)
+    model = Model(dataset.features, dataset.target, (), provenance, decision=decision)
     return ALGORITHMS[name].learn(model, dataset, settled)
 
 
 def fit_tree(model: Model, dataset: Dataset, settled: Plan) -> Model:
     growth, pruning = settled.growth, settled.pruning
-    validation = _rows_for(model, settled.validation, ReadOptions(), growth.class_weight)
+    validation = _rows_for(model, settled.validation, ReadOptions())
     grower = Grower(dataset, settled.learner, growth, len(dataset.features))
     sample, threaded = Sample.whole(dataset), grower.expect(pruning.trees_grown)
-    tree, score, subtrees = learn_tree(grower, pruning, sample, validation, growth.seed, threaded)
+    learner = _tree_learner(model, dataset, settled)
+    tree, score, subtrees = learner.learn(grower, sample, validation, growth.seed, threaded)
     provenance = replace(model.provenance, estimate=score, subtrees=subtrees)
     return replace(model, trees=(tree,), provenance=provenance)
 
 
 def fit_forest(model: Model, dataset: Dataset, settled: Plan) -> Model:
     growth, pruning, forest = settled.growth, settled.pruning, settled.forest
-    validation = _rows_for(model, settled.validation, ReadOptions(), growth.class_weight)
+    validation = _rows_for(model, settled.validation, ReadOptions())
     per_split = features_per_split(forest.max_features, dataset)
     grower = Grower(dataset, settled.learner, growth, per_split)
+    model = replace(model, ensemble=ensemble_for(dataset, forest))
+    learner = _tree_learner(model, dataset, settled)
 
     def learn(sample: Sample, seed: int) -> Tree:
-        return learn_tree(grower, pruning, sample, validation, seed, threaded=False).tree
+        return learner.learn(grower, sample, validation, seed, threaded=False).tree
 
     threaded = grower.expect(0.63 * pruning.trees_grown * forest.n_trees)
     return learn_forest(model, dataset, forest, learn, growth.seed, threaded)
@@ -109,8 +107,13 @@ def fit_rules(model: Model, dataset: Dataset, settled: Plan) -> Model:
     from treegen.learners.rules.lists import learn_rules
     from treegen.model.rule_list import chain
 
-    rules = learn_rules(dataset, settled.growth)
+    rules = learn_rules(dataset, settled.growth, model.decision)
     return replace(model, trees=(chain(rules),), rules=rules)
+
+
+def _tree_learner(model: Model, dataset: Dataset, settled: Plan) -> TreeLearner:
+    tilt = Tilt.for_rows(model.decision, dataset)
+    return TreeLearner(model, settled.pruning, tilt, shared_gaps=settled.learner == "c45")
 
 
 def _with_answers(data: Any) -> tuple[Any, Any]:
@@ -118,8 +121,8 @@ def _with_answers(data: Any) -> tuple[Any, Any]:
     return data if isinstance(data, tuple) and len(data) == 2 else (data, None)
 
 
-def _rows_for(model: Model, data: Any, reading: ReadOptions, class_weight: Any) -> Dataset | None:
-    """A table read by the model's types, and weighted as its training rows were."""
+def _rows_for(model: Model, data: Any, reading: ReadOptions) -> Dataset | None:
+    """A table read by the model's types, with its weights scaled as in training."""
     if data is None and reading.db is None:
         return None
     needed = model.used if model.trees else range(len(model.features))
@@ -132,7 +135,7 @@ def _rows_for(model: Model, data: Any, reading: ReadOptions, class_weight: Any) 
             f"The table to prune on has labels in {model.target.name!r} that the model does not "
             "know. Remove those rows, or train on them too."
         )
-    return weighted(rows, class_weight)
+    return on_scale_of_rows(rows)
 
 
 def prune(model: Model, data: Any = None, **options: Any) -> Model:
@@ -154,26 +157,32 @@ def prune(model: Model, data: Any = None, **options: Any) -> Model:
     has_rows = data is not None or reading.db is not None
     pruning = settle(asked, "ccp" if has_rows or not model.classes else "ebp", model.target)
     origin = model.provenance
-    rows = _rows_for(model, data, reading, origin.options.get("class_weight"))
-    rows, judge, is_fair = _use_of(rows, model, pruning)
+    rows = _rows_for(model, data, reading)
+    if origin.version == FIRST_RELEASE and "class_weight" in origin.options and rows is not None:
+        # Its nodes hold tilted weights for good, so the rows must match them.
+        rows = Tilt.for_rows(decision_for(rows, origin.options["class_weight"]), rows).rows(rows)
+        has_real_counts = False
+    else:
+        has_real_counts = True
     shared_gaps = "c45" in (origin.algorithm, origin.options.get("learner"))
-    pruned = [
-        prune_tree(tree, bool(model.classes), pruning, rows, judge, shared_gaps)
-        for tree in model.trees
-    ]
+    tilt = Tilt.of(model.decision, model.trees[0].evidence[0])
+    learner = TreeLearner(model, pruning, tilt, shared_gaps)
+    rows, judge, is_unseen = _use_of(rows, learner)
+    pruned = [learner.prune_again(tree, rows, judge) for tree in model.trees]
     provenance = replace(
         origin,
         options=origin.options | {"pruned_again": pruning.prune},
-        estimate=pruned[0].estimate if is_fair and model.ensemble is None else None,
+        estimate=pruned[0].estimate if is_unseen and has_real_counts else None,
         subtrees=pruned[0].subtrees if model.ensemble is None else (),
     )
     return replace(model, trees=tuple(learned.tree for learned in pruned), provenance=provenance)
 
 
 def _use_of(
-    rows: Dataset | None, model: Model, pruning: Pruner
+    rows: Dataset | None, learner: TreeLearner
 ) -> tuple[Dataset | None, Judge | None, bool]:
-    """The rows and the judge for `prune_tree`, and whether its estimate is of unseen rows."""
+    """The rows and the judge to prune with, and whether the estimate is of unseen rows."""
+    model, pruning = learner.model, learner.pruner
     method, origin, tree = pruning.prune, model.provenance, model.trees[0]
     measures = pruning.finds_alpha or method == "rep"
     if rows is None:
@@ -188,7 +197,7 @@ def _use_of(
         if method == "ebp" and grown_on:  # raising counts every leaf afresh
             return rows, None, False
         wanted = "a single tree's training rows and weights" if method == "ebp" else "no rows here"
-        note(f"The table was not used: {method!r} takes {wanted}.")
+        warn(f"The table was not used: {method!r} takes {wanted}.")
         return None, None, False
     can_regrow = same_rows and pruning.finds_alpha and origin.algorithm in LEARNERS
     if can_regrow and grown_on:
@@ -197,18 +206,18 @@ def _use_of(
         settled = plan(rows, fitted | {"algorithm": origin.algorithm})
         grower = Grower(rows, settled.learner, settled.growth, len(rows.features))
         seed = settled.growth.seed
-        return rows, cross_validation(grower, pruning, Sample.whole(rows), seed, True), True
+        return rows, learner.cross_validation(grower, Sample.whole(rows), seed, True), True
     seen = (same_rows and len(tree) > 1) or rows.fingerprint() == origin.data_hash
     if seen:
         cure = "the weights that it had" if can_regrow else "other rows"
-        note(f"The model was trained on these rows, so they favour large trees. Give {cure}.")
-    return rows, validation_judge(rows), not seen
+        warn(f"The model was trained on these rows, so they favour large trees. Give {cure}.")
+    return rows, learner.validation(rows), not seen
 
 
 def _same_weights(tree: Tree, rows: Dataset) -> bool:
     total = len(rows) if rows.weights is None else rows.weights.sum()
     if rows.target.classes:
-        close = np.allclose(tree.value[0] / tree.value[0].sum(), rows.class_weights() / total)
+        close = np.allclose(tree.evidence[0] / tree.evidence[0].sum(), rows.class_weights() / total)
     else:
         mean = np.average(rows.answers, weights=rows.weights)
         close = np.allclose(tree.value[0], mean, atol=1e-6 * rows.answers.std())

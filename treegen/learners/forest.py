@@ -12,7 +12,7 @@ from treegen.jit.threads import each
 from treegen.learners.learner import Sample
 from treegen.learners.options import ForestOptions
 from treegen.learners.pruning.losses import leaves_reached
-from treegen.learners.weighting import class_factors
+from treegen.measures import estimates
 from treegen.model.ensemble import Ensemble
 from treegen.model.model import Estimate, Model
 from treegen.model.tree import Tree
@@ -33,6 +33,10 @@ def features_per_split(wanted: str | float | None, dataset: Dataset) -> int:
     return max(1, int(named[wanted]))
 
 
+def ensemble_for(dataset: Dataset, options: ForestOptions) -> Ensemble:
+    return Ensemble("vote" if dataset.target.classes and options.voting == "majority" else "mean")
+
+
 def learn_forest(
     model: Model,
     dataset: Dataset,
@@ -43,8 +47,6 @@ def learn_forest(
 ) -> Model:
     """The model, which has no trees yet, with a forest and its out-of-bag score."""
     n_rows, n_classes = len(dataset), len(dataset.target.classes)
-    votes = n_classes and options.voting == "majority"
-    model = replace(model, ensemble=Ensemble("vote" if votes else "mean"))
     order = dataset.settled_order()
     passed = None if dataset.weights is None else np.cumsum(dataset.weights[order])
 
@@ -67,25 +69,21 @@ def learn_forest(
 
     trees, totals, turns = [], np.zeros((n_rows, max(n_classes, 1))), np.zeros(n_rows)
     grown = each(one_tree, range(options.n_trees), threaded)
-    for tree, unused, scores in track(grown, "Growing the forest, tree", options.n_trees):
+    for tree, unused, scores in track(grown, "Growing the forest", options.n_trees):
         trees.append(tree)
         turns[unused] += 1
         totals[unused] = totals.take(unused, axis=0) + scores
-    provenance = replace(model.provenance, estimate=_out_of_bag(dataset, totals, turns))
-    return replace(model, trees=tuple(trees), provenance=provenance)
+    model = replace(model, trees=tuple(trees))
+    estimate = _out_of_bag(model, dataset, totals, turns)
+    return replace(model, provenance=replace(model.provenance, estimate=estimate))
 
 
-def _out_of_bag(dataset: Dataset, totals: Floats, turns: Floats) -> Estimate | None:
+def _out_of_bag(model: Model, dataset: Dataset, totals: Floats, turns: Floats) -> Estimate | None:
     """Quality on each row as scored by the trees that never saw it."""
     rows = np.flatnonzero(turns)
     if not len(rows):
         return None
-    answers = dataset.answers[rows]
-    weights = None if dataset.weights is None else dataset.weights[rows]
-    if (factors := class_factors(dataset)) is not None:
-        weights = weights / factors[answers]
-    if dataset.target.classes:
-        right = np.average(totals[rows].argmax(axis=1) == answers, weights=weights)
-        return Estimate("out-of-bag rows", "accuracy", float(right))
-    squares = np.average((totals[rows, 0] / turns[rows] - answers) ** 2, weights=weights)
-    return Estimate("out-of-bag rows", "rmse", math.sqrt(squares))
+    truth = replace(dataset, values=dataset.values[:, :0]).take(rows)
+    outputs = totals[rows] / turns[rows, None]
+    labels = model.decision.choice(len(model.classes))(outputs) if model.classes else None
+    return estimates.from_rows("out-of-bag rows", truth, outputs, labels)

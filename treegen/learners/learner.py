@@ -1,7 +1,7 @@
 """Learning one tree: growing it, then pruning it."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +14,11 @@ from treegen.learners.options import Pruner
 from treegen.learners.pruning import classic
 from treegen.learners.pruning.cost_complexity import Path, simplest_best
 from treegen.learners.pruning.error_based import error_based, with_tidy_weights
-from treegen.learners.pruning.losses import Losses, with_rows_counted
-from treegen.model.model import Estimate, Subtree
+from treegen.learners.pruning.losses import Losses, class_weights_reached, with_rows_counted
+from treegen.learners.weighting import Tilt
+from treegen.measures import estimates
+from treegen.model.model import Estimate, Model, Subtree
 from treegen.model.tree import Tree
-
-# The mean held-out losses of a path's subtrees, and how they were found.
-Judge = Callable[[Path], tuple[Losses, str]]
 
 
 class Learned(NamedTuple):
@@ -46,99 +45,146 @@ class Sample(NamedTuple):
         return replace(taken, weights=self.weights)
 
 
-def learn_tree(
-    grower: Grower,
-    options: Pruner,
-    sample: Sample,
-    validation: Dataset | None,
-    seed: int,
-    threaded: bool,
-) -> Learned:
-    dataset, shared_gaps = grower.dataset, grower.learner == "c45"
-    if options.prune == "rep" and validation is None and len(sample.rows) > 1:
-        held = sample.of(dataset).held_out(options.validation_share, seed)
-        validation, sample = sample.only(held).of(dataset), sample.only(~held)
-    tree = grower.grow(*sample, seed, threaded)
-    if shared_gaps and options.prune != "ebp":
-        tree = with_rows_counted(tree, sample.of(dataset))
-    if validation is None:
-        judge = cross_validation(grower, options, sample, seed, threaded)
-    else:
-        judge = validation_judge(validation)
-    rows = sample.of(dataset) if options.prune == "ebp" else validation
-    learned = prune_tree(tree, bool(dataset.target.classes), options, rows, judge, shared_gaps)
-    return learned._replace(tree=with_tidy_weights(learned.tree)) if shared_gaps else learned
+class Trial(NamedTuple):
+    """The subtrees of a tree, some rows that it never saw, and each subtree's losses on them."""
+
+    path: Path
+    rows: Dataset
+    losses: Losses
 
 
-def prune_tree(
-    tree: Tree,
-    classifies: bool,
-    options: Pruner,
-    rows: Dataset | None,
-    judge: Judge | None,
-    shared_gaps: bool,
-) -> Learned:
-    """`rows` are for ebp to send down again, or for rep to count errors on."""
-    match options.prune:
-        case "cv" | "ccp":
-            return _by_cost_complexity(tree, classifies, options, judge)
-        case "ebp":
-            tree = error_based(tree, rows, options.confidence, shared_gaps)
-        case "rep" if rows is not None:
-            tree = classic.reduced_error(tree, rows)
-        case "pep":
-            tree = classic.pessimistic_error(tree)
-        case "mep":
-            tree = classic.minimum_error(tree)
-        case "entropy":
-            tree = classic.merge_by_entropy(tree, options.entropy_threshold)
-    return Learned(tree)
+class Verdict(NamedTuple):
+    method: str
+    rows: Dataset  # those of all the trials
+    trials: list[Trial]
 
 
-def _by_cost_complexity(
-    tree: Tree, classifies: bool, options: Pruner, judge: Judge | None
-) -> Learned:
-    by_errors = options.prune == "ccp"
-    path = Path(tree, classifies, by_errors)
-    alpha, errors, estimate = options.alpha or 0.0, None, None
-    if options.alpha is None and judge is not None:
-        (errors, blend, plain), method = judge(path)
-        best = simplest_best(errors if by_errors else blend)
-        alpha, error = path.prices[best], max(float(plain[best]), 0.0)
-        measure = ("accuracy", max(1 - error, 0.0)) if classifies else ("rmse", error**0.5)
-        estimate = Estimate(method, *measure)
-    return Learned(path.at(alpha), estimate, path.steps(alpha, errors) if by_errors else ())
+Judge = Callable[[Path], Verdict]
 
 
-def validation_judge(validation: Dataset) -> Judge:
-    def judge(path: Path) -> tuple[Losses, str]:
-        losses = path.losses(validation, path.typical_prices)
-        return _mean([losses], validation), "the validation rows"
+@dataclass(frozen=True)
+class TreeLearner:
+    """Makes trees for a model. Rows come with real weights, and are tilted here as needed."""
 
-    return judge
+    model: Model  # only its target, its decision and its kind are read
+    pruner: Pruner
+    tilt: Tilt
+    shared_gaps: bool  # whether a row with a gap goes down every branch, as in C4.5
 
+    def learn(
+        self, grower: Grower, sample: Sample, validation: Dataset | None, seed: int, threaded: bool
+    ) -> Learned:
+        dataset, method = grower.dataset, self.pruner.prune
+        if method == "rep" and validation is None and len(sample.rows) > 1:
+            held = sample.of(dataset).held_out(self.pruner.validation_share, seed)
+            validation, sample = sample.only(held).of(dataset), sample.only(~held)
+        tree = self._grown(grower, sample, seed, threaded)
+        if self.shared_gaps and method != "ebp":
+            tree = with_rows_counted(tree, sample.of(dataset))
+        if validation is None:
+            judge = self.cross_validation(grower, sample, seed, threaded)
+        else:
+            judge = self.validation(validation)
+        return self._pruned(tree, sample.of(dataset) if method == "ebp" else validation, judge)
 
-def cross_validation(
-    grower: Grower, options: Pruner, sample: Sample, seed: int, threaded: bool
-) -> Judge | None:
-    dataset, n_folds = grower.dataset, min(options.cv_folds, len(sample.rows))
+    def prune_again(self, tree: Tree, rows: Dataset | None, judge: Judge | None) -> Learned:
+        """Prune a finished tree by its real counts. Its nodes keep their probabilities."""
+        if tree.counts is not None:
+            # Pruners read `value` and only carry `counts` along, so the two change places.
+            tree = replace(tree, value=tree.counts, counts=tree.value)
+        return self._pruned(self.tilt.tree(tree), rows, judge)
 
-    def judge(whole: Path) -> tuple[Losses, str]:
-        data, prices = sample.of(dataset), whole.typical_prices
-        folds = data.folds(n_folds, seed)
+    def validation(self, rows: Dataset) -> Judge:
+        def judge(path: Path) -> Verdict:
+            trial = self._trial(path, rows, path.typical_prices)
+            return Verdict("the validation rows", rows, [trial])
 
-        def try_fold(fold: int) -> Losses:
-            tree = grower.grow(*sample.only(folds != fold), seed + fold + 1, threaded=False)
-            path = Path(tree, bool(dataset.target.classes), options.prune == "ccp")
-            return path.losses(data.take(folds == fold), prices)
+        return judge
 
-        tried = each(try_fold, range(n_folds), threaded and grower.expect(n_folds))
-        losses = list(track(tried, "Cross-validating, fold", n_folds) if threaded else tried)
-        return _mean(losses, data), f"{n_folds}-fold cross-validation"
+    def cross_validation(
+        self, grower: Grower, sample: Sample, seed: int, threaded: bool
+    ) -> Judge | None:
+        n_folds = min(self.pruner.cv_folds, len(sample.rows))
 
-    return judge if n_folds > 1 else None
+        def judge(whole: Path) -> Verdict:
+            data, prices = sample.of(grower.dataset), whole.typical_prices
+            folds = data.folds(n_folds, seed)
 
+            def try_fold(fold: int) -> Trial:
+                tree = self._grown(grower, sample.only(folds != fold), seed + fold + 1, False)
+                return self._trial(self._path(tree), data.take(folds == fold), prices)
 
-def _mean(losses: list[Losses], data: Dataset) -> Losses:
-    weight = len(data) if data.weights is None else data.weights.sum()
-    return Losses(*np.sum(losses, axis=0) / weight)
+            trials = each(try_fold, range(n_folds), threaded and grower.expect(n_folds))
+            if threaded:
+                trials = track(trials, "Cross-validating", n_folds)
+            return Verdict(f"{n_folds}-fold cross-validation", data, list(trials))
+
+        return judge if n_folds > 1 else None
+
+    def _grown(self, grower: Grower, sample: Sample, seed: int, threaded: bool) -> Tree:
+        weights = self.tilt.weights(grower.dataset.answers[sample.rows], sample.weights)
+        return grower.grow(sample.rows, weights, seed, threaded)
+
+    def _path(self, tree: Tree) -> Path:
+        return Path(tree, bool(self.model.classes), by_errors=self.pruner.prune == "ccp")
+
+    def _trial(self, path: Path, rows: Dataset, prices: Floats) -> Trial:
+        return Trial(path, rows, path.losses(self.tilt.rows(rows), prices))
+
+    def _pruned(self, tree: Tree, rows: Dataset | None, judge: Judge | None) -> Learned:
+        """`rows` are for ebp to send down again, or for rep to count errors on."""
+        if rows is not None:
+            rows = self.tilt.rows(rows)
+        match self.pruner.prune:
+            case "cv" | "ccp":
+                return self._by_cost_complexity(tree, judge)
+            case "ebp":
+                tree = error_based(tree, rows, self.pruner.confidence, self.shared_gaps)
+            case "rep" if rows is not None:
+                tree = classic.reduced_error(tree, rows)
+            case "pep":
+                tree = classic.pessimistic_error(tree)
+            case "mep":
+                tree = classic.minimum_error(tree)
+            case "entropy":
+                tree = classic.merge_by_entropy(tree, self.pruner.entropy_threshold)
+        return Learned(self._finished(tree))
+
+    def _by_cost_complexity(self, tree: Tree, judge: Judge | None) -> Learned:
+        path, by_errors = self._path(tree), self.pruner.prune == "ccp"
+        alpha, errors, estimate = self.pruner.alpha or 0.0, None, None
+        if self.pruner.alpha is None and judge is not None:
+            verdict = judge(path)
+            weights = self.tilt.rows(verdict.rows).weights
+            weight = len(verdict.rows) if weights is None else weights.sum()
+            errors, blend = np.sum([trial.losses for trial in verdict.trials], axis=0) / weight
+            best = simplest_best(errors if by_errors else blend)
+            alpha = path.prices[best]
+            if self.model.ensemble is None:
+                estimate = self._estimate(verdict, path.typical_prices[best], errors[best])
+        steps = path.steps(alpha, errors) if by_errors else ()
+        return Learned(self._finished(path.at(alpha)), estimate, steps)
+
+    def _estimate(self, verdict: Verdict, price: float, error: float) -> Estimate:
+        """How the trials' subtrees at this price did, once finished as the model's own is."""
+        if not self.model.classes:
+            return estimates.from_squared_error(verdict.method, verdict.rows, max(error, 0.0))
+        counts, outputs = [], []
+        for path, rows, _ in verdict.trials:
+            tree = self._finished(path.at(price))
+            counts.append(class_weights_reached(tree, rows)[tree.leaves])
+            outputs.append(replace(self.model, trees=(tree,)).node_outputs()[tree.leaves])
+        shares, target = np.concatenate(outputs), self.model.target
+        labels = self.model.decision.choice(len(target.classes))(shares)
+        return estimates.from_leaves(
+            verdict.method, target, len(verdict.rows), np.concatenate(counts), shares, labels
+        )
+
+    def _finished(self, tree: Tree) -> Tree:
+        """A pruned, tilted tree as a model holds it."""
+        tree = self.tilt.undone(tree)
+        if self.shared_gaps:
+            tree = with_tidy_weights(tree)
+        if tree.counts is not None:  # back from the places that `prune_again` gave them
+            return replace(tree, value=tree.counts, counts=tree.value)
+        return tree

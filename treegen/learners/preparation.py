@@ -10,11 +10,12 @@ from treegen.base.errors import DataError, OptionError
 from treegen.base.options import share_out
 from treegen.dataset import Dataset
 from treegen.learners.options import FIT_OPTIONS, ForestOptions, GrowthOptions, PruneOptions, Pruner
-from treegen.learners.weighting import weighted
+from treegen.learners.weighting import on_scale_of_rows
 from treegen.schema import Target
 
 FEW_VALUES = 10
 FEWEST_TO_VALIDATE = 20  # with fewer rows, cross-validation is a coin toss
+ROWS_FOR_A_RATE = 5
 LARGEST_NUMBER = 1e100  # squared errors, and their squares, must stay finite
 # The pruners that each option is for. Giving one without `prune` picks the first.
 _SERVES = {
@@ -82,6 +83,10 @@ def plan(dataset: Dataset, keywords: dict[str, Any]) -> Plan:
     least = max(algorithm.min_samples_leaf, grower.min_samples_leaf)
     if least == 1 and pruning.prune == "cv":
         least = 3
+    if growth.class_weight is not None and growth.algorithm == "forest":
+        # Costs apply to rates, and neither votes nor leaves of one row give those.
+        forest = replace(forest, voting="average")
+        least = max(least, min(ROWS_FOR_A_RATE, len(dataset) // 10))
     growth = replace(growth, criterion=criterion, min_samples_leaf=growth.min_samples_leaf or least)
     if growth.max_leaves is None and growth.max_depth is None:
         growth = replace(growth, max_leaves=algorithm.max_leaves)
@@ -138,7 +143,7 @@ def prepare(dataset: Dataset, plan: Plan) -> Dataset:
         raise DataError(
             f"{dataset.target.name!r} holds numbers beyond {LARGEST_NUMBER:g}. Scale them down."
         )
-    dataset = weighted(dataset, plan.growth.class_weight)
+    dataset = on_scale_of_rows(dataset)
     return with_few_values_as_categories(dataset) if plan.learner == "id3" else dataset
 
 

@@ -1,49 +1,93 @@
 """Row weights and class weights, on the scale of rows."""
 
-from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treegen.base.errors import OptionError, suggest
 from treegen.dataset import Dataset, Floats
+from treegen.model.decision import Decision
+from treegen.model.tree import Tree
 from treegen.schema import Target
 
 MOST_COUNTED = 2.0**53  # above this every double is whole, so being whole says nothing
-LIGHTEST = 1e-100  # as a share of the heaviest, so that no product of weights rounds to zero
+LIGHTEST = 1e-99  # as a share of the heaviest, so that no product of weights rounds to zero
+COST_DIGITS = 6  # costs are printed in generated code
 
 
-@dataclass(frozen=True, eq=False)
-class _ClassWeighted(Dataset):
-    factors: Floats = field(kw_only=True)
-
-
-def weighted(dataset: Dataset, class_weight: str | dict[Any, float] | None) -> Dataset:
-    """Pruners and C4.5 read weight as a number of rows. So row weights that are not counts get a
-    mean of 1, and class weights leave the total as it was."""
-    weights = dataset.weights
-    if weights is not None and ((weights % 1).any() or weights.max() > MOST_COUNTED):
-        weights = _relative(weights)
-        dataset = replace(dataset, weights=weights / weights.mean())
-    if class_weight is None:
+def on_scale_of_rows(dataset: Dataset) -> Dataset:
+    """Pruners and C4.5 read weight as rows, so weights that are not counts get a mean of 1."""
+    if dataset.weights is None or are_counts(dataset.weights):
         return dataset
+    weights = _relative(dataset.weights)
+    return replace(dataset, weights=weights / weights.mean())
+
+
+def are_counts(weights: Floats) -> bool:
+    return bool((weights == np.floor(weights)).all() and weights.max() <= MOST_COUNTED)
+
+
+def decision_for(dataset: Dataset, class_weight: str | dict[Any, float] | None) -> Decision:
+    """Class weights as the costs of a decision, of which the least is 1."""
+    if class_weight is None:
+        return Decision()
     totals = dataset.class_weights()
     if isinstance(class_weight, dict):
-        factors = np.ones(len(totals))
-        for label, factor in class_weight.items():
-            factors[_place_of(label, dataset.target)] = factor
+        weights = np.ones(len(totals))
+        for label, weight in class_weight.items():
+            weights[_place_of(label, dataset.target)] = weight
     else:
-        factors = 1 / np.where(totals > 0, totals, 1)
-    factors = _relative(factors)
-    factors *= totals.sum() / (factors * totals).sum()
-    own = 1.0 if dataset.weights is None else dataset.weights
-    parts = {part.name: getattr(dataset, part.name) for part in fields(Dataset)}
-    return _ClassWeighted(**parts | {"weights": own * factors[dataset.answers]}, factors=factors)
+        weights = 1 / np.where(totals > 0, totals, totals.max())
+    weights = _relative(weights)
+    costs = tuple(float(f"{cost:.{COST_DIGITS}g}") for cost in weights / weights.min())
+    return Decision(costs=costs if max(costs) > 1 else ())
 
 
-def class_factors(dataset: Dataset) -> Floats | None:
-    """What `weighted` multiplied each class by. A reported accuracy must undo that."""
-    return dataset.factors if isinstance(dataset, _ClassWeighted) else None
+class Tilt(NamedTuple):
+    """What each class's weight is multiplied by while a tree is grown and pruned.
+
+    In a tilted node the heaviest class is the one that costs least to answer, so growers and
+    pruners need not know of costs. No tilted figure may reach a model.
+    """
+
+    factors: Floats | None = None
+
+    @classmethod
+    def of(cls, decision: Decision, totals: Floats) -> "Tilt":
+        """The decision's costs, scaled to leave the sum of these class totals as it is."""
+        if not decision.costs:
+            return cls()
+        factors = _relative(np.array(decision.costs))
+        return cls(factors * (totals.sum() / (factors * totals).sum()))
+
+    @classmethod
+    def for_rows(cls, decision: Decision, dataset: Dataset) -> "Tilt":
+        return cls.of(decision, dataset.class_weights()) if decision.costs else cls()
+
+    def weights(self, answers: np.ndarray, weights: Floats | None) -> Floats | None:
+        if self.factors is None:
+            return weights
+        return self.factors[answers] * (1.0 if weights is None else weights)
+
+    def rows(self, dataset: Dataset) -> Dataset:
+        return replace(dataset, weights=self.weights(dataset.answers, dataset.weights))
+
+    def tree(self, tree: Tree) -> Tree:
+        return tree if self.factors is None else _with_value(tree, tree.value * self.factors)
+
+    def undone(self, tree: Tree) -> Tree:
+        """The tree with real weights. Those that are whole but for rounding become whole."""
+        if self.factors is None:
+            return tree
+        value = tree.value / self.factors
+        whole = np.round(value)
+        return _with_value(tree, np.where(np.abs(value - whole) <= 1e-9 * value, whole, value))
+
+
+def _with_value(tree: Tree, value: Floats) -> Tree:
+    is_fallback = tree.weight == 0
+    return replace(tree, value=value, weight=np.where(is_fallback, 0.0, value.sum(axis=1)))
 
 
 def _relative(weights: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from treegen.dataset import Dataset, Floats, Ints
 from treegen.learners.kernels.upward import add_up
-from treegen.learners.weighting import class_factors
+from treegen.model.decision import Decision
 from treegen.model.routing import Router
 from treegen.model.tree import Tree
 
@@ -16,13 +16,12 @@ RAREST = 10.0  # a class with fewer rows is weighted up no further
 
 
 class Losses(NamedTuple):
-    """Weighted sums per node. For regression, all are the squared error."""
+    """Weighted sums per node. For regression, both are the squared error."""
 
     errors: Floats
     # Errors plus half the Brier score with every class weighted equally. Errors alone cannot see
     # a split that finds a rare class without giving it a majority, and plain Brier barely does.
     blend: Floats
-    plain: Floats  # errors without the class weights
 
 
 def subtree_sums(tree: Tree, amounts: Floats | Ints) -> Floats:
@@ -40,19 +39,23 @@ def training_losses(tree: Tree, classifies: bool) -> Losses:
     if not squares.any():  # an imported tree may not say, and then its leaves stand for its rows
         leaves = tree.leaves
         squares = _squared_errors(tree, leaves, tree.value[leaves, 0], tree.weight[leaves])
-    return Losses(squares, squares, squares)
+    return Losses(squares, squares)
 
 
 def losses_on(tree: Tree, data: Dataset) -> Losses:
     """The losses on other rows."""
-    leaves = leaves_reached(tree, data)
+    if data.target.classes:
+        return _class_losses(tree, subtree_sums(tree, class_weights_reached(tree, data)), SMOOTHING)
     weights = np.ones(len(data)) if data.weights is None else data.weights
-    if width := len(data.target.classes):
-        cells = np.bincount(leaves * np.int64(width) + data.answers, weights, len(tree) * width)
-        counts = subtree_sums(tree, cells.reshape(-1, width))
-        return _class_losses(tree, counts, SMOOTHING, class_factors(data))
-    squares = _squared_errors(tree, leaves, data.answers, weights)
-    return Losses(squares, squares, squares)
+    squares = _squared_errors(tree, leaves_reached(tree, data), data.answers, weights)
+    return Losses(squares, squares)
+
+
+def class_weights_reached(tree: Tree, data: Dataset) -> Floats:
+    """Nodes by classes: the weight of the rows that end at each leaf."""
+    width = len(data.target.classes)
+    cells = leaves_reached(tree, data) * np.int64(width) + data.answers
+    return np.bincount(cells, data.weights, len(tree) * width).reshape(-1, width).astype(float)
 
 
 def _squared_errors(tree: Tree, leaves: Ints, answers: Floats, weights: Floats) -> Floats:
@@ -64,18 +67,15 @@ def _squared_errors(tree: Tree, leaves: Ints, answers: Floats, weights: Floats) 
     return np.maximum(squares - 2 * means * total + means * means * weight, 0)
 
 
-def _class_losses(
-    tree: Tree, counts: Floats, smoothing: float, factors: Floats | None = None
-) -> Losses:
-    prior, labels = _shares(tree.value[:1])[0], (np.arange(len(tree)), tree.value.argmax(axis=1))
-    plain = errors = np.einsum("ij->i", counts) - counts[labels]
-    if factors is not None:
-        plain = np.einsum("ij,j->i", counts, 1 / factors) - counts[labels] / factors[labels[1]]
+def _class_losses(tree: Tree, counts: Floats, smoothing: float) -> Losses:
+    prior = _shares(tree.value[:1])[0]
+    labels = Decision().choice(len(prior))(tree.value)  # any costs are in the tilted weights
+    errors = np.einsum("ij->i", counts) - counts[np.arange(len(tree)), labels]
     balance = tree.weight[0] / len(prior) / np.maximum(prior * tree.weight[0], RAREST)
     shares, counts = _shares((tree.value + smoothing * prior) * balance), counts * balance
     weight = np.einsum("ij->i", counts)
     brier = weight + np.einsum("ij,ij->i", shares, weight[:, None] * shares - 2 * counts)
-    return Losses(errors, errors + brier / 2, plain)
+    return Losses(errors, errors + brier / 2)
 
 
 def leaves_reached(tree: Tree, data: Dataset) -> Ints:

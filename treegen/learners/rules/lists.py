@@ -11,7 +11,9 @@ from treegen.dataset import Dataset, Flags, Floats, Ints
 from treegen.learners.options import GrowthOptions
 from treegen.learners.rules.candidates import Candidate, candidates
 from treegen.learners.rules.search import MOST_RULES, Search
+from treegen.learners.weighting import Tilt, are_counts
 from treegen.model.conditions import Among, Condition
+from treegen.model.decision import Choice, Decision
 from treegen.model.rule_list import Rule
 
 SEARCH_ROWS = 30_000  # rules are chosen on a sample of this size, and then counted on all rows
@@ -21,14 +23,15 @@ STRIP = 64
 REDUNDANCY = 1 / 3
 
 
-def learn_rules(dataset: Dataset, options: GrowthOptions) -> tuple[Rule, ...]:
-    rows = _even_sample(dataset, options.seed)
+def learn_rules(dataset: Dataset, options: GrowthOptions, decision: Decision) -> tuple[Rule, ...]:
+    tilted = Tilt.for_rows(decision, dataset).rows(dataset)
+    rows = _even_sample(tilted, options.seed)
     sample = replace(dataset.take(rows), weights=None)
     offered = candidates(sample, options, MOST_CANDIDATES)
     columns = np.ascontiguousarray(sample.values.T)
     choices = [len(np.unique(column)) for column in columns]
     costs = REDUNDANCY * np.array([sum(_nats(c, choices) for c in rule) for rule in offered])
-    if dataset.weights is not None and (dataset.weights % 1).any():
+    if tilted.weights is not None and not are_counts(tilted.weights):
         costs *= np.bincount(rows)[rows].mean()  # a row repeated for its weight is no new evidence
     chosen = []
     if offered:
@@ -36,7 +39,7 @@ def learn_rules(dataset: Dataset, options: GrowthOptions) -> tuple[Rule, ...]:
             _covers(offered, columns), sample.answers, len(sample.target.classes), costs
         )
         chosen = [offered[place] for place in search.run((options.max_leaves or MOST_RULES) - 1)]
-    return _counted(dataset, chosen)
+    return _counted(dataset, chosen, decision.choice(len(dataset.target.classes)))
 
 
 def _covers(offered: list[Candidate], columns: Floats) -> Flags:
@@ -69,7 +72,7 @@ def _nats(condition: Condition, choices: list[int]) -> float:
     return condition.size * (math.log(2 * len(choices)) + which)
 
 
-def _counted(dataset: Dataset, chosen: list[Candidate]) -> tuple[Rule, ...]:
+def _counted(dataset: Dataset, chosen: list[Candidate], choice: Choice) -> tuple[Rule, ...]:
     """The rules with the rows that each decides, and the default."""
     counts = dataset.class_weights
     left = np.ones(len(dataset), bool)
@@ -78,7 +81,7 @@ def _counted(dataset: Dataset, chosen: list[Candidate]) -> tuple[Rule, ...]:
         passing = {c: c.holds(dataset.values[:, c.feature]) for c in conditions}
         decided = np.logical_and.reduce([left, *passing.values()])
         own = counts(decided) if decided.any() else prior
-        label, rows, shifts = own.argmax(), left, {}
+        label, rows, shifts = choice(own[None] / own.sum())[0], left, {}
         share = prior[label] / prior.sum()
         while passing:  # the condition that says most comes first
             narrowed = {c: counts(rows & flags) for c, flags in passing.items()}

@@ -31,7 +31,8 @@ class Search:
 
     def run(self, most_rules: int) -> list[int]:
         most_rules = min(most_rules, MOST_RULES)
-        for _ in track(iter(lambda: self._improve(most_rules), False), "Choosing rules, round"):
+        rounds = iter(lambda: self._improve(most_rules), False)
+        for _ in track(rounds, "Choosing rules", most_rules, lambda: len(self.rules)):
             pass
         return self.rules
 
