@@ -5,17 +5,24 @@ from pathlib import Path
 
 from treegen.base.progress import printable
 from treegen.cli.console import write_output
+from treegen.measures.findings import Finding, against_baseline, findings, second_score
 from treegen.model.file import dumps
 from treegen.model.model import Estimate, Model
 from treegen.words.captions import size_of
-from treegen.words.figure_text import percent
-from treegen.words.phrasing import rounded
 
 
-def quality_of(estimate: Estimate) -> str:
-    if estimate.metric == "accuracy":
-        return f"accuracy {percent(estimate.score)} ({estimate.method})"
-    return f"RMSE {rounded(estimate.score)} ({estimate.method})"
+def held_out_lines(model: Model, estimate: Estimate | None) -> list[str]:
+    """The held-out score beside the baseline's, and how it was measured."""
+    if estimate is None:
+        return []
+    opening = f"On rows it was not trained on: {against_baseline(model, estimate)}"
+    if second := second_score(estimate):
+        return [opening, f"{second} ({estimate.method})"]
+    return [f"{opening} ({estimate.method})"]
+
+
+def finding_lines(found: list[Finding]) -> list[str]:
+    return [f"Warning: {finding}" for finding in found]
 
 
 def subtree_lines(model: Model) -> list[str]:
@@ -35,11 +42,11 @@ def deliver(model: Model, output: Path | None, *opening: str) -> None:
     """Save a model and describe it: on standard error, if the model takes standard output."""
     lines = [*opening, *subtree_lines(model)]
     lines.append(f"{model.task.capitalize()} of {model.target.name}: {size_of(model)}")
-    if model.provenance.estimate:
-        lines.append(f"On rows it was not trained on: {quality_of(model.provenance.estimate)}")
+    lines += held_out_lines(model, model.provenance.estimate)
     if model.ensemble:
         ranked = [f"{name} {share:.0%}" for name, share in model.importances.items() if share]
         lines += [f"Most important: {', '.join(ranked[:5])}"] if ranked else []
+    lines += finding_lines(findings(model))
     piped = str(output) == "-"
     if piped:
         write_output(output, dumps(model))

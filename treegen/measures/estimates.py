@@ -40,6 +40,7 @@ def from_quality(quality: Quality) -> Estimate:
         score,
         baseline=quality.baseline,
         rows=quality.rows,
+        commonest=quality.commonest,
         auc=_if_defined(quality.auc),
         r2=_if_defined(quality.r2),
         recall=tuple(map(_if_defined, quality.recall.values())),

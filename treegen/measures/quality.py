@@ -51,6 +51,7 @@ class Quality:
     r2: float = math.nan
     # The accuracy of always giving these rows' commonest class, or the RMSE of their mean.
     baseline: float = math.nan
+    commonest: int | None = None  # that class, as a place in `classes`
     classes: tuple[Label, ...] = ()
     # True classes down and predicted across, with one more row if some labels are not in `classes`.
     confusion: Floats = field(default_factory=lambda: np.empty((0, 0)))
@@ -160,6 +161,7 @@ def measure(truth: Dataset, outputs: Floats, predicted: Ints | None) -> Quality:
         balanced_accuracy=_mean_of_defined(recall),
         auc=_mean_of_defined(np.array([_auc(outputs[:, c], actual == c, weights) for c in ranked])),
         baseline=float(true.max() / confusion.sum()),
+        commonest=int(true.argmax()),
         classes=classes,
         confusion=confusion,
         precision=dict(zip(classes, precision.tolist(), strict=True)),

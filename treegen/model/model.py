@@ -31,6 +31,7 @@ class Estimate:
     # The rest is absent from older files, and where it is undefined on these rows.
     baseline: float | None = None  # the score of always giving the commonest class, or the mean
     rows: int | None = None  # how many were scored
+    commonest: int | None = None  # the baseline's class, as a place among the classes
     auc: float | None = None
     r2: float | None = None
     recall: tuple[float | None, ...] = ()  # the share of each class's rows that got their label
@@ -59,6 +60,8 @@ class Provenance:
     estimate: Estimate | None = None
     version: str = __version__
     subtrees: tuple[Subtree, ...] = ()  # the sequence that prune="ccp" chose from
+    leak: str | None = None  # a column that alone all but decided the target in training
+    leak_is_copy: bool = False
 
 
 class Scored(NamedTuple):

@@ -51,6 +51,10 @@ def _is_count(value: Any) -> bool:
     return value is None or (type(value) is int and value >= 0)
 
 
+def _is_class(place: Any, n_classes: int) -> bool:
+    return place is None or (type(place) is int and 0 <= place < n_classes)
+
+
 def _check_labels(labels: Sequence[Any], most: int, what: str) -> None:
     types = set(map(type, labels))
     require(len(labels) <= most, f"{what} are more than {most:,}")
@@ -92,8 +96,7 @@ def check_model(model: Model) -> None:
 def _check_decision(model: Model) -> None:
     decision, n_classes = model.decision, len(model.classes)
     positive, threshold, costs = decision.positive, decision.threshold, decision.costs
-    known = positive is None or (type(positive) is int and 0 <= positive < n_classes)
-    require(known, "its class of interest is not a class")
+    require(_is_class(positive, n_classes), "its class of interest is not a class")
     priced = len(costs) in (0, n_classes) and all(1e-100 < cost < 1e100 for cost in costs)
     require(priced, "its costs are not one for each class, above 0")
     if threshold is not None:
@@ -106,7 +109,7 @@ def _check_decision(model: Model) -> None:
 
 def _check_provenance(provenance: Provenance) -> None:
     texts = [provenance.algorithm, provenance.version]
-    texts += [] if provenance.data_hash is None else [provenance.data_hash]
+    texts += [text for text in (provenance.data_hash, provenance.leak) if text is not None]
     for step in provenance.subtrees:
         figures = (step.alpha, step.leaves, step.error, step.held_out_error or 0, step.chosen)
         require(all(map(math.isfinite, figures)), "a pruning step is not a number")
@@ -121,6 +124,7 @@ def _check_estimate(estimate: Estimate, n_classes: int) -> None:
     figures = [estimate.score, *(figure for figure in optional if figure is not None)]
     require(all(map(math.isfinite, figures)), "the estimate is not a number")
     require(_is_count(estimate.rows), "the estimate has a bad count of rows")
+    require(_is_class(estimate.commonest, n_classes), "the estimate's baseline is not a class")
     require(len(estimate.recall) in (0, n_classes), "the estimate lacks a recall for each class")
 
 

@@ -1,0 +1,150 @@
+"""What a user should hear before trusting a model: that it is useless, or too good."""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from treegen.base.progress import warn
+from treegen.base.wording import counted
+from treegen.model.model import Estimate, Model, require_model
+from treegen.tables.notes import listed
+from treegen.words import phrasing
+from treegen.words.figure_text import decimals, percent
+
+FEWEST_ROWS = 30  # a score on fewer says too little to hold against a model
+STANDARD_ERRORS = 2.0
+# However many rows show them, smaller gains than these are of no use.
+LEAST_AUC_GAIN, LEAST_R2 = 0.02, 0.01
+
+
+class Finding(NamedTuple):
+    kind: Literal["baseline", "never", "leak", "date"]
+    text: str  # for any reader
+    cure: str = ""  # for whoever fits the model
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.cure}".rstrip()
+
+
+def findings(model: Model, estimate: Estimate | None = None) -> list[Finding]:
+    """Reasons to doubt a model. `estimate` replaces the held-out figures that it holds."""
+    require_model(model)
+    estimate = estimate or model.provenance.estimate
+    found = (
+        _leak(model),
+        _no_better(model, estimate),
+        _never_predicted(model, estimate),
+        _raw_dates(model),
+    )
+    return [finding for finding in found if finding]
+
+
+def warn_of_findings(model: Model) -> None:
+    for finding in findings(model):
+        warn(str(finding))
+
+
+def baseline_of(model: Model, estimate: Estimate | None) -> str:
+    """Such as `always saying good`."""
+    if not model.classes:
+        return "always saying the mean"
+    if estimate is None or estimate.commonest is None:
+        return "always saying the commonest class"
+    return f"always saying {phrasing.value(model.classes[estimate.commonest])}"
+
+
+def against_baseline(model: Model, estimate: Estimate) -> str:
+    """Such as `accuracy 94.8%; always saying good gets 94.8%`."""
+    name, write = ("accuracy", percent) if model.classes else ("RMSE", phrasing.rounded)
+    score = f"{name} {write(estimate.score)}"
+    if estimate.baseline is None:
+        return score
+    return f"{score}; {baseline_of(model, estimate)} gets {write(estimate.baseline)}"
+
+
+def second_score(estimate: Estimate) -> str:
+    """Such as `AUC 0.712` or `R² 0.803`; empty if neither is known."""
+    if estimate.auc is not None:
+        return f"AUC {decimals(estimate.auc)}"
+    return "" if estimate.r2 is None else f"R² {decimals(estimate.r2)}"
+
+
+def _leak(model: Model) -> Finding | None:
+    if model.provenance.leak is None:
+        return None
+    column, target = phrasing.name(model.provenance.leak), phrasing.name(model.target.name)
+    if model.provenance.leak_is_copy:
+        text = f"Column {column} is a leak: it copies the target, {target}."
+        return Finding("leak", text, "Leave it out with the option ignore.")
+    text = (
+        f"Column {column} alone nearly decides {target}. "
+        "If it is not known until the outcome is, it is a leak."
+    )
+    return Finding("leak", text, "Then leave it out with the option ignore.")
+
+
+def _no_better(model: Model, estimate: Estimate | None) -> Finding | None:
+    baseline = baseline_of(model, estimate)
+    if not model.used:
+        return Finding(
+            "baseline", f"The model tests no column, so it is no better than {baseline}."
+        )
+    if estimate is None or estimate.baseline is None or (estimate.rows or 0) < FEWEST_ROWS:
+        return None
+    if _is_useless(estimate):
+        rows = counted(estimate.rows or 0, "row")
+        text = f"The model is no better than {baseline}, as far as {rows} can tell."
+        return Finding("baseline", text)
+    # Costs and thresholds give up accuracy on purpose.
+    aims_at_accuracy = not model.decision.costs and model.decision.threshold is None
+    if model.classes and aims_at_accuracy and estimate.score <= estimate.baseline + 1e-9:
+        text = (
+            f"The model's labels are no better than {baseline}, "
+            "though its probabilities do rank the rows."
+        )
+        return Finding("baseline", text)
+    return None
+
+
+def _is_useless(estimate: Estimate) -> bool:
+    """Whether every gain over the baseline is one that chance could give."""
+    rows, usual = estimate.rows or 0, estimate.baseline or 0.0
+    if estimate.metric == "rmse":
+        return estimate.r2 is not None and estimate.r2 < max(LEAST_R2, STANDARD_ERRORS**2 / rows)
+    if estimate.auc is None or not 0 < usual < 1:
+        return False  # rows of one class cannot show what a model tells apart
+    mix = usual * (1 - usual)
+    accuracy_margin = STANDARD_ERRORS * math.sqrt(mix / rows)
+    auc_margin = max(LEAST_AUC_GAIN, STANDARD_ERRORS / math.sqrt(12 * mix * rows))
+    return estimate.score - usual < accuracy_margin and estimate.auc - 0.5 < auc_margin
+
+
+def _never_predicted(model: Model, estimate: Estimate | None) -> Finding | None:
+    if not model.classes or not model.used:
+        return None
+    if model.ensemble is None:
+        given = model.node_labels()[model.trees[0].leaves]
+        absent = np.flatnonzero(np.bincount(given, minlength=len(model.classes)) == 0).tolist()
+        claim = "The model never predicts {}."
+    else:  # what many trees can say together shows only on rows
+        recalls = estimate.recall if estimate else ()
+        absent = [place for place, recall in enumerate(recalls) if recall == 0]
+        claim = "On the rows tested, the model never predicts {} rightly."
+    if not absent:
+        return None
+    text = claim.format(listed(phrasing.value(model.classes[place]) for place in absent))
+    cure = "To find a rare class, set class_weight to balanced."
+    return Finding("never", text, "" if model.decision.costs else cure)
+
+
+def _raw_dates(model: Model) -> Finding | None:
+    tested = (model.features[place] for place in model.used)
+    dates = [phrasing.name(feature.name) for feature in tested if feature.kind == "date"]
+    if not dates:
+        return None
+    text = (
+        f"The model splits on a raw date ({listed(dates)}). That will not hold for later rows, "
+        "which all fall on one side."
+    )
+    return Finding("date", text, "Give it an age, a month or a weekday instead.")
