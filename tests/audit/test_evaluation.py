@@ -148,7 +148,7 @@ def test_the_command_takes_a_model_a_table_or_a_database(cli, tmp_path):
     assert cli("evaluate", model, *from_db).out == run.out
     trial = ("--target", "y", "--folds", 2, "--algorithm", "cart,id3")
     run = cli("evaluate", rows, *trial)
-    assert [line.split()[0] for line in run.out.splitlines()[2:]] == ["Algorithm", "cart", "id3"]
+    assert [line.split()[0] for line in run.out.splitlines()[2:5]] == ["Algorithm", "cart", "id3"]
     assert cli("evaluate", *from_db, *trial).out == run.out
     assert cli("evaluate", rows).status == 2
 

@@ -48,7 +48,7 @@ def test_a_table_worked_by_hand():
 def test_the_training_rows_give_the_training_figures_again(credit, target, options):
     model = treegen.fit(credit[0], target, max_depth=3, prune="none", **options)
     rows = rows_of(model, data=credit[0], **{k: v for k, v in options.items() if k == "weights"})
-    assert ("weight" in rows[0]) == bool(options)
+    assert ("weight" in rows[0]) == ("weights" in options)
     for row in rows:
         for name in {"rows", "share", "confidence", "lift", "rmse"} & row.keys():
             assert float(row[f"fresh_{name}"]) == pytest.approx(float(row[name]))

@@ -141,7 +141,7 @@ def _odds(side: Restated) -> list[Hashable]:
 def _is_copy(old: Model, new: Model) -> bool:
     def heading(model: Model) -> tuple[Any, ...]:
         columns = [(f.name, f.kind, f.categories) for f in model.features]
-        return columns, model.classes, model.ensemble, len(model.trees)
+        return columns, model.classes, model.decision, model.ensemble, len(model.trees)
 
     return heading(old) == heading(new) and all(
         np.array_equal(getattr(ours, part.name), getattr(theirs, part.name))

@@ -52,12 +52,13 @@ def _rules(changes: RuleChanges, features: Features, limit: int | None) -> Itera
 
     def whole(rule: Rule) -> str:
         tests = [words(condition) for condition in rule.region.values()]
-        when = f"if {phrasing.joined(tests, chr(10) + '      and ')}" if tests else "by default"
+        when = "if " + phrasing.joined(tests, "\n      and ") if tests else "by default"
         return f"  Rule {rule.number}: {as_typed(rule.outcome)}\n      {when}"
 
     def renumbered(pair: tuple[Rule, Rule]) -> str:
         before, after = pair
-        return f"  Rule {before.number}" + f", now {after.number}" * (before.number != after.number)
+        now = "" if before.number == after.number else f", now {after.number}"
+        return f"  Rule {before.number}{now}"
 
     def altered(pair: tuple[Rule, Rule]) -> str:
         before, after = pair
@@ -106,12 +107,13 @@ def _flips(flips: "Flips", regression: bool, limit: int | None) -> Iterator[str]
     groups: dict[tuple[Any, Any], list[int]] = {}
     for row, *pair in zip(flips.rows.tolist(), flips.old.tolist(), flips.new.tolist(), strict=True):
         groups.setdefault((pair[0], pair[1]), []).append(row)
-    yield "\n".join(
-        f"  {phrasing.value(old)} -> {phrasing.value(new)}, {counted(len(numbers), 'row')}: "
-        + ", ".join(map(str, numbers[:limit]))
-        + _more(len(numbers), limit, " ")
-        for (old, new), numbers in sorted(groups.items(), key=lambda group: -len(group[1]))[:limit]
-    ) + _more(len(groups), limit, "\n  ")
+    commonest_first = sorted(groups.items(), key=lambda group: -len(group[1]))
+    lines = []
+    for (old, new), numbers in commonest_first[:limit]:
+        change = f"{phrasing.value(old)} -> {phrasing.value(new)}"
+        shown = ", ".join(map(str, numbers[:limit])) + _more(len(numbers), limit, " ")
+        lines.append(f"  {change}, {counted(len(numbers), 'row')}: {shown}")
+    yield "\n".join(lines) + _more(len(groups), limit, "\n  ")
 
 
 def _more(count: int, limit: int | None, lead: str) -> str:

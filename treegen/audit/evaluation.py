@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from treegen.algorithms import ALGORITHMS
 from treegen.audit.options import DEFAULT_FOLDS, TrialOptions
 from treegen.base.errors import DataError, OptionError
 from treegen.base.options import names_in, share_out
 from treegen.base.progress import track
 from treegen.base.wording import columns, counted
-from treegen.dataset import Dataset
+from treegen.dataset import Dataset, Ints
 from treegen.learners.fitting import fit_dataset, read_for_learning
-from treegen.learners.options import FIT_OPTIONS, ForestOptions, GrowthOptions
+from treegen.learners.options import FIT_OPTIONS, GrowthOptions
 from treegen.learners.preparation import plan
 from treegen.measures.estimates import from_quality
+from treegen.measures.findings import findings
 from treegen.measures.fresh_rows import read_answered
 from treegen.measures.quality import Quality, measure, quality_on
 from treegen.model.model import Estimate, Model
@@ -26,16 +28,23 @@ from treegen.tables.sources import is_column
 # about as precise as folds are on a small table.
 MOST_ROWS_FOR_FOLDS = 2_000
 QUICK_FOLDS, QUICK_HOLDOUT = 5, 0.25
-_OWN = {"forest": names_in(ForestOptions), "id3": {"intervals"}}
 
 
 class Comparison(dict[str, Quality]):
     """Each algorithm's quality on the same held-out rows."""
 
+    @property
+    def first(self) -> Quality:
+        return next(iter(self.values()))
+
     def __repr__(self) -> str:
-        first = next(iter(self.values()))
+        header = ["Algorithm", *self.first.summary()]
         rows = [[name, *quality.summary().values()] for name, quality in self.items()]
-        return f"{first.heading}\n\n{columns([['Algorithm', *first.summary()], *rows])}"
+        remarks = [self.first.baseline_sentence]
+        for finding in dict.fromkeys(f for quality in self.values() for f in quality.findings):
+            names = [name for name, quality in self.items() if finding in quality.findings]
+            remarks.append(f"Warning ({', '.join(names)}): {finding}")
+        return "\n\n".join([self.first.heading, columns([header, *rows]), "\n".join(remarks)])
 
 
 def evaluate(
@@ -74,8 +83,15 @@ def _evaluate_model(model: Model, data: Any, target: Any, options: dict[str, Any
         )
     if data is None and reading.db is None:
         raise OptionError("There are no rows to test the model on. Give a labelled table.")
-    labelled = read_answered(model, data, reading, target)
-    return quality_on(model, labelled)
+    quality = quality_on(model, read_answered(model, data, reading, target))
+    return _with_findings(quality, [model])
+
+
+def _with_findings(quality: Quality, models: list[Model]) -> Quality:
+    """The quality, with the findings that hold for all the models that it measures."""
+    first, *others = (findings(model, from_quality(quality)) for model in models)
+    shared = [finding for finding in first if all(finding in found for found in others)]
+    return replace(quality, findings=tuple(map(str, shared)))
 
 
 def _evaluate_learning(data: Any, target: Any, options: dict[str, Any]) -> Quality | Comparison:
@@ -90,8 +106,7 @@ def _evaluate_learning(data: Any, target: Any, options: dict[str, Any]) -> Quali
     dataset, learning = read_for_learning(data, target, rest)
     trials = {}
     for algorithm in algorithms:
-        # In a comparison, one algorithm's own options are for it alone.
-        foreign = {name for other in {*algorithms} - {algorithm} for name in _OWN.get(other, ())}
+        foreign = _options_of_others(algorithm, algorithms)
         own = {name: value for name, value in learning.items() if name not in foreign}
         trials[algorithm] = own | {"algorithm": algorithm}
         plan(dataset, trials[algorithm])  # refuse now what would fail after other work
@@ -99,34 +114,50 @@ def _evaluate_learning(data: Any, target: Any, options: dict[str, Any]) -> Quali
     return results[asked] if isinstance(asked, str) else results
 
 
-def _try_out(dataset: Dataset, trial: TrialOptions, learning: dict[str, Any]) -> Quality:
-    """Fit without each test part in turn, and score all the held-out predictions together."""
-    seed = learning.get("seed", GrowthOptions.seed)
+def _options_of_others(algorithm: str, compared: list[str]) -> set[str]:
+    """In a comparison, an option that only some algorithms take is for them alone."""
+    others = [ALGORITHMS[name] for name in compared if name != algorithm]
+    if not others:
+        return set()
+    theirs = {option for other in others for option in other.own_options}
+    return theirs | set(ALGORITHMS[algorithm].idle_options)
+
+
+def _test_parts(dataset: Dataset, trial: TrialOptions, seed: int) -> tuple[str, list[Ints]]:
+    """The method in words, and the rows of each part that it holds out."""
     if len(dataset) < (trial.folds or 2):
         cure = "Use fewer folds." if len(dataset) > 1 else "Give more rows."
         raise DataError(f"A table of {counted(len(dataset), 'row')} is too small to test. {cure}")
     if trial.holdout is not None:
-        method = f"{trial.holdout * 100:g}% of rows held out"
-        tests = [np.flatnonzero(dataset.held_out(trial.holdout, seed))]
-    else:
-        count = trial.folds or min(DEFAULT_FOLDS, len(dataset))
-        method, folds = f"{count}-fold cross-validation", dataset.folds(count, seed)
-        tests = [np.flatnonzero(folds == fold) for fold in range(count)]
-    scored, leaves, fold_scores = [], [], []
+        held = np.flatnonzero(dataset.held_out(trial.holdout, seed))
+        return f"{trial.holdout * 100:g}% of rows held out", [held]
+    count = trial.folds or min(DEFAULT_FOLDS, len(dataset))
+    folds = dataset.folds(count, seed)
+    return f"{count}-fold cross-validation", [np.flatnonzero(folds == n) for n in range(count)]
+
+
+def _try_out(dataset: Dataset, trial: TrialOptions, learning: dict[str, Any]) -> Quality:
+    """Fit without each test part in turn, and score all the held-out predictions together."""
+    method, tests = _test_parts(dataset, trial, learning.get("seed", GrowthOptions.seed))
+    models: list[Model] = []
+    outputs, classes, leaves, fold_scores = [], [], [], []
     for rows in track(tests, f"Testing {learning['algorithm']}", len(tests)):
         training = np.ones(len(dataset), bool)
         training[rows] = False
         model, test = fit_dataset(dataset.take(training), **learning), dataset.take(rows)
-        scored.append(model.score(test.recoded(model.features).values))
+        scored = model.score(test.recoded(model.features).values)
+        outputs.append(scored.outputs)
+        if scored.classes is not None:
+            classes.append(scored.classes)
         leaves.append(model.n_leaves)
-        fold_scores.append(next(iter(measure(test, *scored[-1][:2]).scores.values())))
-    outputs = np.concatenate([part.outputs for part in scored])
-    classes = [part.classes for part in scored if part.classes is not None]
+        fold_scores.append(measure(test, scored.outputs, scored.classes).main_score)
+        models = [model] if model.ensemble else [*models, model]  # forests are too large to keep
     truth = replace(dataset, values=dataset.values[:, :0]).take(np.concatenate(tests))
-    return replace(
-        measure(truth, outputs, np.concatenate(classes) if classes else None),
+    quality = replace(
+        measure(truth, np.concatenate(outputs), np.concatenate(classes) if classes else None),
         method=method,
         leaves=float(np.mean(leaves)),
         fold_scores=tuple(fold_scores),
         notes=dataset.notes,
     )
+    return _with_findings(quality, models)

@@ -1,5 +1,6 @@
 """Why a model gave one row its answer."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -13,7 +14,7 @@ from treegen.base.options import share_out
 from treegen.base.wording import columns, counted
 from treegen.dataset import Floats
 from treegen.logic.witnesses import held_in_words
-from treegen.measures.rule_figures import is_boosted
+from treegen.measures.rule_figures import is_boosted, training_figures
 from treegen.model.conditions import Region
 from treegen.model.influence import contributions
 from treegen.model.model import Model, require_model
@@ -52,6 +53,7 @@ class Explanation:
     conditions: tuple[str, ...]
     reasons: tuple[Reason, ...]  # each feature that moved the prediction, furthest first
     near_miss: NearMiss | None = None  # only where a rule list fell through to its default
+    confidence: float | None = None  # the share of the rule's training rows that have its label
 
     def text(self, top: int | None = None) -> str:
         """The explanation in words, with at most `top` features."""
@@ -80,15 +82,24 @@ class Explanation:
         if self.rule is None:
             trees = counted(len(model.trees), "tree")
             return f"No single rule decides: the answer comes from {trees}."
-        tree = model.trees[0]
-        rows = int(tree.rows[tree.leaves[self.rule - 1]])
-        rule = f"Rule {self.rule}" + f" ({counted(rows, 'training row')})" * (rows > 0)
+        rule = f"Rule {self.rule}{self._evidence(self.rule)}"
         if not model.used:
             return f"{rule} decides every row: the model tests nothing."
         if not self.conditions:
             return f"{rule} decides, because no other rule fits."
         how = "is the first that fits" if model.rules else "decides"
         return f"{rule} {how}, because\n  " + "\n  and ".join(self.conditions)
+
+    def _evidence(self, rule: int) -> str:
+        """Such as ` (16 training rows)`, with the rule's confidence if the headline lacks it."""
+        tree = self.model.trees[0]
+        rows = int(tree.rows[tree.leaves[rule - 1]])
+        if not rows:
+            return ""
+        size = counted(rows, "training row")
+        if self.confidence is None or math.isclose(self.confidence, self.probability or 0):
+            return f" ({size})"
+        return f" ({size}, {percent(self.confidence)} of them {phrasing.as_typed(self.prediction)})"
 
     def _reasons(self, reasons: Sequence[Reason]) -> str:
         model, goal = self.model, phrasing.as_typed(self.prediction)
@@ -101,8 +112,8 @@ class Explanation:
         for name, value, moved in reasons:
             size = f"{abs(moved) * scale:.1f} points" if scale > 1 else amount(abs(moved))
             rows.append([phrasing.as_typed(name), value, f"{'+' if moved > 0 else '-'}{size}"])
-        rest = len(self.reasons) - len(reasons)
-        return columns(rows, left=2) + f"\nand {rest:,} more" * (rest > 0)
+        table, rest = columns(rows, left=2), len(self.reasons) - len(reasons)
+        return f"{table}\nand {rest:,} more" if rest else table
 
 
 def explain(
@@ -118,9 +129,11 @@ def explain(
     values of some columns, to ask "what if". One case or one row number gives one `Explanation`.
     """
     require_model(model)
-    rows = row if row is None or isinstance(row, Iterable) else [row]
-    found = list(explanations(model, data, rows, set or {}, options))
-    return found[0] if rows is not row or (found and found[0].row is None) else found
+    if row is not None and not isinstance(row, Iterable):
+        return next(explanations(model, data, [row], set or {}, options))
+    found = list(explanations(model, data, row, set or {}, options))
+    is_lone_case = bool(found) and found[0].row is None
+    return found[0] if is_lone_case else found
 
 
 def explanations(
@@ -185,6 +198,13 @@ def _explained(model: Model, values: Floats, numbers: list[Any]) -> Iterator[Exp
     rules = [None] * len(values) if scored.rules is None else scored.rules.tolist()
     leaves = [] if scored.rules is None else model.trees[0].leaves[scored.rules - 1].tolist()
     regions: dict[int, Region] = regions_of(model.outline(), leaves) if leaves else {}
+    probabilities: list[Any] = [None] * len(values)
+    confidences: list[Any] = [None] * len(values)
+    if scored.classes is not None:
+        probabilities = scored.outputs[np.arange(len(values)), scored.classes].tolist()
+        if scored.rules is not None:
+            rates = training_figures(model).mean[scored.rules - 1].tolist()
+            confidences = [None if math.isnan(rate) else rate for rate in rates]
     ranks = np.argsort(-np.abs(moved), axis=1, kind="stable")
     for place, answer in enumerate(model.answers(scored).tolist()):
         held, shifts = values[place].tolist(), moved[place].tolist()
@@ -193,7 +213,7 @@ def _explained(model: Model, values: Floats, numbers: list[Any]) -> Iterator[Exp
             model=model,
             row=numbers[place],
             prediction=answer,
-            probability=float(scored.outputs[place].max()) if model.classes else None,
+            probability=probabilities[place],
             rule=rules[place],
             conditions=tuple(in_words(t, features, np.isnan(held[t.feature])) for t in tests),
             reasons=tuple(
@@ -201,13 +221,16 @@ def _explained(model: Model, values: Floats, numbers: list[Any]) -> Iterator[Exp
                 for f in ranks[place, : np.count_nonzero(shifts)].tolist()
             ),
             near_miss=None if tests else _near_miss(model, values[place : place + 1], answer),
+            confidence=confidences[place],
         )
 
 
 def _near_miss(model: Model, row: Floats, answer: Label) -> NearMiss | None:
-    misses = []
-    for number, rule in enumerate(model.rules or (), 1):
-        outcome = model.classes[int(np.argmax(rule.counts))]
+    if model.rules is None:
+        return None
+    misses, labels = [], model.node_labels()[model.trees[0].leaves]
+    for number, rule in enumerate(model.rules, 1):
+        outcome = model.classes[labels[number - 1]]
         unmet = [test for test in rule.conditions if not test.holds(row[:, test.feature])[0]]
         if outcome != answer:
             words = tuple(in_words(test, model.features, False) for test in unmet)

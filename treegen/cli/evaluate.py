@@ -4,11 +4,12 @@ from typing import Annotated, Any
 
 import typer
 
+from treegen.algorithms import ALGORITHMS
 from treegen.audit.options import TrialOptions
 from treegen.base.errors import OptionError
 from treegen.base.progress import note
 from treegen.cli.options import with_options
-from treegen.learners.options import ALGORITHMS, FIT_OPTIONS
+from treegen.learners.options import FIT_OPTIONS
 from treegen.tables.options import ReadOptions
 
 
@@ -32,8 +33,11 @@ def command(
     from treegen.audit.evaluation import Comparison, evaluate
     from treegen.model.file import load
 
-    paths: list[Any] = [*(files or []), *([data] if data else [])]
-    paths += [None] * ("db" in options)
+    paths: list[Any] = list(files or [])
+    if data:
+        paths.append(data)
+    if "db" in options:
+        paths.append(None)  # the database stands in for a table's file
     if len(paths) not in (1, 2) or (len(paths) == 1 and target is None):
         raise OptionError("Give a model and a table, or a table and its --target.")
     if algorithm:
@@ -43,8 +47,7 @@ def command(
         result = evaluate(load(paths[0]), paths[1], target, **options)
     else:
         result = evaluate(paths[0], target, **options)
-    for sentence in (
-        next(iter(result.values())) if isinstance(result, Comparison) else result
-    ).notes:
+    first = result.first if isinstance(result, Comparison) else result
+    for sentence in first.notes:
         note(sentence)
     print(result)

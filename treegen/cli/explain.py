@@ -37,7 +37,9 @@ def command(
     rows = [number for text in row or () for number in _row_numbers(text)]
     found = explanations(loaded, table_file or data, rows or None, changes, options)
     for place, explanation in enumerate(found):
-        print("\n\n" * (place > 0) + explanation.text(top))
+        if place:
+            print("\n")
+        print(explanation.text(top))
 
 
 def _row_numbers(text: str) -> list[int]:

@@ -1,20 +1,22 @@
 """The summary that `build` prints."""
 
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from typing import get_args
 
 import typer
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from treegen.base.wording import counted
 from treegen.cli import describe
 from treegen.logic.tidying import Forks
+from treegen.measures.findings import findings
+from treegen.model.conditions import Condition
 from treegen.model.model import Estimate, Model
 from treegen.roundtrip.results import Verification
 from treegen.schema import Feature, Kind
 from treegen.words import captions, phrasing
+from treegen.words.expectations import expectation
 from treegen.words.figure_text import percent
 from treegen.words.phrasing import as_typed
 
@@ -22,7 +24,7 @@ MOST_COLUMNS = 24
 MOST_PLAIN_NUMBERS = 8
 MOST_LINES = 24
 LONGEST_TEST = 60
-_MARKS = {"✓": "green", "✗": "red"}
+_MARKS = {"✓": "green", "✗": "red", "Warning:": "yellow"}
 
 
 def show(text: str) -> None:
@@ -33,9 +35,12 @@ def show(text: str) -> None:
 
 
 def of_build(model: Model, n_rows: int, estimate: Estimate | None, checked: Verification) -> str:
-    description, outline = captions.describe(model), _sketch(model)
-    if estimate:
-        outline += ["", f"  On rows it was not trained on: {describe.quality_of(estimate)}"]
+    description = captions.describe(model)
+    outline = _importance(model) if model.ensemble else _sketch(model)
+    verdict = describe.held_out_lines(model, estimate)
+    verdict += describe.finding_lines(findings(model, estimate))
+    if verdict:
+        outline += ["", *(f"  {line}" for line in verdict)]
     sections = [(_task(model, n_rows), _columns(model))]
     if subtrees := describe.subtree_lines(model):
         sections.append(("Cost-complexity pruning", subtrees))
@@ -52,63 +57,90 @@ def _task(model: Model, n_rows: int) -> str:
 
 def _columns(model: Model) -> list[str]:
     """How each column was read. Many columns of numbers without gaps share a line."""
-    plain = [
-        feature for feature in model.features if feature.kind == "number" and not feature.n_missing
-    ]
+    plain = [f for f in model.features if f.kind == "number" and not _contents(f)]
     shared = set(plain if len(plain) > MOST_PLAIN_NUMBERS else ())
     own = [feature for feature in model.features if feature not in shared]
-    rows = [(as_typed(f.name), f.kind, _contents(f)) for f in own[:MOST_COLUMNS]]
+    # Where not all fit, those that were read in a way of their own come first.
+    listed = set(sorted(own, key=lambda feature: not _reading(feature))[:MOST_COLUMNS])
+    rows = [(as_typed(f.name), f.kind, _contents(f)) for f in own if f in listed]
+    kinds_listed = {feature.kind for feature in listed}
     for kind in get_args(Kind):
-        rest = [f.name for f in [*own[MOST_COLUMNS:], *plain[: len(shared)]] if f.kind == kind]
+        rest = [as_typed(f.name) for f in model.features if f.kind == kind and f not in listed]
         if rest:
-            more = "more " * any(row[1] == kind for row in rows)
-            rows.append(
-                (counted(len(rest), f"{more}column"), kind, _some(list(map(as_typed, rest))))
-            )
+            noun = "more column" if kind in kinds_listed else "column"
+            rows.append((counted(len(rest), noun), kind, _some(rest)))
     return _aligned(rows)
 
 
+def _contents(feature: Feature) -> str:
+    parts = [
+        _some(list(map(phrasing.value, feature.categories))),
+        _reading(feature),
+        f"{feature.n_missing:,} missing" if feature.n_missing else "",
+    ]
+    return "; ".join(filter(None, parts))
+
+
+def _reading(feature: Feature) -> str:
+    """Such as `50% or 0.5; -999 is missing`; empty for a column of plain values."""
+    return (expectation(feature) or "").removeprefix(f"{phrasing.name(feature.name)}: ")
+
+
+def _importance(model: Model) -> list[str]:
+    ranked = [(name, share) for name, share in model.importances.items() if share][:5]
+    bars = [(as_typed(name), f"{share:4.0%}", "█" * round(30 * share)) for name, share in ranked]
+    return _aligned(bars)
+
+
 def _sketch(model: Model) -> list[str]:
-    """The top of a tree, the first rules of a list, or what matters most to an ensemble."""
-    if model.ensemble:
-        ranked = [(name, share) for name, share in model.importances.items() if share][:5]
-        bars = [
-            (as_typed(name), f"{share:4.0%}", "█" * round(30 * share)) for name, share in ranked
-        ]
-        return _aligned(bars)
+    """The top of a tree, or the first rules of a list."""
     outline, leaves = model.outline(), captions.Leaves(model, 0)
     forks = Forks(outline)
-    steps = list(forks.walk())
-    widths, depth = Counter(step.level for step in steps), 1
-    while widths[depth + 1] and sum(widths[n] for n in range(1, depth + 2)) <= MOST_LINES:
-        depth += 1
-    rows, stems = [], [""]
-    for node, level, conditions, _, last in steps[len(steps) > 1 :]:
+    root, *steps = forks.walk()
+    if not steps:
+        return _aligned([("every row", *_outcome(leaves, root.node))])
+    depth = _depth_that_fits([step.level for step in steps])
+    rows = []
+    stems = [""]  # by level, the lines that run down past a branch
+    for node, level, conditions, _, last in steps:
         if level > depth:
             continue
-        tests = phrasing.joined([phrasing.brief(test, model.features)[0] for test in conditions])
-        tests = "otherwise" if level and not conditions else tests
-        tests = tests if len(tests) <= LONGEST_TEST else tests[: LONGEST_TEST - 1] + "…"
-        branch = f"{stems[level - 1]}{'└─' if last else '├─'} {tests}" if level else tests
-        stems[level:] = [stems[level - 1] + ("   " if last else "│  ")]
+        stem = stems[level - 1]
+        branch = f"{stem}{'└─' if last else '├─'} {_tests(conditions, model)}"
+        stems[level:] = [stem + ("   " if last else "│  ")]
         if node not in forks.branches:
-            best = leaves.best[node]
-            answer = (
-                leaves.words[best] if model.classes else phrasing.rounded(leaves.outputs[node][0])
-            )
-            sure = f", {percent(leaves.outputs[node][best], 0)}" if model.classes else ""
-            rows.append((branch, answer, f"{counted(int(outline.tree.rows[node]), 'row')}{sure}"))
+            rows.append((branch, *_outcome(leaves, node)))
         elif level == depth:
             rows.append((branch, "…", counted(outline.leaf_counts[node], "rule")))
         else:
             rows.append((branch, "", ""))
-    more = [f"  and {len(rows) - MOST_LINES:,} more branches"] * (len(rows) > MOST_LINES)
-    return _aligned(rows[:MOST_LINES]) + more
+    lines = _aligned(rows[:MOST_LINES])
+    if len(rows) > MOST_LINES:
+        lines.append(f"  and {len(rows) - MOST_LINES:,} more branches")
+    return lines
 
 
-def _contents(feature: Feature) -> str:
-    parts = [_some(list(map(phrasing.value, feature.categories)))] if feature.categories else []
-    return "; ".join([*parts, f"{feature.n_missing:,} missing"] if feature.n_missing else parts)
+def _depth_that_fits(levels: list[int]) -> int:
+    """The most levels whose branches fit in MOST_LINES together, and at least one."""
+    if len(levels) <= MOST_LINES:
+        return max(levels)
+    first_to_overflow = sorted(levels)[MOST_LINES]
+    return max(first_to_overflow - 1, 1)
+
+
+def _tests(conditions: Sequence[Condition], model: Model) -> str:
+    if not conditions:
+        return "otherwise"
+    text = phrasing.joined([phrasing.brief(test, model.features)[0] for test in conditions])
+    return text if len(text) <= LONGEST_TEST else text[: LONGEST_TEST - 1] + "…"
+
+
+def _outcome(leaves: captions.Leaves, node: int) -> tuple[str, str]:
+    """A leaf's answer, and its evidence."""
+    rows = counted(leaves.rows[node] if leaves.rows else 0, "row")
+    if not leaves.by_class:
+        return phrasing.rounded(leaves.outputs[node][0]), rows
+    return leaves.words[leaves.best[node]], f"{rows}, {percent(leaves.confidence(node), 0)}"
 
 
 def _some(words: list[str], room: int = 44) -> str:
@@ -125,7 +157,8 @@ def _some(words: list[str], room: int = 44) -> str:
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    padded = (zip(row, widths, strict=True) for row in rows)
-    return [
-        "".join(f"  {c}{' ' * (w - cell_len(c))}" for c, w in cells).rstrip() for cells in padded
-    ]
+    lines = []
+    for row in rows:
+        cells = (set_cell_size(cell, width) for cell, width in zip(row, widths, strict=True))
+        lines.append(f"  {'  '.join(cells)}".rstrip())
+    return lines

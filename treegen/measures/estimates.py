@@ -33,11 +33,10 @@ def from_squared_error(method: str, truth: Dataset, mean_squared_error: float) -
 
 
 def from_quality(quality: Quality) -> Estimate:
-    metric, score = next(iter(quality.scores.items()))
     return Estimate(
         quality.method,
-        metric,
-        score,
+        quality.metric,
+        quality.main_score,
         baseline=quality.baseline,
         rows=quality.rows,
         commonest=quality.commonest,

@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from treegen.base.progress import warn
-from treegen.base.wording import counted
 from treegen.model.model import Estimate, Model, require_model
 from treegen.tables.notes import listed
 from treegen.words import phrasing
@@ -85,26 +84,21 @@ def _leak(model: Model) -> Finding | None:
 
 
 def _no_better(model: Model, estimate: Estimate | None) -> Finding | None:
-    baseline = baseline_of(model, estimate)
-    if not model.used:
-        return Finding(
-            "baseline", f"The model tests no column, so it is no better than {baseline}."
-        )
-    if estimate is None or estimate.baseline is None or (estimate.rows or 0) < FEWEST_ROWS:
-        return None
-    if _is_useless(estimate):
-        rows = counted(estimate.rows or 0, "row")
-        text = f"The model is no better than {baseline}, as far as {rows} can tell."
-        return Finding("baseline", text)
-    # Costs and thresholds give up accuracy on purpose.
-    aims_at_accuracy = not model.decision.costs and model.decision.threshold is None
-    if model.classes and aims_at_accuracy and estimate.score <= estimate.baseline + 1e-9:
-        text = (
-            f"The model's labels are no better than {baseline}, "
-            "though its probabilities do rank the rows."
-        )
-        return Finding("baseline", text)
-    return None
+    claim = f"no better than {baseline_of(model, estimate)}"
+    if estimate and estimate.baseline is not None and (estimate.rows or 0) >= FEWEST_ROWS:
+        if _is_useless(estimate):
+            return Finding(
+                "baseline", f"The model is {claim}, as far as {estimate.rows:,} rows can tell."
+            )
+        # Costs and thresholds give up accuracy on purpose.
+        aims_at_accuracy = not model.decision.costs and model.decision.threshold is None
+        ranks = (estimate.auc or 0) > 0.5
+        if aims_at_accuracy and ranks and estimate.score <= estimate.baseline + 1e-9:
+            text = f"The model's labels are {claim}, though its probabilities do rank the rows."
+            return Finding("baseline", text)
+    return (
+        None if model.used else Finding("baseline", f"The model tests nothing, so it is {claim}.")
+    )
 
 
 def _is_useless(estimate: Estimate) -> bool:
@@ -121,7 +115,7 @@ def _is_useless(estimate: Estimate) -> bool:
 
 
 def _never_predicted(model: Model, estimate: Estimate | None) -> Finding | None:
-    if not model.classes or not model.used:
+    if not model.classes:
         return None
     if model.ensemble is None:
         given = model.node_labels()[model.trees[0].leaves]

@@ -39,7 +39,8 @@ def read_fresh(model: Model, data: Any, options: dict[str, Any]) -> FreshRows | 
         labelled = read_answered(model, data, reading, answers)
         return _some(FreshRows(labelled.values, labelled, labelled.notes))
     wanted, textual = column_hints(features, used)
-    textual += [target.name] * any(isinstance(label, str) for label in target.classes)
+    if any(isinstance(label, str) for label in target.classes):
+        textual.append(target.name)
     table = open_table(data, reading, [target.name, *wanted], textual)
     name = table.find(target.name)
     if answers is None and not (name and len(present_values(table, name).coded().levels)):

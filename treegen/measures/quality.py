@@ -32,6 +32,7 @@ SCORES = {
     "mae": Score("MAE", amount, "the average size of an error"),
     "r2": Score("R²", decimals, "how much of the variation it explains: 1 is all"),
 }
+CLASS_SCORES, AMOUNT_SCORES = ("accuracy", "balanced_accuracy", "auc"), ("rmse", "mae", "r2")
 UNKNOWN_LABEL = "(other)"
 WIDEST_CONFUSION = 20  # classes; a wider matrix fits neither a terminal nor a page
 
@@ -61,20 +62,36 @@ class Quality:
     leaves: float = math.nan  # of the model, or the mean over folds
     fold_scores: tuple[float, ...] = ()  # each fold's accuracy or RMSE
     notes: tuple[str, ...] = ()  # what the reader left out or changed
+    findings: tuple[str, ...] = ()  # reasons to doubt the model, as `evaluate` found them
+
+    @property
+    def metric(self) -> str:
+        """The name of the main score."""
+        return "accuracy" if self.classes else "rmse"
+
+    @property
+    def main_score(self) -> float:
+        return self.scores[self.metric]
 
     @property
     def scores(self) -> dict[str, float]:
         """The overall scores that suit the task, the main one first."""
-        names = list(SCORES)
-        return {name: getattr(self, name) for name in (names[:3] if self.classes else names[3:])}
+        names = CLASS_SCORES if self.classes else AMOUNT_SCORES
+        return {name: getattr(self, name) for name in names}
+
+    @property
+    def baseline_sentence(self) -> str:
+        if self.commonest is None:
+            return f"Always saying the mean gets an RMSE of {amount(self.baseline)}."
+        label = as_typed(self.classes[self.commonest])
+        return f"Always saying {label} gets an accuracy of {percent(self.baseline)}."
 
     def summary(self) -> dict[str, str]:
         """The overall figures as text, by title."""
         figures = {SCORES[n].title: SCORES[n].write(score) for n, score in self.scores.items()}
         if len(self.fold_scores) > 1:
-            write = percent if self.classes else amount
+            main, write, _ = SCORES[self.metric]
             error = np.std(self.fold_scores, ddof=1) / math.sqrt(len(self.fold_scores))
-            main = next(iter(figures))
             figures = {main: figures[main], "± std. error": write(error)} | figures
         return figures | {"Leaves": amount(round(self.leaves, 1))}
 
@@ -94,18 +111,20 @@ class Quality:
         return [[as_typed(label), *map(amount, counts)] for label, counts in labelled]
 
     def __repr__(self) -> str:
-        parts = [self.heading, columns(list(self.summary().items()))]
+        parts = [self.heading, columns(list(self.summary().items())), self.baseline_sentence]
         if self.classes:
             header = ["Class", "Weight" if self.weighted else "Rows", "Precision", "Recall", "F1"]
             parts.append(columns([header, *self.class_table()]))
         if confusion := self.confusion_table():
             parts.append(columns([["True \\ predicted", *map(as_typed, self.classes)], *confusion]))
+        if self.findings:
+            parts.append("\n".join(f"Warning: {finding}" for finding in self.findings))
         return "\n\n".join(parts)
 
     @property
     def heading(self) -> str:
         rows = counted(self.rows, "weighted row" if self.weighted else "row")
-        return f"Tested on {rows}" + (self.method and f" ({self.method})")
+        return f"Tested on {rows} ({self.method})" if self.method else f"Tested on {rows}"
 
 
 def quality_on(model: Model, labelled: Dataset) -> Quality:
@@ -126,8 +145,9 @@ def quality_in_training(model: Model) -> Quality | None:
         means = outputs[:, 0] - np.average(outputs[:, 0], weights=weight)
         spread = squared + float(np.average(means**2, weights=weight))
         r2 = 1 - squared / spread if spread else math.nan
-        return Quality(int(tree.rows[0]), rmse=math.sqrt(squared), r2=r2)
-    counts = class_counts(tree)[leaves]
+        rmse, baseline = math.sqrt(squared), math.sqrt(spread)
+        return Quality(int(tree.rows[0]), rmse=rmse, r2=r2, baseline=baseline)
+    counts = class_counts(model)[leaves]
     quality = measure_counts(model.target, counts, outputs, model.node_labels()[leaves])
     return replace(quality, rows=int(tree.rows[0]))
 
@@ -149,10 +169,13 @@ def measure(truth: Dataset, outputs: Floats, predicted: Ints | None) -> Quality:
     classes, count = truth.target.classes, len(truth.target.classes)
     actual = np.where(truth.answers < 0, count, truth.answers)
     cells = np.bincount(actual * count + predicted, weights, (count + 1) * count).astype(float)
-    confusion = cells.reshape(-1, count)[: count + bool(cells[-count:].any())]
+    confusion = cells.reshape(-1, count)
+    if not confusion[-1].any():  # the row for labels that the model lacks
+        confusion = confusion[:-1]
     right, true, said = confusion.diagonal(), confusion[:count].sum(axis=1), confusion.sum(axis=0)
     with np.errstate(invalid="ignore"):
         precision, recall, f1 = right / said, right / true, 2 * right / (said + true)
+    # With two classes, each one's AUC is the other's.
     ranked = [1] if confusion.shape == (2, 2) else np.flatnonzero(true).tolist()
     return Quality(
         rows=len(truth),

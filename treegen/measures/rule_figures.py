@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from treegen.algorithms import ALGORITHMS
 from treegen.dataset import Dataset, Flags, Floats
 from treegen.model.model import Model
 from treegen.model.routing import Router
@@ -36,17 +37,19 @@ def training_figures(model: Model, tree: int = 0) -> Figures:
     weight, unknown = nodes.weight[leaves], np.full(len(leaves), np.nan)
     rows = nodes.rows[leaves].astype(float) if nodes.rows[0] else unknown
     if is_boosted(model):
-        return Figures(rows, weight, _shares(rows, weight), *[unknown] * 5)
+        return _sizes_only(rows, weight)
     if model.classes:
-        return _class_figures(model, tree, rows, class_counts(nodes)[leaves], weight)
+        return _class_figures(model, tree, rows, class_counts(model, tree)[leaves])
     error = np.where(weight > 0, np.sqrt(nodes.variance[leaves]), np.nan)
     mean = nodes.value[leaves, 0]
     return Figures(rows, weight, _shares(rows, weight), mean, unknown, unknown, unknown, error)
 
 
-def class_counts(tree: Tree) -> Floats:
-    """The training weight of each class at each node. A fallback for unseen values has none."""
-    return tree.evidence * (tree.weight / tree.evidence.sum(axis=1))[:, None]
+def class_counts(model: Model, tree: int = 0) -> Floats:
+    """A row per node: the real weight of each class in training. A fallback leaf has none."""
+    nodes = model.trees[tree]
+    counts = nodes.evidence * (nodes.weight / nodes.evidence.sum(axis=1))[:, None]
+    return counts * _rows_per_weight(model, nodes, counts)
 
 
 def fresh_figures(model: Model, values: Floats, fresh: Dataset | None, tree: int = 0) -> Figures:
@@ -56,14 +59,13 @@ def fresh_figures(model: Model, values: Floats, fresh: Dataset | None, tree: int
     place, count = np.searchsorted(nodes.leaves, reached), len(nodes.leaves)
     rows, unknown = np.bincount(place, minlength=count).astype(float), np.full(count, np.nan)
     if fresh is None or is_boosted(model):
-        return Figures(rows, rows, _shares(rows, rows), *[unknown] * 5)
+        return _sizes_only(rows, rows)
     weights = np.ones(len(fresh)) if fresh.weights is None else fresh.weights
     weight = np.bincount(place, weights, count).astype(float)
     if model.classes:
         width = len(model.classes) + 1  # the last column takes labels that the model lacks
         cells = np.bincount(place * width + fresh.answers % width, weights, count * width)
-        counts = cells.reshape(count, width) * np.append(_class_weights(model, tree), 1.0)
-        return _class_figures(model, tree, rows, counts, weight)
+        return _class_figures(model, tree, rows, cells.reshape(count, width).astype(float))
     squares = np.square(fresh.answers - nodes.value[reached, 0])
     with np.errstate(invalid="ignore", divide="ignore"):
         mean, second, fourth = (
@@ -97,12 +99,11 @@ def does_worse(model: Model, training: Figures, fresh: Figures) -> Flags:
     return beyond_chance & (fresh.error >= training.error * LEAST_ERROR_RATIO)
 
 
-def _class_figures(
-    model: Model, tree: int, rows: Floats, counts: Floats, weight: Floats
-) -> Figures:
+def _class_figures(model: Model, tree: int, rows: Floats, counts: Floats) -> Figures:
+    weight = counts.sum(axis=1)
     labels = model.node_labels(tree)[model.trees[tree].leaves]
     with np.errstate(invalid="ignore", divide="ignore"):
-        right = counts[np.arange(len(counts)), labels] / counts.sum(axis=1)
+        right = counts[np.arange(len(counts)), labels] / weight
         lift = right / (counts.sum(axis=0) / counts.sum())[labels]
         # Wilson's interval, which stays honest for few rows and for rules that are never wrong.
         centre = (right * rows + Z**2 / 2) / (rows + Z**2)
@@ -112,25 +113,29 @@ def _class_figures(
     return Figures(rows, weight, _shares(rows, weight), right, low, high, lift, unknown)
 
 
+def _sizes_only(rows: Floats, weight: Floats) -> Figures:
+    unknown = np.full(len(rows), np.nan)
+    return Figures(rows, weight, _shares(rows, weight), unknown, unknown, unknown, unknown, unknown)
+
+
 def _shares(rows: Floats, weight: Floats) -> Floats:
     sizes = weight if np.isnan(rows[0]) else rows
     return sizes / (sizes.sum() or np.nan)
 
 
-def _class_weights(model: Model, tree: int) -> Floats:
-    """What a training row of each class weighed, so that fresh rows can be weighed alike.
+def _rows_per_weight(model: Model, tree: Tree, counts: Floats) -> Floats:
+    """What undoes the class weights in the counts of a version 1 file or an imported tree.
 
-    A model does not record this, but each leaf's class weights and its count of rows imply it.
+    Neither records them, but each leaf's class weights and its count of rows imply them.
     """
-    nodes, alike = model.trees[tree], np.ones(len(model.classes))
-    rows, weight = nodes.rows[nodes.leaves], nodes.weight[nodes.leaves]
-    if model.ensemble or not rows.any() or np.allclose(rows, weight):
+    origin, alike = model.provenance, np.ones(len(model.classes))
+    if origin.algorithm in ALGORITHMS and not model.holds_class_weights:
         return alike
-    counts = model.node_outputs(tree)[nodes.leaves] * weight[:, None]
-    rows_per_weight, _, rank, _ = np.linalg.lstsq(counts, rows)
-    # Row weights can mimic class weights, so take the fit only if they were asked for, or if it
-    # is exact on more leaves than it has unknowns.
-    exact = np.allclose(counts @ rows_per_weight, rows) and np.count_nonzero(rows) > len(alike)
-    expected = exact or "class_weight" in model.provenance.options
-    solved = expected and rank == len(alike) and (rows_per_weight > 0).all()
-    return 1 / rows_per_weight if solved else alike
+    counts, rows = counts[tree.leaves], tree.rows[tree.leaves]
+    if model.ensemble or not rows.any() or np.allclose(rows, tree.weight[tree.leaves]):
+        return alike
+    factors, _, rank, _ = np.linalg.lstsq(counts, rows)
+    # An import may have had row weights, so its fit must be exact on more leaves than unknowns.
+    exact = np.allclose(counts @ factors, rows) and np.count_nonzero(rows) > len(alike)
+    solved = rank == len(alike) and (factors > 0).all()
+    return factors.astype(float) if solved and (exact or model.holds_class_weights) else alike

@@ -109,6 +109,11 @@ class Model:
         return self.target.task
 
     @property
+    def holds_class_weights(self) -> bool:
+        """Whether its counts and probabilities are weighted by class, as in a version 1 file."""
+        return "class_weight" in self.provenance.options and not self.decision.costs
+
+    @property
     def n_leaves(self) -> int:
         """Leaves that hold training weight, over all trees; for a rule list, its rules."""
         if self.rules is not None:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from treegen.algorithms import ALGORITHMS
 from treegen.base.wording import counted
 from treegen.model.ensemble import GROUP
 from treegen.model.model import Model
 from treegen.words import phrasing
 
-_ALGORITHMS = {"cart": "CART", "c45": "C4.5", "id3": "ID3"}
 _TIES = "A tie goes to the first class."
 IN_GROUPS = f"To match to the last digit, add the trees in groups of {GROUP}."
 # By way of combining, link, and whether the model classifies.
@@ -54,7 +54,8 @@ def describe(model: Model) -> str:
     if model.rules is not None:
         return f"rule list, {size_of(model)}"
     if model.ensemble is None:
-        return f"{_ALGORITHMS.get(model.provenance.algorithm, 'decision')} tree, {size_of(model)}"
+        algorithm = ALGORITHMS.get(model.provenance.algorithm)
+        return f"{algorithm.title if algorithm else 'decision'} tree, {size_of(model)}"
     kind = "boosted model" if model.ensemble.combine == "sum" else "forest"
     return f"{kind} of {size_of(model)}"
 
@@ -63,7 +64,7 @@ def origin(model: Model) -> str:
     """Such as `learned from 344 rows by treegen 1.0`."""
     source, rows = model.provenance.algorithm, model.provenance.rows
     how = f"learned from {counted(rows, 'row')}" if rows else "learned"
-    if source not in (*_ALGORITHMS, "forest", "rules"):
+    if source not in ALGORITHMS:
         how = f"imported from {phrasing.as_typed(source)}"
     return f"{how} by treegen {phrasing.as_typed(model.provenance.version)}"
 

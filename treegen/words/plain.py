@@ -44,6 +44,9 @@ def regions_of(outline: Outline, leaves: Iterable[int]) -> dict[int, Region]:
 
 def certainty(model: Model) -> str:
     """What the model's probabilities are."""
-    if model.ensemble is None:
-        return "Confidence"
-    return "Share of votes" if model.ensemble.combine == "vote" else "Probability"
+    if model.ensemble and model.ensemble.combine == "vote":
+        return "Share of votes"
+    if model.holds_class_weights:
+        return "Weighted probability"
+    is_observed_rate = model.ensemble is None and model.trees[0].counts is None
+    return "Confidence" if is_observed_rate else "Probability"

@@ -11,6 +11,8 @@ from treegen.base.templating import render
 from treegen.base.wording import counted
 from treegen.exporters.text.rule_table import Column, RuleTable
 from treegen.measures.drift import ColumnDrift, column_drift, stability
+from treegen.measures.estimates import from_quality
+from treegen.measures.findings import findings
 from treegen.measures.fresh_rows import FreshRows, read_fresh
 from treegen.measures.quality import SCORES, Quality, quality_in_training, quality_on
 from treegen.measures.rule_figures import fresh_figures
@@ -75,11 +77,12 @@ def page(
         legend=[(as_typed(label), place) for place, label in enumerate(model.classes[:HUES])],
         introduction=summary.introduction(model),
         notes=fresh.notes if fresh else (),
-        tiles=summary.tiles(estimate, tested, table, drift, verification),
+        findings=_findings(model, estimate, tested),
+        tiles=summary.tiles(model, estimate, tested, table, drift, verification),
         form=form_data(model),
         sections=sections,
         forest=summary.forest_facts(model) if model.ensemble else None,
-        estimate=estimate and summary.expectation(estimate),
+        estimate=estimate and summary.expectation(model, estimate),
         qualities={title: _quality(quality) for title, quality in qualities.items() if quality},
         trained=trained,
         tested=tested,
@@ -92,6 +95,14 @@ def page(
         origin=summary.origin(model),
         version=__version__,
     )
+
+
+def _findings(model: Model, estimate: Estimate | None, tested: Quality | None) -> list[str]:
+    """One of each kind, without its cure: the reader is not the one who fits the model."""
+    found = findings(model, estimate)
+    if tested:
+        found += findings(model, from_quality(tested))
+    return list({finding.kind: finding.text for finding in found}.values())
 
 
 def _quality(quality: Quality) -> dict[str, Any]:
@@ -108,6 +119,7 @@ def _quality(quality: Quality) -> dict[str, Any]:
             for name, score in quality.scores.items()
             if not np.isnan(score)
         ],
+        "baseline": quality.baseline_sentence,
         "predicted": [label for label, *_ in counts[: len(quality.classes)]],
         "classes": [(*row, *rate) for row, rate in zip(rows, [*rates, ("", "")], strict=False)],
     }

@@ -1,14 +1,15 @@
 """The tree and the rule table, cut down to a size that a page can hold."""
 
 import heapq
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from treegen.base.wording import counted
+from treegen.dataset import Floats
 from treegen.exporters.text.rule_table import FEW, WORSE, Column, RuleTable
-from treegen.measures.rule_figures import FEW_ROWS
+from treegen.measures.rule_figures import FEW_ROWS, class_counts
 from treegen.model.conditions import Condition, Region, is_possible
 from treegen.words import phrasing
 from treegen.words.figure_text import amount, percent, predicted
@@ -21,8 +22,10 @@ MOST_TESTS = 24  # in one rule
 LONGEST_TEST = 600  # characters
 OPEN_LINES = 40  # how many lines of the tree show at first
 HUES = 8
+MOST_PARTS = 4  # of a bar
 
 Cell = tuple[str, float]  # text, and the figure to sort by
+Mix = list[tuple[int | None, float]]  # a bar: a hue and a percentage for each part
 
 
 class Test(NamedTuple):
@@ -45,7 +48,7 @@ class Line(NamedTuple):
     depth: int
     test: Test
     rows: str
-    mix: list[tuple[int | None, float]]  # the bar: a hue and a percentage for each part
+    mix: Mix
     about: str  # the bar in words
     rule: Rule | None
     opens: bool
@@ -127,22 +130,11 @@ class RuleSections:
 
     def _lines(self) -> list[Line]:
         tree, lines = self._tree, []
-        outputs = self._model.node_outputs()
-        least, spread = outputs.min(), np.ptp(outputs) or 1.0
+        bar = self._class_bar if self._model.classes else self._amount_bar
         stack = [(0, 0, Test("All rows", False))]
         while stack:
             node, depth, test = stack.pop()
-            mix: list[tuple[int | None, float]]
-            if classes := self._model.target.classes:
-                shares = outputs[node].tolist()
-                largest = heapq.nlargest(4, range(len(shares)), shares.__getitem__)
-                shown = sorted(place for place in largest if shares[place])
-                mix = [(place % HUES, round(100 * shares[place], 1)) for place in shown]
-                parts = (f"{phrasing.as_typed(classes[p])} {percent(shares[p])}" for p in shown)
-                about = ", ".join(parts)
-            else:
-                mix = [(None, round(float(100 * (outputs[node, 0] - least) / spread), 1))]
-                about = f"average {amount(outputs[node, 0])}"
+            mix, about = bar(node)
             rows = counted(tree.rows[node], "row") if tree.rows[0] else ""
             opens, rule = node in self._opened, self.rules.get(node)
             below = 0 if opens or rule else self._outline.leaf_counts[node]
@@ -151,6 +143,30 @@ class RuleSections:
             for branch in reversed(self._branches(node)) if opens else ():
                 stack.append((branch.node, depth + 1, self._test(branch.conditions[0])))
         return lines
+
+    @cached_property
+    def _class_counts(self) -> Floats:
+        return class_counts(self._model)
+
+    def _class_bar(self, node: int) -> tuple[Mix, str]:
+        """The real mix of a node's training rows. A fallback shows its parent's."""
+        counts = self._class_counts[node if self._tree.weight[node] else self._tree.parent[node]]
+        if not counts.any():  # an imported tree may not say what its rows weighed
+            counts = self._tree.evidence[node]
+        shares, classes = (counts / counts.sum()).tolist(), self._model.classes
+        largest = heapq.nlargest(MOST_PARTS, range(len(shares)), shares.__getitem__)
+        shown = sorted(place for place in largest if shares[place])
+        words = (f"{phrasing.as_typed(classes[p])} {percent(shares[p])}" for p in shown)
+        return [(place % HUES, round(100 * shares[place], 1)) for place in shown], ", ".join(words)
+
+    @cached_property
+    def _amount_range(self) -> tuple[float, float]:
+        return float(self._tree.value.min()), float(np.ptp(self._tree.value)) or 1.0
+
+    def _amount_bar(self, node: int) -> tuple[Mix, str]:
+        least, spread = self._amount_range
+        average = float(self._tree.value[node, 0])
+        return [(None, round(100 * (average - least) / spread, 1))], f"average {amount(average)}"
 
     @property
     def caution(self) -> str:

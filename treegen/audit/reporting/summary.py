@@ -5,9 +5,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from treegen.algorithms import ALGORITHMS
 from treegen.base.wording import counted
 from treegen.exporters.text.rule_table import RuleTable
 from treegen.measures.drift import Stability
+from treegen.measures.estimates import from_quality
+from treegen.measures.findings import baseline_of, second_score
 from treegen.measures.quality import SCORES, Quality
 from treegen.measures.rule_figures import is_boosted
 from treegen.model.file import dumps
@@ -21,13 +24,6 @@ if TYPE_CHECKING:
 
 MOST_COLUMNS = 25
 MOST_NODES_HASHED = 10_000  # hashing means writing the model file once more
-ALGORITHMS = {
-    "cart": "CART",
-    "c45": "C4.5",
-    "id3": "ID3",
-    "forest": "Random forest",
-    "rules": "Rule list",
-}
 
 
 class Tile(NamedTuple):
@@ -52,17 +48,17 @@ def introduction(model: Model) -> str:
 
 
 def tiles(
+    model: Model,
     estimate: Estimate | None,
     fresh: Quality | None,
     table: RuleTable | None,
     drift: Stability | None,
     verification: "Verification | None",
 ) -> list[Tile]:
-    found = [expectation(estimate)] if estimate else []
+    found = [expectation(model, estimate)] if estimate else []
     if fresh:
-        metric, score = next(iter(fresh.scores.items()))
-        name, write = _plain_title(metric), SCORES[metric].write
-        found.append(Tile(name, write(score), f"on {counted(fresh.rows, 'fresh row')}", "quality"))
+        where = f"on {counted(fresh.rows, 'fresh row')}"
+        found.append(_score_tile(model, from_quality(fresh), where))
     if table:
         found.append(_weak_rules(table))
     if drift:
@@ -78,10 +74,18 @@ def tiles(
     return [*found, Tile("Exports", "Fail", f"{failed} did not match", "checks", "bad")]
 
 
-def expectation(estimate: Estimate) -> Tile:
-    figure = SCORES[estimate.metric].write(estimate.score)
-    detail = f"expected on new rows ({estimate.method})"
-    return Tile(_plain_title(estimate.metric), figure, detail, "quality")
+def expectation(model: Model, estimate: Estimate) -> Tile:
+    return _score_tile(model, estimate, f"expected on new rows ({estimate.method})")
+
+
+def _score_tile(model: Model, estimate: Estimate, where: str) -> Tile:
+    write, details = SCORES[estimate.metric].write, [where]
+    if estimate.baseline is not None:
+        details.append(f"{baseline_of(model, estimate)} gets {write(estimate.baseline)}")
+    if second := second_score(estimate):
+        details.append(second)
+    title = "Accuracy" if estimate.metric == "accuracy" else "Typical error"
+    return Tile(title, write(estimate.score), "; ".join(details), "quality")
 
 
 def _weak_rules(table: RuleTable) -> Tile:
@@ -90,10 +94,6 @@ def _weak_rules(table: RuleTable) -> Tile:
         return Tile("Weak rules", "None", "no rule is flagged", "rules", "good")
     detail = f"deciding {percent(table.training.share[flagged].sum())} of training rows"
     return Tile("Weak rules", f"{flagged.sum():,}", detail, "rules", "warn")
-
-
-def _plain_title(metric: str) -> str:
-    return "Accuracy" if metric == "accuracy" else "Typical error"
 
 
 def importance(model: Model) -> list[tuple[str, str, float]]:
@@ -135,10 +135,11 @@ def forest_facts(model: Model) -> dict[str, str]:
 
 def origin(model: Model) -> dict[str, str]:
     made, unknown = model.provenance, "not recorded"
+    method = ALGORITHMS[made.algorithm].title if made.algorithm in ALGORITHMS else made.algorithm
     small = sum(map(len, model.trees)) <= MOST_NODES_HASHED
     settings = (f"{name.replace('_', ' ')}: {value}" for name, value in made.options.items())
     return {
-        "Method": ALGORITHMS.get(made.algorithm, made.algorithm),
+        "Method": method,
         "Settings": " · ".join(settings) or unknown,
         "Training rows": f"{made.rows:,}" if made.rows else unknown,
         "Training data fingerprint": made.data_hash or unknown,
