@@ -22,6 +22,7 @@ from treegen.learners.options import (
 from treegen.learners.preparation import Plan, plan, prepare, settle
 from treegen.learners.pruning.losses import with_rows_counted
 from treegen.learners.weighting import Tilt, decision_for, on_scale_of_rows
+from treegen.measures.findings import warn_of_findings
 from treegen.model.model import Model, Provenance, require_model
 from treegen.model.tree import Tree
 from treegen.tables import read_dataset, read_labelled
@@ -37,7 +38,14 @@ def fit(data: Any, target: Any, algorithm: str = "cart", **options: Any) -> Mode
     `algorithm` is "cart", "c45", "id3", "forest" or "rules". docs/learning.md lists the options
     for learning, and docs/tables.md those for reading.
     """
-    dataset, learning = read_for_learning(data, target, options | {"algorithm": algorithm})
+    model = fit_table(data, target, options | {"algorithm": algorithm})
+    warn_of_findings(model)
+    return model
+
+
+def fit_table(data: Any, target: Any, options: dict[str, Any]) -> Model:
+    """`fit`, for a caller that reports the model's findings itself."""
+    dataset, learning = read_for_learning(data, target, options)
     for message in dataset.notes:
         note(message)
     return fit_dataset(dataset, **learning)

@@ -20,6 +20,8 @@ from treegen.model.tree import LEAF, Tree
 from treegen.schema import Feature, Label, Target
 from treegen.version import __version__
 
+FIRST_RELEASE = "0.1.0"
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -111,7 +113,8 @@ class Model:
     @property
     def holds_class_weights(self) -> bool:
         """Whether its counts and probabilities are weighted by class, as in a version 1 file."""
-        return "class_weight" in self.provenance.options and not self.decision.costs
+        origin = self.provenance
+        return origin.version == FIRST_RELEASE and "class_weight" in origin.options
 
     @property
     def n_leaves(self) -> int:

@@ -27,4 +27,4 @@ def amount(number: float) -> str:
 
 
 def decimals(number: float, places: int = 3) -> str:
-    return NO_FIGURE if math.isnan(number) else f"{number:.{places}f}"
+    return NO_FIGURE if math.isnan(number) else f"{number:z.{places}f}"
