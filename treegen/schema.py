@@ -85,5 +85,13 @@ class Target:
     reading: Reading | None = PLAIN
 
     @property
+    def feature(self) -> Feature:
+        """The target as a column to be read."""
+        kind: Kind = "category" if self.classes else "number"
+        if self.classes and isinstance(self.classes[0], bool):
+            return Feature(self.name, "boolean", reading=self.reading)
+        return Feature(self.name, kind, self.classes, reading=self.reading)
+
+    @property
     def task(self) -> Literal["classification", "regression"]:
         return "classification" if self.classes else "regression"

@@ -10,6 +10,7 @@ from treegen.base.errors import DataError
 from treegen.reading import GAP_MARKS
 from treegen.tables.cells.categories import tidy, tidy_categories
 from treegen.tables.column import FEW_LEVELS, Cells, Coded, Column, Numbers, spelt
+from treegen.tables.marks import NUMBER, present_values, without_marked
 from treegen.tables.notes import quoted
 from treegen.tables.table import Table
 
@@ -17,27 +18,6 @@ STRAY_SHARE = 0.05  # of the rows; words in more of them are categories in their
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?")
-_NUMBER = re.compile(r"\s*[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\s*")
-
-
-def present_values(table: Table, name: str) -> Column:
-    """The column, with the values that the user calls missing taken out."""
-    column = table.column(name)
-    marks = table.source.options.missing
-    if not marks:
-        return column
-    if isinstance(column, Cells):
-        found = column.texts.str.strip_chars().is_in([mark.strip() for mark in marks])
-        return replace(column, texts=column.texts.set(found.fill_null(False), None))
-    if isinstance(column, Coded):
-        return column.relabelled([None if spelt(it) in marks else it for it in column.levels])
-    if column.kind != "number":
-        return column
-    numbers = np.array([float(mark) for mark in marks if _NUMBER.fullmatch(mark)])
-    if column.values.dtype.kind == "f":  # as float32, -99.9 is another number
-        numbers = numbers.astype(column.values.dtype)
-    marked = np.isin(column.values, numbers)
-    return Numbers(np.where(marked, np.nan, column.values)) if marked.any() else column
 
 
 def as_shown(table: Table, name: str) -> Numbers | Coded:
@@ -67,7 +47,7 @@ def _hides_a_type(column: Coded, table: Table) -> bool:
     sample = levels[:: len(levels) // 100 + 1]
     if 2 * sum(map(bool, map(_ISO_DATE.fullmatch, sample))) > len(sample):
         return True
-    numeric = np.array([bool(_NUMBER.fullmatch(level)) for level in sample], bool)
+    numeric = np.array([bool(NUMBER.fullmatch(level)) for level in sample], bool)
     numbers = int(numeric.sum())
     if len(levels) <= FEW_LEVELS:  # unless a stray word explains it, the caller meant them as text
         counts = column.counts() if numbers > 1 else None
@@ -78,8 +58,11 @@ def _hides_a_type(column: Coded, table: Table) -> bool:
 
 def as_ordered(table: Table, name: str, kind: Any, strict: bool = True) -> Numbers:
     """The column as numbers, booleans or dates."""
-    column = present_values(table, name)
+    reading = table.source.readings.get(name)
+    column = present_values(table, name, reading.missing if reading else ())
     if isinstance(column, Numbers):
+        if reading and reading.largest_fraction and column.kind == kind == "number":
+            _check_typed_fractions(column, table, name)
         if (
             column.kind == kind
             or column.gaps().all()
@@ -93,6 +76,16 @@ def as_ordered(table: Table, name: str, kind: Any, strict: bool = True) -> Numbe
 
     cells = column.cells() if isinstance(column, Coded) else column
     return _checked(parse(cells, kind, table, name, strict), table, name)
+
+
+def _check_typed_fractions(column: Numbers, table: Table, name: str) -> None:
+    """A program means the number that it gives. A person may have left out the % sign."""
+    from treegen.tables.cells.scales import check_fractions, lost_percent_sign
+
+    if table.source.is_typed:
+        check_fractions(column.values, table, name)
+    elif problem := lost_percent_sign(column.values, table, name):
+        table.source.doubts.append(problem)
 
 
 def as_type(table: Table, name: str, kind: str | None) -> Numbers | Coded:
@@ -117,7 +110,7 @@ def _is_exact_number(level: Any) -> bool:
         return True
     return (
         len(text) <= 15
-        and bool(_NUMBER.fullmatch(text))
+        and bool(NUMBER.fullmatch(text))
         and text
         in (
             spelt(float(text)),
@@ -134,4 +127,4 @@ def _checked(column: Numbers, table: Table, name: str) -> Numbers:
         if outside.any():
             place = table.place(name, int(outside.argmax()))
             raise DataError(f"{place}: the date is not in the years 1 to 9999. Correct it.")
-    return column
+    return without_marked(column, table, name)

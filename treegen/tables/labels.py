@@ -16,6 +16,7 @@ from treegen.tables.sources import as_vector, is_column
 from treegen.tables.table import Table
 
 MOST_WHOLE_CLASSES = 20  # a target with more whole numbers than this is an amount
+FEW_CLASSES = 5
 
 
 def attach(table: Table, given: Any, role: str) -> tuple[Table, str]:
@@ -99,10 +100,10 @@ def read_target(
     if isinstance(column, Numbers) and column.kind == "number":
         # The first rows settle it for most amounts, which spares sorting them all.
         first = np.unique(column.values[:1000])
-        if task == "regression" or (task is None and not _are_classes(first)):
+        if task == "regression" or (task is None and not _are_classes(first, len(table))):
             return Target(name), amounts(column, table, name)
         coded = column.coded()
-        if np.isinf(coded.levels).any() or (task is None and not _are_classes(coded.levels)):
+        if np.isinf(coded.levels).any() or (task is None and not _are_classes(coded.levels, len(table))):
             return Target(name), amounts(column, table, name)  # which refuses infinity
     else:
         coded = column.coded()
@@ -122,7 +123,9 @@ def read_target(
     return Target(name, tuple(coded.levels)), coded.codes
 
 
-def _are_classes(distinct: Any) -> bool:
-    return len(distinct) <= MOST_WHOLE_CLASSES and all(
-        label % 1 == 0 for label in map(float, distinct)
-    )
+def _are_classes(distinct: Any, n_rows: int) -> bool:
+    if len(distinct) > MOST_WHOLE_CLASSES or any(float(label) % 1 != 0 for label in distinct):
+        return False
+    # Classes recur. Numbers that seldom do, and lie far apart, are a short table's amounts.
+    scattered = float(distinct[-1]) - float(distinct[0]) > MOST_WHOLE_CLASSES
+    return not (scattered and len(distinct) > max(FEW_CLASSES, n_rows / 2))

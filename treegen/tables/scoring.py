@@ -1,24 +1,27 @@
-"""A table read by a model's types, never guessed again."""
+"""A table read as the model's training read its own, never guessed again."""
 
 import contextlib
 import math
 from bisect import bisect_left
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
 from treegen.base.errors import DataError
-from treegen.base.progress import note
+from treegen.base.progress import note, warn
 from treegen.base.wording import counted
 from treegen.dataset import Dataset, Floats
-from treegen.reading import GAP_MARKS
+from treegen.reading import GAP_MARKS, PLAIN
 from treegen.schema import UNSEEN, Feature, Label, Target
 from treegen.tables.cells.categories import tidy
 from treegen.tables.cells.matching import Matcher
 from treegen.tables.column import Numbers, spelt
-from treegen.tables.conversion import as_ordered, present_values
+from treegen.tables.conversion import as_ordered
+from treegen.tables.marks import present_values
+from treegen.tables.unseen import strangers
 from treegen.tables.labels import amounts, attach, sampled, weigh, without
 from treegen.tables.notes import listed, quoted
 from treegen.tables.options import DEFAULTS, ReadOptions
@@ -26,6 +29,7 @@ from treegen.tables.sources import is_column, open_table
 from treegen.tables.table import Table
 from treegen.tables.training import as_doubles, store
 
+EXAMPLES = 3
 _SCALARS = {str, int, float}
 
 
@@ -34,7 +38,7 @@ def encode(
 ) -> Floats:
     """Rows by all the features. Only those in `used` need be there, and the rest may come as NaN.
 
-    What was tidied in a file is noted on standard error.
+    What was tidied in a file is noted, and a column with many unseen values is warned of.
     """
     if isinstance(data, Dataset):
         return data.recoded(tuple(features)).values
@@ -48,7 +52,17 @@ def encode(
     if table.source.is_file:
         for sentence in table.source.notes:
             note(sentence)
+    for doubt in doubts_about(table, values, features, used):
+        warn(doubt)
     return values
+
+
+def doubts_about(
+    table: Table, values: Floats, features: Sequence[Feature], used: Collection[int]
+) -> list[str]:
+    """Signs that a table which was read without error is not what the model expects."""
+    unseen = strangers(values, features, sorted(used), table.source.strangers)
+    return [*table.source.doubts, *map(str, unseen)]
 
 
 def read_labelled(
@@ -73,8 +87,9 @@ def read_labelled(
     weights_name = None
     if options.weights is not None:
         table, weights_name = attach(table, options.weights, "weights")
+    _read_as(table, {name: target.feature})
     if target.classes:
-        truth = _places(table, name, target.classes, "Labels that the model lacks")
+        truth = _places(table, name, target.feature, target.classes, "Labels that the model lacks")
     else:
         truth = amounts(as_ordered(table, name, "number"), table, name)
     labelled = sampled(without(table, np.isnan(truth), "without a label"))
@@ -96,7 +111,9 @@ def encode_table(
     if not table.columns and not table.length:
         return values
     needed = set(used)
-    for place, name in enumerate(_column_names(table, features, needed)):
+    names = _column_names(table, features, needed)
+    _read_as(table, {name: it for name, it in zip(names, features, strict=True) if name})
+    for place, name in enumerate(names):
         if name is not None and place in needed:
             _encode_into(values[:, place], table, name, features[place])
             continue
@@ -105,6 +122,17 @@ def encode_table(
             with contextlib.suppress(DataError):
                 _encode_into(values[:, place], table, name, features[place])
     return values
+
+
+def _read_as(table: Table, features: Mapping[str, Feature]) -> None:
+    """Have each of these columns read as its feature was in training."""
+    source = table.source
+    for name, feature in features.items():
+        if source.readings.get(name) != feature.reading:  # what it showed was for another model
+            for shown in (source.readings, source.decimal_marks, source.date_orders, source.units):
+                shown.pop(name, None)
+        if feature.reading is not None:
+            source.readings[name] = feature.reading
 
 
 def column_hints(features: Sequence[Feature], used: Collection[int]) -> tuple[list[str], list[str]]:
@@ -121,14 +149,21 @@ def _plain_row(
     for place in used:
         feature = features[place]
         value = data.get(feature.name, ())
-        if feature.kind == "number" and isinstance(value, int | float) and not abs(value) > 1e308:
+        if isinstance(value, int | float) and _takes_any_number(feature) and not abs(value) > 1e308:
             row[place] = value + 0.0
         elif type(value) is str and value and feature.holds_text:
             row[place] = float(_place(value, feature.categories))
+            if row[place] == UNSEEN:
+                return None
         elif value is not None:
             return None
     plain = used and all(type(value) in _SCALARS or not is_column(value) for value in data.values())
     return row if plain else None
+
+
+def _takes_any_number(feature: Feature) -> bool:
+    reading = feature.reading or PLAIN
+    return feature.kind == "number" and not (reading.missing_values or reading.largest_fraction)
 
 
 def _place(text: str, known: Sequence[Any]) -> int:
@@ -150,7 +185,7 @@ def _passes_through(array: Any, features: Sequence[Feature], options: ReadOption
         array.dtype.kind in "fiub"
         and array.shape[1:] == (len(features),)
         and not (options.missing or options.sample)
-        and all(feature.kind == "number" for feature in features)
+        and all(map(_takes_any_number, features))
     )
 
 
@@ -202,17 +237,23 @@ def _encode_into(held: Floats, table: Table, name: str, feature: Feature) -> Non
     if feature.ordered:
         values = as_ordered(table, name, feature.kind).values
     else:
-        values = _places(table, name, feature.categories, "Values that training never saw")
+        values = _places(table, name, feature, feature.categories, "Values that training never saw")
     store(held, values, values != values)
 
 
-def _places(table: Table, name: str, known: Sequence[Label], heading: str) -> Floats:
+def _places(
+    table: Table, name: str, feature: Feature, known: Sequence[Label], heading: str
+) -> Floats:
     """Each row's place among the known values: NaN if it is missing, and UNSEEN if it is new."""
-    if not known or isinstance(known[0], str):
-        places = _text_places(table, name, known)
+    if feature.holds_text:
+        places = _text_places(table, name, feature)
     else:
-        kind = "boolean" if isinstance(known[0], bool) else "number"
-        places = _number_places(as_ordered(table, name, kind, strict=False), known)
+        kind = "boolean" if feature.kind == "boolean" else "number"
+        column = as_ordered(table, name, kind, strict=False)
+        places = _number_places(column, known)
+        new = column.values[places == UNSEEN][:1000]
+        examples = np.unique(new[np.isfinite(new)])[:EXAMPLES].tolist()
+        table.source.strangers[feature.name] = list(map(spelt, examples))
     table.source.notes.tally(heading, name, np.count_nonzero(places == UNSEEN))
     return places
 
@@ -224,19 +265,27 @@ def _number_places(column: Numbers, known: Sequence[Label]) -> Floats:
     return np.where(column.gaps(), np.nan, places)
 
 
-def _text_places(table: Table, name: str, known: Sequence[Any]) -> Floats:
-    column = present_values(table, name).coded()
+def _text_places(table: Table, name: str, feature: Feature) -> Floats:
+    column, known = present_values(table, name).coded(), feature.categories
     places: list[float] = [_place(spelt(level), known) for level in column.levels]
-    if table.source.is_file and UNSEEN in places:
-        matcher, notes = Matcher(known), table.source.notes
-        for at, count in enumerate(column.counts().tolist()):
-            if places[at] != UNSEEN:
-                continue
-            text = tidy(spelt(column.levels[at]))
-            if (match := matcher.find(text)) is not None:
-                places[at] = _place(match, known)
-                notes.tally("Matched values despite case, spacing or Unicode form", name, count)
-            elif table.source.is_typed and (not text or text in GAP_MARKS):
-                places[at] = np.nan
-                notes.tally(f"Read {quoted(text)} as missing", name, count if text else 0)
+    if UNSEEN not in places:
+        return column.spread(places)
+    source, matcher = table.source, Matcher(map(str, known))
+    unseen: Counter[str] = Counter()
+    for at, count in enumerate(column.counts().tolist()):
+        if places[at] != UNSEEN:
+            continue
+        typed = spelt(column.levels[at])
+        text = tidy(typed) if source.is_file and typed not in feature.aliases else typed
+        if source.is_file and typed not in feature.aliases and (match := matcher.find(text)):
+            places[at] = _place(match, known)
+            source.notes.tally("Matched values despite case, spacing or Unicode form", name, count)
+        elif meaning := feature.aliases.get(text):
+            places[at] = _place(meaning, known)
+        elif text in feature.aliases or (source.is_typed and (not text or text in GAP_MARKS)):
+            places[at] = np.nan
+            source.notes.tally(f"Read {quoted(text)} as missing", name, count if text else 0)
+        elif count:
+            unseen[typed] = count
+    source.strangers[feature.name] = [text for text, _ in unseen.most_common(EXAMPLES)]
     return column.spread(places)

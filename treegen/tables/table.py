@@ -36,14 +36,16 @@ class Source:
     typed_names: dict[str, str] = field(default_factory=dict)  # before they were tidied
     unnamed: set[str] = field(default_factory=set)  # columns that the reader had to name
     notes: Notes = field(default_factory=Notes)
+    doubts: list[str] = field(default_factory=list)  # what the caller should be warned of
     # How training read each column. Without an entry, a column is read by what it shows.
     readings: dict[str, Reading] = field(default_factory=dict)
     strangers: dict[str, list[str]] = field(default_factory=dict)  # a few unseen values of each
-    worded: set[str] = field(default_factory=set)  # columns whose cells are not all plain numbers
+    worded: set[str] = field(default_factory=set)  # columns with cells that are not plain
     # What each column has shown of its spelling, so that later batches are read alike.
     decimal_marks: dict[str, str] = field(default_factory=dict)
     date_orders: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
+    currencies: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def wanted_folded(self) -> frozenset[str]:
@@ -125,7 +127,9 @@ class Table:
         """The column that a name stands for."""
         if name in self.columns:
             return name
-        return self._matcher.find(name) if self.source.is_file else None
+        if self.source.is_file:
+            return self._matcher.find(name)
+        return self._padded.get(name)  # as pandas leaves the header `a, b`
 
     def require(self, name: str) -> str:
         found = self.find(name)
@@ -138,6 +142,10 @@ class Table:
         """The columns named. A name that is no column may be several, with commas between."""
         parts = ([name] if self.find(name) is not None else name.split(",") for name in names)
         return [self.require(name.strip() if part[1:] else name) for part in parts for name in part]
+
+    @cached_property
+    def _padded(self) -> dict[str, str]:
+        return {name.strip(): name for name in self.columns}
 
     @cached_property
     def _matcher(self) -> Matcher:

@@ -1,6 +1,8 @@
 """A table to learn from: its features chosen and typed, its rows labelled."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,15 +17,18 @@ from treegen.tables.conversion import as_shown, as_type
 from treegen.tables.labels import attach, read_target, sampled, weigh, without
 from treegen.tables.notes import listed, quoted
 from treegen.tables.options import DEFAULTS, ReadOptions
+from treegen.tables.readings import reading_of
 from treegen.tables.sources import open_table
 from treegen.tables.table import Table
 
 FEW_ROWS = 50  # up to here, text that never repeats may still be a true category
 CHANCE_ROWS = 10  # up to here, a true feature may equal the target by chance
 NEARLY_ALL = 0.9
+LONGEST_TRUE_RUN = 150
 CELLS_AT_ONCE = 1 << 17
 # Under these names, a count of the rows is known for what it is even if it is not the first column.
 ROW_NAMES = ("#", "id", "index", "no.", "row", "rowid", "rownumber", "序号", "编号", "序號", "編號")
+_ID_NAME = re.compile(r"(?i:[\W_]id|^id[\W_].*)$|[a-z]I[dD]$")  # such as user_id or PassengerId
 _COPY = "a copy of the target"
 _KEPT_COPY = "Kept as a feature, though it equals the target (--ignore leaves it out)"
 
@@ -68,6 +73,11 @@ def read_dataset(data: Any, target: Any, options: ReadOptions = DEFAULTS) -> Dat
                     table.source.notes.name(_KEPT_COPY, quoted(names[at]))
     else:
         features, values = _from_columns(whole, table, names, types, apart)
+        features = tuple(
+            replace(feature, reading=reading_of(feature, values[:, place], table, feature.name))
+            for place, feature in enumerate(features)
+        )
+    described = replace(described, reading=reading_of(described.feature, answers, table, target_name))
     return Dataset(features, described, values, answers, weights, tuple(table.source.notes))
 
 
@@ -163,13 +173,23 @@ def _flaw(column: Typed, whole: Table, name: str, is_copy: bool) -> str | None:
     if not present:
         return "columns with no values"
     is_first = name == next(iter(whole.columns))
-    if (is_first or fold_name(name) in ROW_NAMES) and _counts_rows(column, whole, name):
+    is_id = fold_name(name) in ROW_NAMES or bool(_ID_NAME.search(name))
+    if (is_first or is_id) and _counts_rows(column, whole, name, is_id):
         return "the row number"
+    if is_id and present > FEW_ROWS and _are_distinct_whole_numbers(column):
+        return "identifiers, which differ in every row"
     if isinstance(column, Coded) and present > FEW_ROWS:
         textual = isinstance(column.levels[0], str)
         if textual and len(column.levels) >= NEARLY_ALL * present:
             return "text that differs in nearly every row"
     return None
+
+
+def _are_distinct_whole_numbers(column: Typed) -> bool:
+    if not isinstance(column, Numbers) or column.kind != "number":
+        return False
+    values = column.values[~column.gaps()]
+    return bool((values == np.floor(values)).all()) and len(np.unique(values)) == len(values)
 
 
 def _is_copy(column: Typed, labels: Typed) -> bool:
@@ -183,7 +203,7 @@ def _raw(column: Typed, rows: int | None) -> Any:
     return np.array([*column.levels, None], object)[column.codes[:rows]]
 
 
-def _counts_rows(column: Typed, whole: Table, name: str) -> bool:
+def _counts_rows(column: Typed, whole: Table, name: str, is_id: bool) -> bool:
     """Whether a column counts up by one, over the rows in use or over all of them."""
     if isinstance(column, Coded):  # such as 001, 002, 003
         if not all(isinstance(level, str) and level.isdecimal() for level in column.levels):
@@ -193,7 +213,7 @@ def _counts_rows(column: Typed, whole: Table, name: str) -> bool:
         values = column.values
     else:
         return False
-    if _counts_up(values):
+    if _counts_up(values, is_id):
         return True
     if len(values) == len(whole) or not (values[1:] > values[:-1]).all():
         return False
@@ -201,15 +221,21 @@ def _counts_rows(column: Typed, whole: Table, name: str) -> bool:
         unfiltered = as_shown(whole, name)
     except DataError:  # a word in a row that was left out
         return False
-    return _counts_rows(unfiltered, whole, name)
+    return _counts_rows(unfiltered, whole, name, is_id)
 
 
-def _counts_up(values: Any) -> bool:
-    if len(values) < 3 or values[-1] < len(values) - 1 or values[-1] > len(values):
+def _counts_up(values: Any, is_id: bool) -> bool:
+    if len(values) < 3:
+        return False
+    first = int((values == values).argmax())
+    start = float(values[first]) - first
+    # Under another name, a short run or one of years may be a true feature.
+    is_long = len(values) > LONGEST_TRUE_RUN and not 1500 < start < 2100
+    if start % 1 or not (start in (0, 1) or is_id or is_long):
         return False
     starts = values - np.arange(len(values))
     starts = starts[starts == starts]
-    return 2 * len(starts) > len(values) and starts[0] in (0, 1) and bool(np.ptp(starts) == 0)
+    return 2 * len(starts) > len(values) and bool((starts == start).all())
 
 
 def _categories(column: Coded, table: Table, name: str) -> tuple[Any, ...]:

@@ -31,5 +31,7 @@ def tidy_categories(column: Coded, table: Table, name: str) -> Coded:
             notes.tally(f"Read {quoted(level)} as missing", name, count)
         elif level and level != typed:
             notes.tally("Tidied the spaces or Unicode form of text", name, count)
+        if level != typed or level in GAP_MARKS:
+            table.source.worded.add(name)
         levels.append(level if level and level not in GAP_MARKS else None)
     return column.relabelled(levels)

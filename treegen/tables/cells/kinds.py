@@ -9,7 +9,7 @@ import polars as pl
 
 from treegen.base.errors import DataError
 from treegen.dataset import Flags
-from treegen.reading import GAP_WORDS
+from treegen.reading import FALSE_WORDS, GAP_WORDS, TRUE_WORDS
 from treegen.tables.cells.categories import tidy_categories
 from treegen.tables.cells.dates import looks_like_date, written_dates
 from treegen.tables.cells.numbers import plain_numbers, written_numbers
@@ -25,8 +25,7 @@ _SPREAD = np.sort(np.arange(SAMPLE) * 0.6180339887498949 % 1)
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*(?:[eE][+-]?\d+)?|(?i:inf|infinity))")
 _NUMBER_LIKE = re.compile(r"\W{0,4}(?:[A-Z]{1,2}\$ ?)?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?\D{0,13}[23]?")
 _TRUTHS = {"true": 1, "false": 0}
-_OTHER_TRUTHS = {"1": 1, "0": 0, "1.0": 1, "0.0": 0, "yes": 1, "no": 0, "t": 1, "f": 0}
-_OTHER_TRUTHS |= {"y": 1, "n": 0}
+_ALL_TRUTHS = dict.fromkeys(TRUE_WORDS, 1) | dict.fromkeys(FALSE_WORDS, 0)
 _SPELT = {"number": "a number", "boolean": "true or false", "date": "a date"}
 
 
@@ -77,9 +76,9 @@ def parse(cells: Cells, kind: Ordered, table: Table, name: str, strict: bool = T
 
 
 def _has_codes(texts: pl.Series) -> bool:
-    """Whether any cell is like 00501, which as a number would lose its zeros."""
+    """Whether any cell is like 00501 or 021xx, which as a number would lose its zeros."""
     zero_led = texts.str.starts_with("0") & ~texts.str.starts_with("0.")
-    return zero_led.any() and texts.filter(zero_led).str.contains("^0[0-9]+$").any()
+    return zero_led.any() and texts.filter(zero_led).str.contains("^0[0-9]+[A-Za-z]*$").any()
 
 
 def _likely_kind(texts: pl.Series) -> Ordered | None:
@@ -121,10 +120,11 @@ def _parse(
 ) -> tuple[Numbers, Flags]:
     """The values of tidied cells, and the cells that hold something else."""
     timed = False
+    table.source.worded.add(name)
     if kind == "date":
         values, timed = written_dates(words, table, name, asked)
     elif kind == "boolean":
-        truths = _TRUTHS | _OTHER_TRUTHS if asked else _TRUTHS
+        truths = _ALL_TRUTHS if asked else _TRUTHS
         coded = Cells(words).coded()
         values = coded.spread([truths.get(level.lower(), np.nan) for level in coded.levels])
     else:
@@ -168,7 +168,10 @@ def _stray_error(
     text = texts[row].strip()
     more = f" (nor are {others:,} more)" if others > 1 else " (nor is one more)" * others
     cure = f"Correct it, or pass --missing {quoted(text)} if it marks a gap"
-    if guessed:
+    reading = table.source.readings.get(name)
+    if reading and reading.date_order and looks_like_date(text):
+        cure = f"Training's dates were {reading.date_order}: pass --date-order if these differ"
+    elif guessed:
         cure += f", or --types {quoted(f'{name}=category')}"
     elif kind == "date" and text.replace(".", "", 1).isdecimal():
         cure = "If it is a spreadsheet's serial number, format the column as dates and save again"

@@ -1,0 +1,60 @@
+"""Each column's values in training, in brief."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treegen.dataset import Dataset, Floats, rows_of
+from treegen.schema import Feature, Summary
+
+SAMPLE = 8192  # rows that place the deciles, each within about half a percentile
+_GOLDEN = 0.6180339887498949  # uneven steps keep a table's own rhythm out of the sample
+
+
+def summarised(dataset: Dataset) -> tuple[Feature, ...]:
+    """The features, each with the summary of these rows."""
+    values = sample = dataset.values
+    if len(values) > SAMPLE:
+        rows = np.sort((np.arange(SAMPLE) * _GOLDEN % 1 * len(values)).astype(np.intp))
+        sample = rows_of(values, rows)
+    ends = zip(_extreme(np.fmin, values), _extreme(np.fmax, values), strict=True)
+    features = []
+    for place, (feature, (least, greatest)) in enumerate(zip(dataset.features, ends, strict=True)):
+        if feature.kind in ("number", "date"):
+            summary = _of_ordered(values[:, place], sample[:, place], least, greatest)
+        else:
+            summary = _of_categories(values[:, place], len(feature.categories) or 2)
+        features.append(replace(feature, summary=summary))
+    return tuple(features)
+
+
+def _extreme(choose: np.ufunc, values: Floats) -> list[float]:
+    """By column. Short rows are first laid side by side, as NumPy pays for each row."""
+    width, fold = values.shape[1], 1024 // values.shape[1]
+    if values.flags.c_contiguous and 1 < fold < len(values):
+        whole = len(values) // fold * fold
+        folded = choose.reduce(values[:whole].reshape(-1, fold * width)).reshape(fold, width)
+        values = np.vstack([folded, values[whole:]])
+    return choose.reduce(values).tolist()
+
+
+def _of_ordered(column: Floats, sample: Floats, least: float, greatest: float) -> Summary:
+    finite = np.sort(sample[np.isfinite(sample)])
+    count = len(column)
+    if len(finite) < len(sample) or np.isinf([least, greatest]).any():
+        finite = column[np.isfinite(column)]
+        count = len(finite)
+        if not count:
+            return Summary(0)
+        least, greatest = finite.min(), finite.max()
+        finite = np.sort(finite[:: count // SAMPLE + 1])
+    deciles = finite[np.arange(11) * (len(finite) - 1) // 10]
+    deciles[0], deciles[-1] = least, greatest
+    shares = np.searchsorted(finite, deciles, side="right") / len(finite)
+    return Summary(count, tuple((deciles + 0.0).tolist()), tuple(shares.round(4).tolist()))
+
+
+def _of_categories(column: Floats, size: int) -> Summary:
+    codes = column[column >= 0].astype(np.intp)
+    shares = np.bincount(codes, minlength=size) / max(len(codes), 1)
+    return Summary(len(codes), shares=tuple(float(f"{share:.4g}") for share in shares.tolist()))
