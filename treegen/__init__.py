@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from treegen.learners.fitting import fit as fit
     from treegen.learners.fitting import prune as prune
     from treegen.learners.worked_splits import splits as splits
+    from treegen.measures.findings import findings as findings
     from treegen.model.file import load as load
     from treegen.model.model import Model as Model
     from treegen.roundtrip import verify as verify
@@ -31,6 +32,7 @@ _HOMES = {
     "evaluate": "audit.evaluation",
     "explain": "audit.explanation",
     "export": "exporters",
+    "findings": "measures.findings",
     "fit": "learners.fitting",
     "import_model": "importers",
     "load": "model.file",

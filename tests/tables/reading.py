@@ -1,5 +1,7 @@
 """Short ways to read a table and to look at what was read."""
 
+from dataclasses import replace
+
 import xlsxwriter
 
 from treegen.tables import read_dataset
@@ -23,8 +25,9 @@ def labels_of(dataset):
 
 
 def content_of(dataset):
-    """All that a model depends on, with the types of labels and the bits of numbers."""
-    return repr((dataset.features, dataset.target)), dataset.fingerprint()
+    """All that a tree depends on, with the types of labels and the bits of numbers."""
+    columns = [replace(column, reading=None) for column in (*dataset.features, dataset.target)]
+    return repr(columns), dataset.fingerprint()
 
 
 def noted(dataset, *words):

@@ -5,7 +5,7 @@ import pytest
 
 import treegen
 from tests.paths import EXAMPLES
-from tests.tables.reading import columns_of, labels_of, noted, read
+from tests.tables.reading import column_csv, columns_of, labels_of, noted, read
 from treegen import TreegenError
 
 Y = ["a", "b", "a", "b"]
@@ -159,3 +159,40 @@ def test_options_on_the_command_line(cli, saved, tmp_path):
 def test_a_bad_option_is_refused(options):
     with pytest.raises(TreegenError, match=next(iter(options)).rstrip("s")):
         read({"x": [1], "y": [1]}, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_kept"),
+    [
+        ("id", range(1001, 1021), False),
+        ("PassengerId", [n * 37 % 101 for n in range(60)], False),
+        ("ticket", range(1001, 1201), False),
+        ("year", range(1850, 2025), True),
+        ("age", range(18, 80), True),
+        ("paid", [n * 37 % 101 for n in range(60)], True),
+        ("store_id", [n % 7 for n in range(60)], True),
+    ],
+)
+def test_an_id_is_left_out_wherever_it_starts(name, values, is_kept):
+    others = [n % 3 for n in values]
+    dataset = read({name: list(values), "x": others, "y": [str(n % 2) for n in values]})
+    assert (name in columns_of(dataset)) == is_kept
+
+
+@pytest.mark.parametrize(
+    ("answers", "task"),
+    [
+        ([150_000 + 7_919 * n for n in range(15)], "regression"),
+        ([150_000 + 7_919 * (n % 12) for n in range(15)], "regression"),
+        ([100 * (n % 7) for n in range(70)], "classification"),
+        (list(range(10)), "classification"),
+    ],
+)
+def test_whole_numbers_that_seldom_recur_are_amounts(answers, task):
+    assert read({"x": [n / 7 for n in range(len(answers))], "y": answers}).target.task == task
+
+
+@pytest.mark.parametrize("first", [21, 840])
+def test_masked_postcodes_are_categories(saved, first):
+    codes = [f"{first + n:03}xx" for n in range(20)]
+    assert read(saved(column_csv(codes * 2))).features[0].categories == tuple(codes)

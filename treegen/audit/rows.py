@@ -11,8 +11,9 @@ from treegen.schema import UNSEEN, Feature
 from treegen.tables.cells.matching import Matcher
 from treegen.tables.notes import Notes
 from treegen.tables.options import ReadOptions
-from treegen.tables.scoring import column_hints, encode, encode_table
-from treegen.tables.sources import open_table
+from treegen.tables.scoring import encode_table, source_for
+from treegen.tables.sources import open_source, open_table
+from treegen.words.expectations import examples
 
 _EXAMPLES = {
     "number": "a number such as 1250 or 0.5",
@@ -29,8 +30,10 @@ def read_encoded(
     if isinstance(data, Dataset):
         return [data.recoded(model.features).values for model in models]
     needs = [(m.features, [i for i in m.used if m.features[i].name not in unread]) for m in models]
-    hints = [column_hints(*need) for need in needs]
-    table = open_table(data, reading, *(sum(names, []) for names in zip(*hints, strict=True)))
+    features = [feature for model in models for feature in model.features]
+    wanted = {own[place].name for own, used in needs for place in used}
+    used = [place for place, feature in enumerate(features) if feature.name in wanted]
+    table = open_source(data, source_for(features, used, reading))
     encoded = []
     notes: dict[str, None] = {}
     for need in needs:
@@ -50,11 +53,12 @@ def read_typed(feature: Feature, value: Any, reading: ReadOptions) -> float:
         missing=reading.missing, decimal=reading.decimal, date_order=reading.date_order
     )
     try:
-        held = float(encode({feature.name: [value]}, [feature], [0], spelling)[0, 0])
+        cell = open_table({feature.name: [value]}, spelling)
+        held = float(encode_table(cell, [feature], [0])[0, 0])
     except DataError:
         raise OptionError(
             f"{feature.name!r} cannot be set to {value!r}. "
-            f"Give {_EXAMPLES[feature.kind]}, or nothing for a missing value."
+            f"Give {examples(feature) or _EXAMPLES[feature.kind]}, or nothing for a missing value."
         ) from None
     if not feature.ordered and held == UNSEEN:
         hint = suggest(value, map(str, feature.categories))

@@ -10,7 +10,7 @@ import typer
 from treegen.base.errors import OptionError
 from treegen.base.files import replacing
 from treegen.base.outputs import check_output
-from treegen.base.progress import note, track
+from treegen.base.progress import note, warn
 from treegen.cli.console import is_standard
 from treegen.cli.options import with_options
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
@@ -34,9 +34,8 @@ def command(
     """Write a table as CSV with each row's prediction, probabilities and rule number."""
     from treegen.cli.scored_rows import scored_csv
     from treegen.model.file import load
-    from treegen.tables.scoring import column_hints
+    from treegen.tables.scoring import source_for
     from treegen.tables.sources import read_batches
-    from treegen.tables.table import Source
 
     if data is None and "db" not in options:
         raise OptionError("No table was given. Name one after the model, or give - or --db.")
@@ -45,15 +44,17 @@ def command(
         raise OptionError(f"predict writes CSV, not {suffix}. End the output's name in .csv.")
     check_output(output, model, data)
     loaded = load(model)
-    wanted, textual = column_hints(loaded.features, loaded.used)
-    source = Source(ReadOptions(**options), wanted=wanted, textual=textual, streaming=True)
-    batches = track(read_batches(data, source), "Batches scored")
+    source = source_for(loaded.features, loaded.used, ReadOptions(**options))
+    source.streaming = True
+    batches = read_batches(data, source)
     with _opened(output) as file:
         for text in scored_csv(loaded, batches, prefix, "\t" if suffix == ".tsv" else ","):
             file.write(text)
         file.flush()
     for sentence in source.notes:
         note(sentence)
+    for doubt in source.doubts[:1]:  # each batch may repeat it
+        warn(doubt)
 
 
 def _opened(output: str | None) -> AbstractContextManager[BinaryIO]:

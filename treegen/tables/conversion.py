@@ -9,7 +9,7 @@ import numpy as np
 from treegen.base.errors import DataError
 from treegen.reading import GAP_MARKS
 from treegen.tables.cells.categories import tidy, tidy_categories
-from treegen.tables.column import FEW_LEVELS, Cells, Coded, Column, Numbers, spelt
+from treegen.tables.column import FEW_LEVELS, Cells, Coded, Numbers, spelt
 from treegen.tables.marks import NUMBER, present_values, without_marked
 from treegen.tables.notes import quoted
 from treegen.tables.table import Table

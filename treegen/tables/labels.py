@@ -103,7 +103,9 @@ def read_target(
         if task == "regression" or (task is None and not _are_classes(first, len(table))):
             return Target(name), amounts(column, table, name)
         coded = column.coded()
-        if np.isinf(coded.levels).any() or (task is None and not _are_classes(coded.levels, len(table))):
+        if np.isinf(coded.levels).any() or (
+            task is None and not _are_classes(coded.levels, len(table))
+        ):
             return Target(name), amounts(column, table, name)  # which refuses infinity
     else:
         coded = column.coded()

@@ -142,8 +142,11 @@ def _with_forms(
     ends = sorted(end for end in ends if any(end))
     # What the reader makes of 1 within a form is what the form means.
     ones = pl.Series([f"{before}1{after}" for before, after in ends], dtype=pl.String)
-    meanings = zip(ends, numbers_in(ones, unit, mark), strict=True)
-    forms = tuple(Form(*end, one < 0, abs(one) < 1) for end, one in meanings if one is not None)
+    forms = tuple(
+        Form(before, after, negative=one < 0, percent=abs(one) < 1)
+        for (before, after), one in zip(ends, numbers_in(ones, unit, mark), strict=True)
+        if one is not None
+    )
     marks = parts["digits"].str.extract_all("[.,'’ ]").explode().drop_nulls().unique()
     thousands = tuple(sorted(set(marks) - {mark}))
     largest = None

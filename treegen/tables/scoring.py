@@ -20,14 +20,14 @@ from treegen.tables.cells.categories import tidy
 from treegen.tables.cells.matching import Matcher
 from treegen.tables.column import Numbers, spelt
 from treegen.tables.conversion import as_ordered
-from treegen.tables.marks import present_values
-from treegen.tables.unseen import strangers
 from treegen.tables.labels import amounts, attach, sampled, weigh, without
+from treegen.tables.marks import present_values
 from treegen.tables.notes import listed, quoted
 from treegen.tables.options import DEFAULTS, ReadOptions
-from treegen.tables.sources import is_column, open_table
-from treegen.tables.table import Table
+from treegen.tables.sources import is_column, open_source
+from treegen.tables.table import Source, Table
 from treegen.tables.training import as_doubles, store
+from treegen.tables.unseen import strangers
 
 EXAMPLES = 3
 _SCALARS = {str, int, float}
@@ -47,7 +47,7 @@ def encode(
         return as_doubles(array)
     if type(data) is dict and options is DEFAULTS and (row := _plain_row(data, features, used)):
         return np.array([row])
-    table = sampled(open_table(data, options, *column_hints(features, used)))
+    table = sampled(open_source(data, source_for(features, used, options)))
     values = encode_table(table, features, used)
     if table.source.is_file:
         for sentence in table.source.notes:
@@ -79,10 +79,7 @@ def read_labelled(
     """
     if isinstance(data, Dataset):
         return data.recoded(tuple(features))
-    wanted, textual = column_hints(features, used)
-    if target.classes and isinstance(target.classes[0], str):
-        textual.append(target.name)
-    table = open_table(data, options, [target.name, *wanted], textual)
+    table = open_source(data, source_for(features, used, options, target))
     table, name = attach(table, target.name if answers is None else answers, "target")
     weights_name = None
     if options.weights is not None:
@@ -133,6 +130,19 @@ def _read_as(table: Table, features: Mapping[str, Feature]) -> None:
                 shown.pop(name, None)
         if feature.reading is not None:
             source.readings[name] = feature.reading
+
+
+def source_for(
+    features: Sequence[Feature],
+    used: Collection[int],
+    options: ReadOptions,
+    target: Target | None = None,
+) -> Source:
+    """A source that knows which columns to look for, and which of them hold text."""
+    answers = [] if target is None else [target.feature]
+    wanted = [feature.name for feature in (*answers, *(features[place] for place in used))]
+    textual = [feature.name for feature in (*features, *answers) if feature.holds_text]
+    return Source(options, wanted=wanted, textual=textual, features=features)
 
 
 def column_hints(features: Sequence[Feature], used: Collection[int]) -> tuple[list[str], list[str]]:

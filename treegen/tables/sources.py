@@ -20,9 +20,13 @@ def open_table(
     data: Any, options: ReadOptions, wanted: Sequence[str] = (), textual: Sequence[str] = ()
 ) -> Table:
     """The whole table. See `Source` for `wanted` and `textual`."""
+    return open_source(data, Source(options, wanted=wanted, textual=textual))
+
+
+def open_source(data: Any, source: Source) -> Table:
     if isinstance(data, Table):
         return data
-    [table] = read_batches(data, Source(options, wanted=wanted, textual=textual))
+    [table] = read_batches(data, source)
     return table
 
 

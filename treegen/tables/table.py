@@ -12,6 +12,7 @@ from treegen.base import limits
 from treegen.base.errors import DataError, LimitError, suggest
 from treegen.dataset import Ints
 from treegen.reading import Reading
+from treegen.schema import Feature
 from treegen.tables.cells.matching import Matcher, fold_name
 from treegen.tables.column import Column
 from treegen.tables.memory import UnreadableError, to_column
@@ -27,6 +28,7 @@ class Source:
     name: str = "the table"
     wanted: Sequence[str] = ()  # columns that help to find a file's sheet, separator and header
     textual: Sequence[str] = ()  # columns that hold text, however much it looks like numbers
+    features: Sequence[Feature] = ()  # of the model that reads it, if one does
     streaming: bool = False  # it comes in batches, and a text file's cells stay as typed
     as_typed: bool = False  # a text file's cells stay as typed, though it comes whole
     is_file: bool = False  # names match despite case and spacing

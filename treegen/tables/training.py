@@ -77,7 +77,8 @@ def read_dataset(data: Any, target: Any, options: ReadOptions = DEFAULTS) -> Dat
             replace(feature, reading=reading_of(feature, values[:, place], table, feature.name))
             for place, feature in enumerate(features)
         )
-    described = replace(described, reading=reading_of(described.feature, answers, table, target_name))
+    reading = reading_of(described.feature, answers, table, target_name)
+    described = replace(described, reading=reading)
     return Dataset(features, described, values, answers, weights, tuple(table.source.notes))
 
 

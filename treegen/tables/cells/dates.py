@@ -20,11 +20,7 @@ MANY_YEARS = 8
 _TIME = r"(?i)(?:T|,? +)[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?(?: ?[AP]M)?"
 _ZONE = r" ?(?:Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)?$"
 _MIDNIGHT = r"(?i)[T ](?:0?0:00(?::00(?:[.,]0+)?)?(?:$|[Z+-]| [^AP])|12:00(?::00)? ?AM)"
-_MONTHS = {
-    name[:length]: number
-    for number, name in enumerate(MONTHS, 1)
-    for length in (3, 4, 9)
-}
+_MONTHS = {name[:length]: number for number, name in enumerate(MONTHS, 1) for length in (3, 4, 9)}
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY, _NAME, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<m>[a-z]{3,9})\.?", r"(?P<y>\d{4}|\d\d)"
 _CLEAR = (
