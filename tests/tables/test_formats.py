@@ -297,7 +297,7 @@ def test_parquet_with_a_fixed_offset_gives_local_days(cli, tmp_path):
         "west": [date(2024, 1, 31), date(2024, 1, 30)],
         "whole": [date(2024, 2, 1), date(2024, 1, 31)],
     }
-    assert content_of(read(pl.read_parquet(path))) == content_of(read(path))
+    assert content_of(read(parquet.read_table(path))) == content_of(read(path))
     treegen.fit(path, "y", prune="none").save(tmp_path / "model.json")
     first = cli("predict", tmp_path / "model.json", path).out.splitlines()[1].split(",")
     assert (first[0], first[4]) == ("2024-02-01 04:30:00+05:30", "a")

@@ -43,6 +43,13 @@ def write_file(path: StrPath, content: str | bytes) -> None:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
+def database_engine(start: bytes) -> str | None:
+    """The engine whose file starts with these bytes, as a URL names it."""
+    if start.startswith(b"SQLite format 3\0"):
+        return "sqlite"
+    return "duckdb" if start[8:12] == b"DUCK" and 0 in start else None
+
+
 def cache_folder() -> Path:
     """Where compiled code is kept. It is not in the installation, which may be read-only."""
     import platformdirs

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from treegen.base.errors import TreegenError
-from treegen.base.files import StrPath, replacing, write_file
+from treegen.base.files import StrPath, database_engine, replacing, write_file
 
 # Lists what treegen wrote in a folder, by checksum, so that a later build can tell its own files.
 RECORD = ".treegen.json"
@@ -35,8 +35,7 @@ def _is_database(path: Path) -> bool:
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
-                start = file.read(16)
-            return start == b"SQLite format 3\0" or (start[8:12] == b"DUCK" and 0 in start)
+                return database_engine(file.read(16)) is not None
     return False
 
 

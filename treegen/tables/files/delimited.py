@@ -16,7 +16,8 @@ from treegen.base.wording import counted
 from treegen.dataset import Ints
 from treegen.tables.cells.matching import fold_name
 from treegen.tables.files import layout
-from treegen.tables.files.layout import HEAD_ROWS, ROW, Rows
+from treegen.tables.files.header import HEAD_ROWS, Rows, named_columns, numbered_width, read_header
+from treegen.tables.files.page import ROW, rows_equal
 from treegen.tables.files.quoting import plain, row_ends, split_rows, unquoted, whole_rows
 from treegen.tables.table import Source, Table
 
@@ -27,29 +28,25 @@ PAGE_ROWS = 1 << 18
 
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _FRACTION = re.compile(r"-?(?:0|[1-9]\d*)\.\d+(?:[eE][+-]?\d+)?")
+_SPACED_NUMBERS = re.compile(r"(?:^|\s)[-+.\d]+  +[-+.\d]+(?:\s|$)")
+_SPACED_CELLS = re.compile(r"\S  +\S")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:\.\d{3})?")
 
 
 def read(blocks: Iterator[bytes], source: Source) -> Iterator[Table]:
     first = next(blocks)
-    separator = source.options.separator or _separator(_head(first), source)
-    source.separator = separator
-    blocks = whole_rows(chain([first], blocks), separator, source)
-    first, separator = next(blocks), plain(separator)
-    bare, n_rows = unquoted(first[:HEAD_BYTES]), HEAD_ROWS + (source.options.header_row or 0)
-    bare = bare if len(row_ends(bare)) >= n_rows else unquoted(first)
-    ends = row_ends(bare)[:n_rows]
-    widths = _widths(bare[: ends[-1]], ends, separator)
-    source.check_width(int(widths.max()))
-    rows = _first_rows(first[: ends[-1] + 1], widths, separator)
-    at = layout.find_header(rows, source)
-    layout.note_titles(rows[: max(at, 0)], source)
-    header = rows[at] if at >= 0 else [f"x{place}" for place in range(len(rows[0]))]
-    body = rows[at + 1 :]
+    source.separator = source.options.separator or _separator(_head(first), source)
+    blocks = whole_rows(chain([first], blocks), source.separator, source)
+    first, separator = next(blocks), plain(source.separator)
+    rows, ends = _first_rows(first, separator, source)
+    header, start = read_header(rows, source)
+    body = rows[start:]
     if body and all(row[0] == str(n) and row[len(header) :] for n, row in enumerate(body, 1)):
         header = ["", *header]  # R names every column but its row numbers
-    blocks = chain([first[ends[at] + 1 :] if at >= 0 else first], blocks)
-    pages = _pages(blocks, _types(header, body, source), separator, at + 2, source)
+    if start:
+        first = first[ends[start - 1] + 1 :]
+    types = _types(header, body, source)
+    pages = _pages(chain([first], blocks), types, separator, start + 1, source)
     yield from layout.tables(pages, header, source)
 
 
@@ -64,12 +61,29 @@ def _separator(head: str, source: Source) -> str:
     fits = {mark: _fit(head, mark, source) for mark in SEPARATORS if mark in head}
     best = max(fits, key=fits.__getitem__, default=",")
     named, alike = fits.get(best, (0, 0))
-    if not named and layout.named_columns([head.partition("\n")[0].strip('"')], source):
+    if not named and named_columns([head.partition("\n")[0].strip('"')], source):
         # One column, in which a comma may be a decimal mark.
         return next((mark for mark in ",;\t|" if mark not in head), "\x1f")
-    if not alike and _fit(head, " ", source) >= (min(1, len(source.wanted)), 1):
-        return " " if source.wanted else best
-    return best
+    return " " if _is_spaced(head, best, named, alike, source) else best
+
+
+def _is_spaced(head: str, rival: str, rival_named: int, rival_alike: float, source: Source) -> bool:
+    """Whether spaces part the cells, rather than the best of the other separators."""
+    if rival != "\t" and rival_alike > 0.5:
+        return False
+    lines = [line for line in head.splitlines()[:HEAD_ROWS] if line.strip()]
+    has_runs = 2 * sum(bool(_SPACED_CELLS.search(line)) for line in lines) > len(lines)
+    if rival_alike and not has_runs:
+        return False
+    named, alike = _fit(head, " ", source)
+    if named < rival_named:
+        return False
+    if alike == 1:
+        return bool(named) or has_runs or numbered_width(source) > 1
+    if rival_named:
+        return False
+    # Numbers in aligned columns leave no doubt, so a row that splits otherwise is named as wrong.
+    return 2 * sum(bool(_SPACED_NUMBERS.search(line)) for line in lines) > len(lines)
 
 
 def _fit(head: str, mark: str, source: Source) -> tuple[int, float]:
@@ -77,12 +91,13 @@ def _fit(head: str, mark: str, source: Source) -> tuple[int, float]:
     rows = []
     with suppress(csv.Error):  # a quote that this separator leaves open
         for row in islice(split_rows(io.StringIO(head), mark), HEAD_ROWS):
-            rows += [row] * any(row)
+            if any(row):
+                rows.append(row)
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return 0, 0
     source.check_width(min(widths))
-    named = max(layout.named_columns(row, source) for row in rows[:20] + [[]] if len(row) != 1)
+    named = max(named_columns(row, source) for row in rows[:20] + [[]] if len(row) != 1)
     return named, widths.most_common(1)[0][1] / len(rows)
 
 
@@ -92,17 +107,27 @@ def _widths(bare: Ints, ends: Ints, separator: str) -> Ints:
     return np.diff(np.searchsorted(marks, ends), prepend=0) + 1
 
 
-def _first_rows(block: bytes, widths: Ints, separator: str) -> list[list[str]]:
-    page = _parse(block, [pl.String] * int(widths.max()), separator)
+def _first_rows(block: bytes, separator: str, source: Source) -> tuple[Rows, Ints]:
+    """The rows among which the header is sought, and where each ends."""
+    count = HEAD_ROWS + (source.options.header_row or 0)
+    bare = unquoted(block[:HEAD_BYTES])
+    if len(row_ends(bare)) < count:
+        bare = unquoted(block)
+    ends = row_ends(bare)[:count]
+    widths = _widths(bare[: ends[-1]], ends, separator)
+    source.check_width(int(widths.max()))
+    page = _parse(block[: ends[-1] + 1], [pl.String] * int(widths.max()), separator)
     rows = zip(page.iter_rows(), widths.tolist(), strict=True)
-    return [[cell or "" for cell in row[:width]] for row, width in rows]
+    return [[cell or "" for cell in row[:width]] for row, width in rows], ends
 
 
 def _types(header: Sequence[str], rows: Rows, source: Source) -> list[type[pl.DataType]]:
     """Float64 for the columns whose first rows show plain decimals, which saves reading twice."""
     options = source.options
     types: list[type[pl.DataType]] = [pl.String] * len(header)
-    if source.streaming or options.types or options.missing or options.decimal == ",":
+    if source.streaming or source.as_typed:
+        return types
+    if options.types or options.missing or options.decimal == ",":
         return types
     for place, name in enumerate(header):
         cells = [row[place] for row in rows[:20] if row[place:] and row[place]]
@@ -177,11 +202,11 @@ def _evened(
             raise DataError(
                 f"{source.row(numbers[at])} has {widths[at]} cells, but there "
                 f"{'is' if width == 1 else 'are'} {counted(width, 'column')}. Put quotes around "
-                f"any cell with {separator!r} in it, or pass --separator or --header-row."
+                f"any cell with {source.separator!r} in it, or pass --separator or --header-row."
             )
     if width == 1:  # an empty line is a gap
         return page
-    empty = layout.rows_equal(page, [""] * width) & (widths == 1)
+    empty = rows_equal(page, [""] * width) & (widths == 1)
     heading = "Read the cells that short rows lack as missing"
     for number in numbers[(widths < width) & (widths > 1)][:1000]:
         source.notes.name(heading, f"row {number} of the file")

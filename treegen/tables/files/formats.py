@@ -2,23 +2,35 @@
 
 import gzip
 import io
+import lzma
+import os
+import re
+import shlex
 import sys
+import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import polars as pl
 
 from treegen.base.errors import DataError, suggest
+from treegen.base.files import database_engine
 from treegen.base.limits import MAX_UNPACKING_RATIO
-from treegen.tables.files import delimited, typed_files
+from treegen.base.progress import track
+from treegen.tables.files import delimited, statistical, typed_files
 from treegen.tables.files.text import BLOCK_BYTES, as_utf8
+from treegen.tables.notes import listed, quoted
 from treegen.tables.table import Source, Table
 
-_FAILURES = (OSError, EOFError, zlib.error, pl.exceptions.PolarsError, pl.exceptions.PanicException)
+START_BYTES = 32  # enough to tell any binary format
+
+_FAILURES = (
+    *(OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile),
+    *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
+)
 _GZIP = b"\x1f\x8b"
 # How the files of treegen, LightGBM (two kinds) and XGBoost start, spaces aside.
 _MODELS = (
@@ -27,7 +39,10 @@ _MODELS = (
     b'{"name":"tree","version":"v',
     b'{"learner":{"attributes"',
 )
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ZIP = b"PK\x03\x04"
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_WORKBOOK_PARTS = ("[Content_Types].xml", "xl/workbook.xml", "content.xml")
+_CLUTTER = re.compile(r"/$|^__MACOSX/|(?:^|/)\.DS_Store$")
 
 
 def read_file(path: str, source: Source) -> Iterator[Table]:
@@ -35,9 +50,11 @@ def read_file(path: str, source: Source) -> Iterator[Table]:
     source.name = "standard input" if path == "-" else path
     source.is_file = True
     try:
-        with ExitStack() as stack:
-            file = sys.stdin.buffer if path == "-" else stack.enter_context(_open(path))
-            yield from _read(file, source)
+        if path == "-":
+            yield from _read(sys.stdin.buffer, source, size=None)
+        else:
+            with _open(path) as file:
+                yield from _read(file, source, os.fstat(file.fileno()).st_size)
     except _FAILURES as error:
         reason = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
         raise DataError(
@@ -58,22 +75,63 @@ def _open(path: str) -> BinaryIO:
         raise DataError(f"There is no file {path!r}. Check the path.") from None
 
 
-def _read(file: BinaryIO, source: Source) -> Iterator[Table]:
-    start = file.read(4)
-    if start == b"PAR1":
+def _read(
+    file: BinaryIO, source: Source, size: int | None, in_zip: bool = False
+) -> Iterator[Table]:
+    start = file.read(START_BYTES)
+    if engine := database_engine(start):
+        url = shlex.quote(f"{engine}:///{source.name}")
+        raise DataError(
+            f"{source.name} is a database, not a table. In its place, give --db {url} --table NAME."
+        )
+    if start.startswith(b"PAR1"):
         yield from typed_files.read_parquet(_rewound(file, start), source)
-        return
-    source.is_typed = True
-    source.has_header = source.options.header_row != 0
-    if start in _WORKBOOKS:
-        from treegen.tables.files.workbook import read_workbook
-
-        yield read_workbook(start + file.read(), source)
-        return
-    if start.startswith(_GZIP):
-        raw = _unpacked(_Resumed(start, file), source)
+    elif package := statistical.package_of(start):
+        yield from statistical.read_package(_rewound(file, start), package, source)
+    elif start.startswith(_ZIP):
+        yield from _read_zip(_rewound(file, start), source, in_zip)
+    elif start.startswith(_OLD_WORKBOOK):
+        yield _read_workbook(start + file.read(), source)
     else:
-        raw = chain([start + file.read(BLOCK_BYTES)], iter(lambda: file.read(BLOCK_BYTES), b""))
+        stream = _Resumed(start, file)
+        raw = _unpacked(stream, source) if start.startswith(_GZIP) else iter(stream.read, b"")
+        raw = track(raw, f"Reading {source.name}", size, done=lambda: stream.count)
+        yield from _read_text(raw, source)
+
+
+def _read_zip(file: BinaryIO, source: Source, in_zip: bool) -> Iterator[Table]:
+    """A workbook, which is a zip archive too, or else the one file in the archive."""
+    if not zipfile.is_zipfile(file):
+        raise DataError(f"{source.name} is damaged or cut off. Save it or fetch it again.")
+    with zipfile.ZipFile(file) as archive:
+        parts = [part for part in archive.infolist() if not _CLUTTER.search(part.filename)]
+        if in_zip or any(part.filename in _WORKBOOK_PARTS for part in parts):
+            file.seek(0)
+            yield _read_workbook(file.read(), source)
+            return
+        if len(parts) != 1:
+            names = listed(quoted(part.filename) for part in parts) or "nothing"
+            raise DataError(f"{source.name} holds {names}. Unpack it, and give one table.")
+        [part] = parts
+        source.check_unpacking(file.seek(0, io.SEEK_END), part.file_size)
+        try:
+            inner = archive.open(part)
+        except RuntimeError:
+            raise DataError(
+                f"{source.name} has a password, or is packed in a rare way. Unpack it."
+            ) from None
+        with inner:
+            yield from _read(cast(BinaryIO, inner), source, part.file_size, in_zip=True)
+
+
+def _read_workbook(content: bytes, source: Source) -> Table:
+    from treegen.tables.files.workbook import read_workbook
+
+    source.is_typed = source.has_header = True
+    return read_workbook(content, source)
+
+
+def _read_text(raw: Iterator[bytes], source: Source) -> Iterator[Table]:
     blocks = as_utf8(raw, source)
     first = next(blocks, b"")
     if not first.strip():
@@ -84,16 +142,21 @@ def _read(file: BinaryIO, source: Source) -> Iterator[Table]:
             f"{source.name} is a model, not a table. Give a table in its place. "
             "In Python, treegen.load and treegen.import_model open models."
         )
-    if opening.startswith((b'{"', b'[{"', b"{}")):
-        source.has_header = False
+    if statistical.is_arff(first):
+        yield from statistical.read_arff(blocks, source)
+    elif opening.startswith((b'{"', b'[{"', b"{}")):
+        source.is_typed = True
         yield from typed_files.read_json(blocks, source)
     else:
+        source.is_typed = source.has_header = True
         yield from delimited.read(blocks, source)
 
 
 def _rewound(file: BinaryIO, start: bytes) -> BinaryIO:
     if not file.seekable():
         return io.BytesIO(start + file.read())
+    # A buffered file would only move within its buffer, and Polars reads from the descriptor.
+    file.seek(0, io.SEEK_END)
     file.seek(0)
     return file
 

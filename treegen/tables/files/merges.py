@@ -7,8 +7,8 @@ import polars as pl
 from python_calamine import CalamineWorkbook
 
 from treegen.dataset import Ints
-from treegen.tables.files.layout import rows_equal
 from treegen.tables.files.open_document import Span, merged_spans
+from treegen.tables.files.page import rows_equal
 
 
 def merged_rows(

@@ -17,7 +17,14 @@ QUOTE, LINE_FEED = b'"\n'
 
 def split_rows(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
     """Rows as a spreadsheet would split them: a quote within a cell, as in 5", is just a quote."""
+    if separator == " ":
+        lines = map(_with_spaces, lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _with_spaces(line: str) -> str:
+    """Where spaces part the cells, a tab does too, and those that end a line part nothing."""
+    return line.replace("\t", " ").rstrip(" \n") + "\n"
 
 
 def whole_rows(blocks: Iterator[bytes], separator: str, source: Source) -> Iterator[bytes]:

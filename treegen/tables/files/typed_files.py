@@ -1,6 +1,8 @@
 """Parquet and JSON Lines, whose cells carry their own types."""
 
-import os
+import base64
+import math
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -12,23 +14,44 @@ import polars as pl
 
 from treegen.base.errors import DataError, LimitError
 from treegen.base.limits import MAX_JSON_NESTING
+from treegen.base.progress import track
+from treegen.tables.files.extras import reader_for
 from treegen.tables.table import Source, Table
 
 BATCH_CELLS = 1 << 20
 
+_OFFSET_ZONE = re.compile(rb"\x06\0\0\0[+-]\d\d:(?!00)\d\d\0")  # as an Arrow schema spells it
+
 
 def read_parquet(file: BinaryIO, source: Source) -> Iterator[Table]:
-    # Without this, Polars panics at a zone such as +05:30, and has no keyword to say otherwise.
-    os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
-    scan = pl.scan_parquet(file)
+    scan = _scan(file, source)
     names = scan.collect_schema().names()
     length = scan.select(pl.len()).collect().item()
     source.check_size(length, len(names))
     source.unnamed.update(name for name in names if name.startswith("__index_level_"))
     if source.streaming and length * len(names) > BATCH_CELLS:
-        yield from _tables(scan.collect_batches(chunk_size=BATCH_CELLS // len(names)), source)
+        size = BATCH_CELLS // len(names)
+        batches = scan.collect_batches(chunk_size=size)
+        yield from as_tables(
+            track(batches, f"Reading {source.name}", math.ceil(length / size)), source
+        )
     else:
-        yield from _tables([scan.collect()], source)
+        yield from as_tables([scan.collect()], source)
+
+
+def _scan(file: BinaryIO, source: Source) -> pl.LazyFrame:
+    """Polars panics at a zone such as +05:30, so Arrow reads those files, with times as text."""
+    schema = base64.b64decode(pl.read_parquet_metadata(file).get("ARROW:schema", ""))
+    file.seek(0)
+    if not _OFFSET_ZONE.search(schema):
+        return pl.scan_parquet(file)
+    kind = "a Parquet file with a time zone such as +05:30"
+    table = reader_for(source, kind, "pyarrow.parquet", "arrow").read_table(file)
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    for name, column in columns.items():
+        if getattr(column.type, "tz", None):
+            columns[name] = [None if time is None else str(time) for time in column.to_pylist()]
+    return pl.LazyFrame(columns)
 
 
 def read_json(blocks: Iterator[bytes], source: Source) -> Iterator[Table]:
@@ -48,9 +71,10 @@ def read_json(blocks: Iterator[bytes], source: Source) -> Iterator[Table]:
                 if line.strip():
                     names |= dict.fromkeys(_row(line, count, source))
             source.check_size(count, len(names))
-            sizes += [copy.write(block)] if block.strip() else []
+            if block.strip():
+                sizes.append(copy.write(block))
         copy.seek(0)
-        yield from _tables((_frame(copy.read(size), list(names)) for size in sizes), source)
+        yield from as_tables((_frame(copy.read(size), list(names)) for size in sizes), source)
 
 
 def _frame(lines: bytes, names: list[str]) -> pl.DataFrame:
@@ -85,8 +109,10 @@ def _row(line: bytes, number: int, source: Source) -> dict[str, object]:
     return row
 
 
-def _tables(frames: Iterable[pl.DataFrame], source: Source) -> Iterator[Table]:
+def as_tables(frames: Iterable[pl.DataFrame], source: Source) -> Iterator[Table]:
+    if not source.streaming:
+        frames = [pl.concat(frames, how="diagonal_relaxed")]
     done = 0
-    for frame in frames if source.streaming else [pl.concat(frames, how="diagonal_relaxed")]:
+    for frame in frames:
         yield Table(source, frame.to_dict(), frame.height, np.arange(frame.height) + done + 1)
         done += frame.height

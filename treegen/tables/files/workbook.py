@@ -14,8 +14,9 @@ from treegen.base.errors import DataError, LimitError, TreegenError, suggest
 from treegen.base.limits import MAX_SHEET_CELLS
 from treegen.tables.cells.matching import Matcher
 from treegen.tables.files import layout, open_document
-from treegen.tables.files.layout import HEAD_ROWS, ROW
+from treegen.tables.files.header import HEAD_ROWS, find_header, named_columns, read_header
 from treegen.tables.files.merges import merged_rows
+from treegen.tables.files.page import ROW, rows_equal
 from treegen.tables.notes import listed, quoted
 from treegen.tables.table import Source, Table
 
@@ -52,19 +53,16 @@ def read_workbook(content: bytes, source: Source) -> Table:
         if isinstance(error, TreegenError) or not _is_damage(error):
             raise
         raise DataError(
-            f"{source.name} is damaged, has a password, or is an archive but not a workbook. "
-            "Unpack it, or save it again as .xlsx or CSV."
+            f"{source.name} is damaged, has a password, or is not a workbook. "
+            "Save it again as .xlsx or CSV."
         ) from None
     if merged:
         page = page.with_columns(page.to_series(at).gather(rows) for at, rows in merged.items())
         source.notes.say("Read a merged cell's value in each of its rows.")
-    rows = _head(page, source)
-    at = layout.find_header(rows, source)
-    layout.note_titles(rows[: max(at, 0)], source)
-    header = rows[at] if at >= 0 else [f"x{place}" for place in range(page.width)]
-    page = page.with_columns(pl.int_range(1, page.height + 1, eager=True).alias(ROW)).slice(at + 1)
+    header, start = read_header(_head(page, source), source)
+    page = page.with_columns(pl.int_range(1, page.height + 1, eager=True).alias(ROW)).slice(start)
     if sum(map(bool, header)) > 1:
-        page = page.filter(~layout.rows_equal(page, [""] * len(header)))
+        page = page.filter(~rows_equal(page, [""] * len(header)))
     [table] = layout.tables([page], header, source)
     return table
 
@@ -115,7 +113,7 @@ def _choose_sheet(book: Any, source: Source) -> tuple[str, pl.DataFrame]:
         page = pl.DataFrame(loaded)
         rows = _head(page, source)
         reaches = (source.options.header_row or 0) <= len(rows)
-        named = reaches and layout.named_columns(rows[layout.find_header(rows, source)], source)
+        named = reaches and named_columns(rows[find_header(rows, source)], source)
         if best is None or named > best[0]:
             best = named, sheet, page
         if named == len(source.wanted_folded):
