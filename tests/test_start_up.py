@@ -51,7 +51,7 @@ def test_compiling_is_announced_and_happens_once(tmp_path):
 
 def test_a_cache_that_lost_its_code_is_filled_again(tmp_path):
     python(ROUTE, tmp_path)
-    (code,) = tmp_path.rglob("*.nbc")
+    (code,) = tmp_path.rglob("*.kernel")
     code.unlink()
     assert python(ROUTE, tmp_path).stdout == "B\n" and code.exists()
 

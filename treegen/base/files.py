@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -55,3 +56,23 @@ def cache_folder() -> Path:
     import platformdirs
 
     return Path(os.environ.get("TREEGEN_CACHE_DIR") or platformdirs.user_cache_dir("treegen"))
+
+
+def write_cached(path: Path, content: bytes) -> None:
+    """Keep compiled code, with a checksum, if there is anywhere to write."""
+    with suppress(TreegenError):
+        write_file(path, _checksum(content) + content)
+
+
+def read_cached(path: Path) -> bytes:
+    """What `write_cached` kept, or nothing if it is absent or damaged."""
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return b""
+    checksum, content = stored[:4], stored[4:]
+    return content if checksum == _checksum(content) else b""
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)

@@ -1,6 +1,5 @@
 """The Jinja skeletons of generated files."""
 
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import jinja2
 from jinja2.bccache import Bucket
 
-from treegen.base.files import cache_folder
+from treegen.base.files import cache_folder, read_cached, write_cached
 from treegen.version import __version__
 
 _PACKAGE = Path(__file__).parent.parent
@@ -16,17 +15,17 @@ _PACKAGE = Path(__file__).parent.parent
 _FOLDER = next(p for p in (_PACKAGE / "templates", _PACKAGE.parent / "templates") if p.is_dir())
 
 
-class _Compiled(jinja2.FileSystemBytecodeCache):
+class _Compiled(jinja2.BytecodeCache):
     """Compiled templates, kept if possible: compiling them is a tenth of a small build."""
 
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
     def load_bytecode(self, bucket: Bucket) -> None:
-        with suppress(OSError):
-            super().load_bytecode(bucket)
+        bucket.bytecode_from_string(read_cached(self._folder / bucket.key))
 
     def dump_bytecode(self, bucket: Bucket) -> None:
-        with suppress(OSError):
-            Path(self.directory).mkdir(parents=True, exist_ok=True)
-            super().dump_bytecode(bucket)
+        write_cached(self._folder / bucket.key, bucket.bytecode_to_string())
 
 
 @cache
@@ -39,7 +38,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
-        bytecode_cache=_Compiled(str(cache_folder() / f"templates-{__version__}")),
+        bytecode_cache=_Compiled(cache_folder() / f"templates-{__version__}"),
     )
 
 

@@ -9,12 +9,12 @@ memory views, which are three times as quick to index. So it reads and writes si
 never divides by zero, and never relies on integers wrapping round.
 """
 
+import hashlib
 import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -72,12 +72,16 @@ class Kernel:
         seconds = self._seconds_interpreted + steps * STEP_SECONDS
         if not self._wanted and seconds > (LOAD_SECONDS if Kernel._started else START_SECONDS):
             price = max(self._compile_seconds, 0 if Kernel._started else FIRST_COMPILE_SECONDS)
-            self._wanted = seconds > price or self._marker.exists()
+            self._wanted = seconds > price or self._is_cached()
         return self._wanted
 
     def __call__(self, *arguments: Any, steps: float = 0) -> Any:
-        if self.expect(steps):
-            return (self._compiled or self._compile(arguments))(*arguments)
+        if not self.expect(steps):
+            return self._interpret(*arguments)
+        compiled = self._compiled or self._compile(arguments)
+        return compiled(*arguments)
+
+    def _interpret(self, *arguments: Any) -> Any:
         started = time.perf_counter()
         result = self._function(*map(_viewed, arguments))
         self._seconds_interpreted += time.perf_counter() - started
@@ -96,78 +100,56 @@ class Kernel:
         return family
 
     @cached_property
-    def _marker(self) -> Path:
-        """A file in this kernel's cache folder that says, without Numba, that it is filled.
-
-        The folder is named after every source file involved, as Numba watches only the first.
-        """
-        import xxhash
-
+    def _folder(self) -> Path:
+        """Where its compiled code is kept, named after all that went into it."""
         numba = find_spec("numba")
         sources = {function.__code__.co_filename for function in self._family}
-        sources |= {__file__, numba.origin if numba and numba.origin else __file__}
+        sources.update(map(str, Path(__file__).parent.glob("*.py")))
+        if numba and numba.origin:
+            sources.add(numba.origin)
         stamps = [(source, Path(source).stat().st_mtime_ns) for source in sorted(sources)]
-        digest = xxhash.xxh64_hexdigest(ascii((stamps, sys.version)).encode())
-        return cache_folder() / f"{self._function.__name__}-{digest}" / "compiled"
+        digest = hashlib.sha256(ascii((stamps, sys.version)).encode()).hexdigest()
+        return cache_folder() / f"{self._function.__name__}-{digest[:16]}"
+
+    def _is_cached(self) -> bool:
+        return any(self._folder.glob("*.kernel"))
 
     def _compile(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+        import numba
+
+        if numba.config.DISABLE_JIT:
+            return self._interpret
         with Kernel._lock:
-            if self._compiled:
-                return self._compiled
-            if not self._marker.exists() and not Kernel._announced:
-                note("Compiling treegen's kernels for large tables. This happens once.")
-                Kernel._announced = True
-            import numba
-            from numba.extending import register_jitable
+            if self._compiled is None:
+                if not self._is_cached() and not Kernel._announced:
+                    note("Compiling treegen's kernels for large tables. This happens once.")
+                    Kernel._announced = True
+                dispatcher = self._dispatcher()
+                dispatcher.compile(tuple(map(numba.typeof, arguments)))
+                self._compiled, Kernel._started = dispatcher, True
+            return self._compiled
 
-            import treegen.jit.pointers  # noqa: F401
+    def _dispatcher(self) -> Any:
+        import numba
+        from numba.extending import register_jitable
 
-            for callee in set(self._family[1:]) - Kernel._registered:
-                register_jitable(forceinline=callee in _INLINED, **_OPTIONS)(callee)
-                Kernel._registered.add(callee)
-            compiled = numba.njit(nogil=True, **_OPTIONS)(self._function)
-            with _configured(numba.config, self._marker.parent):
-                with suppress(RuntimeError):  # with nowhere to write, compile for this process
-                    compiled.enable_caching()
-                if self._marker.exists():
-                    _skip_next_refresh(compiled.targetctx)
-                compiled.compile(tuple(map(numba.typeof, arguments)))
-            with suppress(OSError):
-                self._marker.touch()
-            self._compiled, Kernel._started = compiled, True
-            return compiled
+        from treegen.jit.cache import KernelCache
+        from treegen.jit.loops import PlainLoops
+        from treegen.jit.pointers import teach_numba
+
+        teach_numba(bare)
+        options = {"pipeline_class": PlainLoops, **_OPTIONS}
+        for callee in set(self._family[1:]) - Kernel._registered:
+            register_jitable(forceinline=callee in _INLINED, **options)(callee)
+            Kernel._registered.add(callee)
+        dispatcher = numba.njit(nogil=True, **options)(self._function)
+        dispatcher._cache = KernelCache(self._folder)
+        return dispatcher
 
 
 def kernel(compile_seconds: float = 0.2) -> Callable[[Callable[..., Any]], Kernel]:
     """Make a function a kernel. Call it with `steps=`, a rough count of its inner-loop passes."""
     return lambda function: Kernel(function, compile_seconds)
-
-
-@contextmanager
-def _configured(config: Any, cache: Path) -> Iterator[None]:
-    """Change Numba's settings for a while, so that the user's own compiled code is unaffected.
-
-    The kernels' loops are short or scattered. Vectorising and unrolling them would double the time
-    to compile, and gain nothing.
-    """
-    from llvmlite.binding import set_option
-
-    usual = config.CACHE_DIR, config.LOOP_VECTORIZE
-    config.CACHE_DIR, config.LOOP_VECTORIZE = str(cache), 0
-    set_option("treegen", "-unroll-max-count=1")
-    try:
-        yield
-    finally:
-        config.CACHE_DIR, config.LOOP_VECTORIZE = usual
-        set_option("treegen", f"-unroll-max-count={2**32 - 1}")
-
-
-def _skip_next_refresh(context: Any) -> None:
-    """Spare the import of Numba's whole compiler, and of SciPy, before it reads its cache.
-
-    A kernel needs none of that to load. If it must be compiled after all, Numba refreshes again.
-    """
-    context.refresh = lambda: vars(context).pop("refresh")
 
 
 def _viewed(argument: Any) -> Any:

@@ -1,12 +1,12 @@
-"""Teaches Numba `jit.bare`. It is imported only when a kernel is compiled."""
+"""Teaches Numba `compiler.bare`. It is imported only when a kernel is compiled."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
-
-from treegen.jit.compiler import bare
 
 
 def _bared(kind: Any) -> Any:
@@ -25,7 +25,12 @@ def _lowered(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     return value if _bared(kind) == kind else context.make_array(kind)(context, builder, value).data
 
 
-type_callable(bare)(lambda context: _bared)
-lower_builtin(bare, types.Any)(
-    lambda context, builder, signature, values: _lowered(context, builder, *signature.args, *values)
-)
+@cache
+def teach_numba(bare: Callable[..., Any]) -> None:
+    @type_callable(bare)
+    def typed(context: Any) -> Any:
+        return _bared
+
+    @lower_builtin(bare, types.Any)
+    def lowered(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _lowered(context, builder, signature.args[0], values[0])
