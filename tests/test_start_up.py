@@ -59,3 +59,42 @@ def test_a_cache_that_lost_its_code_is_filled_again(tmp_path):
 def test_a_cache_that_cannot_be_written_stops_nothing(tmp_path):
     (tmp_path / "file").touch()
     assert python(ROUTE, tmp_path / "file/cache").stdout == "B\n"
+
+
+def test_damaged_caches_are_rebuilt(tmp_path):
+    code = ROUTE + "import treegen; print(treegen.export(model_of(([3, 0], [0, 3])), 'python'))"
+    whole = python(code, tmp_path).stdout
+    sizes = {path: path.stat().st_size for path in tmp_path.rglob("*") if path.is_file()}
+    assert {path.parent.name.startswith("templates") for path in sizes} == {True, False}
+    for path, size in sizes.items():
+        os.truncate(path, size // 2)
+    assert python(code, tmp_path).stdout == whole
+    assert all(path.stat().st_size > 0.9 * size for path, size in sizes.items())
+
+
+def test_kernels_are_interpreted_when_numba_is_switched_off(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    run = python(ROUTE, tmp_path)
+    assert (run.stdout, run.stderr) == ("B\n", "") and not any(tmp_path.iterdir())
+
+
+def test_the_settings_of_numba_and_of_the_process_are_left_alone(tmp_path):
+    watch = """
+import os, llvmlite.binding, numba, numpy, types
+from numba.core.registry import cpu_target
+
+class Frozen(types.ModuleType):
+    def __setattr__(self, name, value):
+        raise AssertionError(name)
+
+context = cpu_target.target_context
+llvmlite.binding.set_option = os.putenv = None
+numba.config.__class__ = Frozen
+"""
+    check = """
+assert "refresh" not in vars(context)
+add = numba.njit(lambda values: (values + 1).sum())
+assert add(numpy.ones(3)) == 6 and "disable_nonforced" not in str(add.inspect_llvm())
+"""
+    for _ in "compiled", "loaded":
+        assert python(watch + ROUTE + check, tmp_path).stdout == "B\n"

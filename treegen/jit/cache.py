@@ -26,7 +26,7 @@ class KernelCache(NullCache):
         content = read_cached(self._path(signature, context.codegen()))
         return CompileResult._rebuild(context, *pickle.loads(content)) if content else None
 
-    def save_overload(self, signature: Any, compiled: CompileResult) -> None:
+    def save_overload(self, signature: Any, compiled: Any) -> None:
         if not compiled.library.has_dynamic_globals:  # addresses hold only in this process
             write_cached(self._path(signature, compiled.codegen), dumps(compiled._reduce()))
 

@@ -117,7 +117,7 @@ class Kernel:
     def _compile(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
         import numba
 
-        if numba.config.DISABLE_JIT:
+        if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             return self._interpret
         with Kernel._lock:
             if self._compiled is None:

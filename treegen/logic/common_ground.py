@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from treegen.model.conditions import Among, Condition, Range, Region, narrowed
+from treegen.model.conditions import Among, Condition, Range
 from treegen.model.model import Model, Scored
-from treegen.model.outline import Branch
+from treegen.model.outline import Branch, Outline
 from treegen.schema import Feature, Label
 
 
@@ -37,11 +37,12 @@ def _value_type(feature: Feature) -> str:
     return feature.kind
 
 
-class Restated:
+class Restated(Outline):
     """A tree or rule list whose conditions speak of the shared features."""
 
     def __init__(self, model: Model, features: tuple[Feature, ...]) -> None:
-        self.model, self.outline, self._features = model, model.outline(), features
+        super().__init__(model.trees[0], model.features, model.rules)
+        self.model, self._features = model, features
         places = {feature.name: place for place, feature in enumerate(features)}
         self._place = {i: places[model.features[i].name] for i in model.used}
         self._codes = [{value: code for code, value in enumerate(f.categories)} for f in features]
@@ -54,30 +55,9 @@ class Restated:
         if node not in self._branches:
             self._branches[node] = [
                 Branch(tuple(self._restate(branch.conditions)), branch.node)
-                for branch in self.outline.branches(node)
+                for branch in super().branches(node)
             ]
         return self._branches[node]
-
-    def rules(self) -> Iterator[tuple[int, Region]]:
-        """As `Outline.rules`."""
-        stack: list[tuple[int, Region]] = [(0, {})]
-        while stack:
-            node, region = stack.pop()
-            if self.outline.is_leaf(node):
-                yield node, region
-            stack += reversed(self.open_branches(node, region))
-
-    def open_branches(self, node: int, region: Region) -> list[tuple[int, Region]]:
-        """The children that some row of `region` could reach, each with its part of the region."""
-        found = []
-        for conditions, child in self.branches(node):
-            part = narrowed(region, conditions)
-            for test in conditions:
-                if part.get(test.feature, test).is_empty:
-                    break
-            else:
-                found.append((child, part))
-        return found
 
     def _restate(self, conditions: Iterable[Condition]) -> Iterator[Condition]:
         for condition in conditions:

@@ -6,6 +6,7 @@ from treegen.logic.common_ground import Restated
 from treegen.logic.cubes import Grid, TooHard
 from treegen.logic.formulas import MIXED, uniform_outcomes
 from treegen.model.conditions import Region
+from treegen.model.outline import Way
 
 # Comparing rule lists is as hard as satisfiability, so the search has an end.
 LIST_STEPS = 60_000_000
@@ -24,9 +25,9 @@ def disagreement(
         [codes.setdefault(outcome, len(codes)) for outcome in said]
         for said in (said_by_old, said_by_new)
     )
-    if not (old.outline.flat or new.outline.flat):
+    if not (old.flat or new.flat):
         return _between_trees(old, new, ours, theirs)
-    if new.outline.flat:
+    if new.flat:
         return _against_list(old, new, ours, theirs)
     return _against_list(new, old, theirs, ours)
 
@@ -45,11 +46,15 @@ def _between_trees(
             if ours[here] != theirs[there]:
                 return region
             continue
-        left = old.open_branches(here, region) if ours[here] == MIXED else [(here, region)]
-        for child, part in reversed(left):
-            right = new.open_branches(there, part) if theirs[there] == MIXED else [(there, part)]
-            stack += [(child, other, piece) for other, piece in reversed(right)]
+        for _, child, part in reversed(_onward(old, ours, here, region)):
+            for _, other, piece in reversed(_onward(new, theirs, there, part)):
+                stack.append((child, other, piece))
     raise TooHard
+
+
+def _onward(side: Restated, outcomes: list[int], node: int, region: Region) -> list[Way]:
+    """The ways out of a node, or the node itself if all below it say the same."""
+    return side.ways(node, region) if outcomes[node] == MIXED else [Way((), node, region)]
 
 
 def _against_list(
@@ -77,6 +82,6 @@ def _against_list(
             if cube & other == cube:
                 break
             taken.append(other)
-        if either.outline.flat:
+        if either.flat:
             earlier[cube] = None
     return None

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from treegen.base.errors import LimitError, UnsupportedError
 from treegen.logic.cubes import Cube, Grid, TooHard
-from treegen.model.conditions import Range, Region, is_possible, narrowed
+from treegen.model.conditions import Range, Region
 from treegen.model.model import Model
 
 # Steps are counted rather than seconds, so that an export is the same on every machine.
@@ -63,16 +63,8 @@ def uniform_outcomes(model: Model, outcomes: list[int]) -> list[int]:
 def _pure_subtrees(model: Model, labels: list[int]) -> list[tuple[int, Region]]:
     """The highest nodes with one label throughout, which is written into `labels`."""
     labels[:] = uniform_outcomes(model, labels)
-    outline, found = model.outline(), []
-    stack: list[tuple[int, Region]] = [(0, {})]
-    while stack:
-        node, region = stack.pop()
-        if labels[node] == MIXED:
-            below = reversed(outline.branches(node))
-            stack += [(branch.node, narrowed(region, branch.conditions)) for branch in below]
-        elif is_possible(region):
-            found.append((node, region))
-    return found
+    nodes = model.outline().walk(opens=lambda node: labels[node] == MIXED)
+    return [(node, region) for node, region, _ in nodes if labels[node] != MIXED]
 
 
 def _unordered(grid: Grid, rules: list[tuple[int, Cube]]) -> list[tuple[int, Cube]]:

@@ -34,13 +34,13 @@ def rule_changes(old: Restated, new: Restated) -> RuleChanges:
     alike = _pair_off(went, came, lambda rule: frozenset(map(_shape, rule.region.values())))
     kept = [(before, after) for before, after in same if before.outcome == after.outcome]
     changed = alike + [(before, after) for before, after in same if before.outcome != after.outcome]
-    moved = _out_of_order(kept) if old.outline.flat and new.outline.flat else []
+    moved = _out_of_order(kept) if old.flat and new.flat else []
     changed.sort(key=lambda pair: pair[0].number)
     return RuleChanges(len(kept) - len(moved), changed, moved, [*went.values()], [*came.values()])
 
 
 def _rules(side: Restated) -> dict[int, Rule]:
-    numbers = side.outline.rule_numbers
+    numbers = side.rule_numbers
     return {leaf: Rule(numbers[leaf], region, side.answers[leaf]) for leaf, region in side.rules()}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from treegen.model.conditions import Among, Condition, Range, Region
+from treegen.model.conditions import Among, Condition, Range
 from treegen.model.outline import Branch, Outline
 
 
@@ -45,21 +45,14 @@ class Forks:
 
     def _tidy(self, outline: Outline) -> None:
         stand_in: dict[int, int] = {}
-        stack: list[tuple[int, Region]] = [(0, {})]
-        while stack:
-            node, region = stack.pop()
+        for node, region, ways in outline.walk():
             live = []
-            for branch in outline.branches(node):
-                (test,), child = branch
-                earlier = region.get(test.feature)
-                merged = test if earlier is None else earlier & test
-                if merged.is_empty:
-                    continue
-                live.append(branch if earlier is None else Branch((_least(test, merged),), child))
+            for (test,), child, part in ways:
+                merged = part.get(test.feature, test)
+                shortest = _least(test, merged) if test.feature in region else test
+                live.append(Branch((shortest,), child))
                 if isinstance(merged, Among):
                     self.taken[child] = merged
-                if not outline.is_leaf(child):
-                    stack.append((child, region | {test.feature: merged}))
             if len(live) == 1:
                 stand_in[node] = live[0].node
             elif live:

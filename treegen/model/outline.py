@@ -1,11 +1,11 @@
 """The one view for exporters: ordered branches, each some conditions and what follows."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from treegen.model.conditions import Among, Condition, Range, Region, Span, is_possible, narrowed
+from treegen.model.conditions import Among, Condition, Range, Region, Span, narrowed
 from treegen.model.rule_list import Rule
 from treegen.model.tree import LEAF, Tree
 from treegen.schema import Feature
@@ -14,6 +14,14 @@ from treegen.schema import Feature
 class Branch(NamedTuple):
     conditions: tuple[Condition, ...]
     node: int
+
+
+class Way(NamedTuple):
+    """A branch, and the part of a region that takes it."""
+
+    conditions: tuple[Condition, ...]
+    node: int
+    region: Region
 
 
 class Outline:
@@ -71,23 +79,41 @@ class Outline:
         routes = (self._keys[owned], self._children[owned], self._other[node], self._missing[node])
         return share_out(feature, *routes)
 
-    def regions(self) -> Iterator[tuple[int, Region]]:
-        """Every node in preorder, with the merged conditions on the way to it.
+    def ways(self, node: int, region: Region, dead: bool = False) -> list[Way]:
+        """The branches that some row of `region` could take, or with `dead` all of them."""
+        found = []
+        for conditions, child in self.branches(node):
+            part = narrowed(region, conditions)
+            for test in conditions:
+                if not dead and part.get(test.feature, test).is_empty:
+                    break
+            else:
+                found.append(Way(conditions, child, part))
+        return found
 
-        For a rule list these are a rule's own conditions, without the failure of earlier rules.
+    def walk(
+        self, start: int = 0, opens: Callable[[int], bool] | None = None, dead: bool = False
+    ) -> Iterator[tuple[int, Region, list[Way]]]:
+        """In preorder, each node that a row could reach, its region, and the `ways` out of it.
+
+        A region is the merged conditions from `start` down. For a rule list these are a rule's own,
+        without the failure of earlier rules. The walk goes below a node only if it `opens`.
         """
-        stack: list[tuple[int, Region]] = [(0, {})]
+        stack = [Way((), start, {})]
         while stack:
-            node, region = stack.pop()
-            yield node, region
-            for branch in reversed(self.branches(node)):
-                stack.append((branch.node, narrowed(region, branch.conditions)))
+            _, node, region = stack.pop()
+            is_end = self._feature[node] == LEAF or (opens is not None and not opens(node))
+            ways = [] if is_end else self.ways(node, region, dead)
+            yield node, region, ways
+            stack += reversed(ways)
+
+    def regions(self) -> Iterator[tuple[int, Region]]:
+        """Every node with its region, even if no row could reach it."""
+        return ((node, region) for node, region, _ in self.walk(dead=True))
 
     def rules(self) -> Iterator[tuple[int, Region]]:
-        """Each leaf that some row could reach, with its merged conditions."""
-        for node, region in self.regions():
-            if self.is_leaf(node) and is_possible(region):
-                yield node, region
+        """Each leaf that some row could reach, with its region."""
+        return ((node, region) for node, region, _ in self.walk() if self.is_leaf(node))
 
 
 def _ranges(
