@@ -1,6 +1,7 @@
 """How many rows each rule decides and how well, in training and on fresh rows."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -14,7 +15,12 @@ Z = 1.959964  # for 95% intervals
 FEW_ROWS = 10
 # A fall on fresh rows is flagged only if it is beyond chance and at least this large.
 LEAST_CONFIDENCE_FALL = 0.05
+LEAST_ODDS_RATIO = 2.0
 LEAST_ERROR_RATIO = 1.25
+FALSE_ALARMS = 0.05  # the chance that luck alone gets any rule of a model flagged
+# A learner picks, from thousands of cuts, those where a rare class happened to gather. So the
+# odds of a sound rule often fall by a few standard errors.
+Z_FOR_ODDS = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,15 +94,37 @@ def has_few_rows(training: Figures) -> Flags:
 
 
 def does_worse(model: Model, training: Figures, fresh: Figures) -> Flags:
-    """Rules whose fall is beyond the margins of both figures, combined as Newcombe does."""
+    """Rules whose fall is large, and beyond the margins of both figures, as Newcombe adds them."""
+    # The more rules there are, the further chance alone takes the unluckiest (Bonferroni).
+    z = NormalDist().inv_cdf(1 - FALSE_ALARMS / max(np.count_nonzero(fresh.rows), 2))
     if model.classes:
-        fall = training.mean - fresh.mean
-        margins = np.nan_to_num(training.mean - training.low), fresh.high - fresh.mean
-        return (fall > np.hypot(*margins)) & (fall >= LEAST_CONFIDENCE_FALL)
-    rows = np.fmax(training.rows, 1)
-    margins = Z * training.error / np.sqrt(2 * rows), fresh.error - fresh.low
-    beyond_chance = fresh.error - training.error > np.hypot(*margins)
+        return _is_less_often_right(training, fresh, z)
+    training_margin = z * training.error / np.sqrt(2 * np.fmax(training.rows, 1))
+    fresh_margin = (fresh.error - fresh.low) * z / Z
+    beyond_chance = fresh.error - training.error > np.hypot(training_margin, fresh_margin)
     return beyond_chance & (fresh.error >= training.error * LEAST_ERROR_RATIO)
+
+
+def _is_less_often_right(training: Figures, fresh: Figures, z: float) -> Flags:
+    before, now = training.mean, fresh.mean
+
+    def is_beyond_chance(z: float) -> Flags:
+        low, _ = _wilson(before, training.rows, z)
+        _, high = _wilson(now, fresh.rows, z)
+        return before - now > np.hypot(np.nan_to_num(before - low), high - now)
+
+    points_fell = before - now >= LEAST_CONFIDENCE_FALL
+    # With a rare class, a few points are everything: 1% of bad rows can become 4%.
+    odds_fell = before * (1 - now) >= LEAST_ODDS_RATIO * now * (1 - before)
+    return points_fell & is_beyond_chance(z) | odds_fell & is_beyond_chance(max(z, Z_FOR_ODDS))
+
+
+def _wilson(share: Floats, rows: Floats, z: float) -> tuple[Floats, Floats]:
+    """An interval that stays honest for few rows, and for rules that are never wrong."""
+    centre = (share * rows + z**2 / 2) / (rows + z**2)
+    margin = z * np.sqrt(share * (1 - share) * rows + z**2 / 4) / (rows + z**2)
+    # Rounding gives ends of exactly 0 and 1, and adding zero turns -0.0 into 0.0.
+    return (centre - margin).round(12) + 0.0, (centre + margin).round(12)
 
 
 def _class_figures(model: Model, tree: int, rows: Floats, counts: Floats) -> Figures:
@@ -105,10 +133,7 @@ def _class_figures(model: Model, tree: int, rows: Floats, counts: Floats) -> Fig
     with np.errstate(invalid="ignore", divide="ignore"):
         right = counts[np.arange(len(counts)), labels] / weight
         lift = right / (counts.sum(axis=0) / counts.sum())[labels]
-        # Wilson's interval, which stays honest for few rows and for rules that are never wrong.
-        centre = (right * rows + Z**2 / 2) / (rows + Z**2)
-        margin = Z * np.sqrt(right * (1 - right) * rows + Z**2 / 4) / (rows + Z**2)
-    low, high = (centre - margin).round(12) + 0.0, (centre + margin).round(12)  # exactly 0 and 1
+    low, high = _wilson(right, rows, Z)
     unknown = np.full(len(rows), np.nan)
     return Figures(rows, weight, _shares(rows, weight), right, low, high, lift, unknown)
 
