@@ -210,3 +210,11 @@ def test_the_command_lists_flips_and_exits_with_1(cli, tmp_path):
     assert flips.read_text() == "row,old,new,old_rule,new_rule\n2,B,'=A,2,1\n4,B,'=A,2,1\n"
     assert cli("diff", old, new, "--data", rows, "-o", rows).status == 2
     assert cli("diff", old, new, "-o", flips).status == 2
+
+
+def test_the_same_rules_on_cells_read_differently_are_not_called_equivalent():
+    table = {"x": [1, 2, 3, 4], "y": list("aabb")}
+    plain, marked = treegen.fit(table, "y"), treegen.fit(table, "y", missing=["999"])
+    assert plain.predict({"x": [999]}) != marked.predict({"x": [999]})
+    found = treegen.diff(plain, marked)
+    assert (found.equivalent, "cells of x" in found.doubt) == (None, True)

@@ -97,9 +97,27 @@ def diff(old: Model, new: Model, data: Any = None, **options: Any) -> Difference
     if data is not None or reading.db is not None:
         flips = _flips(old, new, *read_encoded([old, new], data, reading))
     found = _compare(old, new)
+    if found.equivalent and (names := _read_differently(old, new)):
+        doubt = f"their rules agree, but they read some cells of {', '.join(names)} differently"
+        found = replace(found, equivalent=None, doubt=doubt)
     if flips and len(flips.rows):
         found = replace(found, equivalent=False, doubt="")
     return replace(found, flips=flips)
+
+
+def _read_differently(old: Model, new: Model) -> list[str]:
+    """Tested columns where one cell can be two values, as -999 is if one model calls it missing."""
+    before = {old.features[place].name: old.features[place].reading for place in old.used}
+    names = []
+    for feature in (new.features[place] for place in new.used):
+        was, now = before.get(feature.name), feature.reading
+        if was is None or now is None:
+            continue
+        conventions = ((was.decimal, now.decimal), (was.date_order, now.date_order))
+        clash = any(ours and theirs and ours != theirs for ours, theirs in conventions)
+        if clash or set(was.missing_values) != set(now.missing_values):
+            names.append(as_typed(feature.name))
+    return names
 
 
 def _compare(old: Model, new: Model) -> Difference:

@@ -7,12 +7,14 @@ from treegen.base.errors import DataError, OptionError
 from treegen.base.options import share_out
 from treegen.dataset import Dataset, Floats
 from treegen.model.model import Model
-from treegen.tables.conversion import present_values
+from treegen.schema import Target
 from treegen.tables.labels import sampled
+from treegen.tables.marks import present_values
 from treegen.tables.notes import listed
 from treegen.tables.options import ReadOptions
-from treegen.tables.scoring import column_hints, encode_table, read_labelled
-from treegen.tables.sources import open_table
+from treegen.tables.scoring import encode_table, read_labelled, source_for
+from treegen.tables.sources import open_source
+from treegen.tables.table import Table
 
 NOT_FRESH = "These are the rows that the model learned from, so their figures flatter it."
 
@@ -38,12 +40,8 @@ def read_fresh(model: Model, data: Any, options: dict[str, Any]) -> FreshRows | 
     if isinstance(data, Dataset):
         labelled = read_answered(model, data, reading, answers)
         return _some(FreshRows(labelled.values, labelled, labelled.notes))
-    wanted, textual = column_hints(features, used)
-    if any(isinstance(label, str) for label in target.classes):
-        textual.append(target.name)
-    table = open_table(data, reading, [target.name, *wanted], textual)
-    name = table.find(target.name)
-    if answers is None and not (name and len(present_values(table, name).coded().levels)):
+    table = open_source(data, source_for(features, used, reading, target))
+    if answers is None and not _has_answers(table, target):
         values = encode_table(sampled(table), features, used)
         unlabelled = (
             f"No column {target.name!r} holds answers, so these rows show drift, not quality. "
@@ -68,6 +66,12 @@ def read_answered(model: Model, data: Any, reading: ReadOptions, answers: Any) -
     if len(rows) == model.provenance.rows and rows.fingerprint() == model.provenance.data_hash:
         return replace(rows, notes=(*rows.notes, NOT_FRESH))
     return rows
+
+
+def _has_answers(table: Table, target: Target) -> bool:
+    name = table.find(target.name)
+    marks = target.reading.missing if target.reading else ()
+    return name is not None and len(present_values(table, name, marks).coded().levels) > 0
 
 
 def _some(fresh: FreshRows) -> FreshRows:

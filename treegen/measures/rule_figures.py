@@ -96,7 +96,8 @@ def has_few_rows(training: Figures) -> Flags:
 def does_worse(model: Model, training: Figures, fresh: Figures) -> Flags:
     """Rules whose fall is large, and beyond the margins of both figures, as Newcombe adds them."""
     # The more rules there are, the further chance alone takes the unluckiest (Bonferroni).
-    z = NormalDist().inv_cdf(1 - FALSE_ALARMS / max(np.count_nonzero(fresh.rows), 2))
+    rules_tested = max(int(np.count_nonzero(fresh.rows)), 2)
+    z = NormalDist().inv_cdf(1 - FALSE_ALARMS / rules_tested)
     if model.classes:
         return _is_less_often_right(training, fresh, z)
     training_margin = z * training.error / np.sqrt(2 * np.fmax(training.rows, 1))
