@@ -31,6 +31,7 @@ class PythonOptions:
     """Python"""
 
     reasons: int = option(0, "Also give this many top reasons for each row.", least=0)
+    script: bool = option(True, "Include the code that scores a CSV file.")
 
     def __post_init__(self) -> None:
         check(self)

@@ -1,81 +1,131 @@
 """The model as a Python module that needs only the standard library."""
 
-import math
-from datetime import date
+import re
+from collections.abc import Sequence
+from typing import Any
 
 from treegen.base.templating import render
-from treegen.exporters.code.python import tables
-from treegen.exporters.code.python.spelling import Speller, categories, collection, literal, reader
-from treegen.exporters.code.python.trees import TreeWriter
+from treegen.exporters.code.branches import nested_ifs
+from treegen.exporters.code.conditions import Speller
+from treegen.exporters.code.evidence import evidence
+from treegen.exporters.code.names import identifiers
+from treegen.exporters.code.python import leaves, syntax, tables
+from treegen.exporters.code.python.readers import reading_context
+from treegen.exporters.code.python.syntax import PYTHON, in_tuple, literal, packed
 from treegen.exporters.options import PythonOptions
-from treegen.model.ensemble import GROUP
+from treegen.exporters.plan import Plan
 from treegen.model.influence import leaf_reasons
 from treegen.model.model import Model
-from treegen.reading import GAP_MARKS, GAP_WORDS
+from treegen.reading import GAP_MARKS
+from treegen.tables.files.spreadsheet import FORMULA, HARMLESS
 from treegen.words import captions, phrasing
 
+_TYPES = {"text": '"str | None"', "date": '"date | None"'}  # in quotes for Python 3.9
+# RUF100 is the complaint of linters that have no limit on a line's length.
+_LONG_LINES_ALLOWED = "# ruff: noqa: E501, RUF100\n"
 
-def export(model: Model, reasons: int = 0) -> str:
-    PythonOptions(reasons)
-    ensemble, speller = model.ensemble, Speller(model.features)
-    shifts, indices = bool(ensemble and reasons), range(len(model.trees))
+
+def export(model: Model, reasons: int = 0, script: bool = True) -> str:
+    PythonOptions(reasons, script)
+    plan = Plan(model)
+    names = [column.name for column in plan.inputs]
+    arguments = identifiers(names, PYTHON)
     tabular = model.rules is None and model.n_leaves > tables.MOST_LEAVES_AS_CODE
-    if tabular:
-        bodies = [tables.as_table(model, index, shifts) for index in indices]
-    else:
-        bodies = ["\n".join(TreeWriter(model, index, speller, shifts).lines()) for index in indices]
-    used = [model.features[place] for place in model.used]
-    known = [
-        (name, collection(categories(f, range(len(f.categories))), "{}", len(name) + 7, "    "))
-        for f in used
-        if not f.ordered and (name := literal(f.name))
-    ]
-    label_types = sorted({type(label).__name__ for label in model.classes})
-    return render(
+    # The many trees of an ensemble share one row, which is quicker than passing each its values.
+    subjects = [f"row[{literal(name)}]" for name in names] if plan.totals else arguments
+    speller = Speller(PYTHON, model.features, dict(zip(model.used, subjects, strict=True)))
+    trees = (_ensemble if plan.totals else _single)(plan, speller, reasons, tabular)
+    columns = list(zip(plan.inputs, arguments, strict=True))
+    text = render(
         "model.py.j2",
+        plan=plan,
+        syntax=syntax,
         target=_in_docstring(phrasing.name(model.target.name)),
         description=captions.describe(model),
         origin=_in_docstring(captions.origin(model)),
-        example=_in_docstring(_example(model)),
-        classes=model.classes and collection(list(map(literal, model.classes)), "()", 10),
-        label=" | ".join(label_types) or "float",
-        columns=[(literal(feature.name), reader(feature)) for feature in used],
-        readers={reader(feature) for feature in used},
-        known=known,
-        sets=[(name, collection(members, "{}", 16)) for members, name in speller.sets.items()],
+        expects=[_in_docstring(column.expects) for column in plan.inputs if column.expects],
+        classes=model.classes,
+        label=type(model.classes[0]).__name__ if model.classes else "float",
+        columns=names,
+        parameters=[f"{name}: {_TYPES.get(column.kind, 'float')}" for column, name in columns],
+        entries=[f"{literal(column.name)}: {name}" for column, name in columns],
+        sets=speller.sets,
+        tests_for_nan=speller.tests_for_nan,
         tabular=tabular,
-        # Whether the tree reads each value where it tests it, not the whole row beforehand.
-        lazy=bool(used) and not (ensemble or model.rules or tabular),
-        combine=ensemble and ensemble.combine,
-        link=ensemble and ensemble.link,
-        base=ensemble and collection(list(map(repr, ensemble.base)), "()", 9),
-        group=GROUP,
-        bodies=bodies,
-        trees=collection([f"_tree_{n}" for n in range(1, len(bodies) + 1)], "()", 10),
-        gap_marks=collection(list(map(literal, sorted(GAP_MARKS))), "{}", 16),
-        gap_words=not all(feature.holds_text for feature in used)
-        and collection(list(map(literal, sorted({"", *GAP_WORDS}))), "{}", 13),
         reasons=reasons,
-        reasons_by_rule=_reasons_by_rule(model, reasons) if reasons and not ensemble else [],
+        script=script,
+        gap_marks=sorted(GAP_MARKS),
+        formula=syntax.pattern(FORMULA),
+        harmless=[syntax.pattern(part) for part in re.split(r"(?<=\]\?)(?=\[)", HARMLESS)],
+        **trees,
+        **reading_context(plan),
     )
+    # A deep tree, or a name as long as a line, cannot be wrapped and stay readable.
+    is_wide = syntax.widest(text.split("\n")) > syntax.WIDEST
+    return _LONG_LINES_ALLOWED + text if is_wide else text
 
 
-def _reasons_by_rule(model: Model, count: int) -> list[tuple[int, str]]:
-    ranked = leaf_reasons(model, count).values()
-    names = ([literal(model.features[place].name) for place in places] for places in ranked)
-    return [(rule, collection(listed, "()", 12, "    ")) for rule, listed in enumerate(names, 1)]
+def _single(plan: Plan, speller: Speller, reasons: int, tabular: bool) -> dict[str, Any]:
+    """What python/single.py.j2 needs."""
+    model, answers = plan.model, leaves.answers(plan)
+    ranked = leaf_reasons(model, reasons).values() if reasons else ()
+    reason_names = [[model.features[place].name for place in places] for places in ranked]
+    if tabular:
+        if model.classes:
+            answers = list(zip(answers, plan.leaves().scores.tolist(), strict=True))
+        return {
+            "body": tables.as_table(plan, 0, range(1, len(answers) + 1)),
+            "outcomes": tables.as_json(answers),
+            "reason_rows": tables.as_json(reason_names),
+        }
+    spelt = list(map(literal, answers))
+    results = []
+    for rule, (answer, seen) in enumerate(zip(spelt, evidence(plan), strict=True), 1):
+        result = answer if answer == str(rule) else f"{rule} if as_rule else {answer}"
+        results.append(result + PYTHON.remark.format(seen) if seen else result)
+    if model.classes:
+        pairs = enumerate(zip(spelt, leaves.shares(plan), strict=True), 1)
+        outcomes = [packed(f"    {rule}: ({label}, (", own, ")),") for rule, (label, own) in pairs]
+    else:
+        outcomes = [f"    {rule}: {number}," for rule, number in enumerate(spelt, 1)]
+    reason_rows = [
+        packed(f"    {rule}: (", in_tuple(map(literal, names)), "),")
+        for rule, names in enumerate(reason_names, 1)
+    ]
+    lines = _body(plan, 0, speller, results)
+    return {
+        "body": "\n".join(lines),
+        "fenced": syntax.widest(lines) > syntax.FORMATTED,
+        "outcomes": outcomes,
+        "reason_rows": reason_rows,
+    }
 
 
-def _example(model: Model) -> str:
-    """A row to show in the module's docstring, cut short if it is wide."""
-    cells = []
-    for place in model.used[:3]:
-        feature = model.features[place]
-        keys = (tree.keys[tree.feature[tree.key_owner] == place] for tree in model.trees)
-        value = feature.decode(next((own[0] for own in keys if len(own)), math.nan))
-        shown = literal(value.isoformat() if isinstance(value, date) else value)
-        cells.append(f"{literal(feature.name)}: {shown}")
-    return "{" + ", ".join(cells + ["..."] * (len(model.used) > 3)) + "}"
+def _ensemble(plan: Plan, speller: Speller, reasons: int, tabular: bool) -> dict[str, Any]:
+    """What python/ensemble.py.j2 needs."""
+    bodies, fenced = [], False
+    for tree in range(plan.n_trees):
+        if tabular:
+            results = leaves.answers(plan, tree)
+            if reasons:
+                results = list(zip(results, leaves.moves(plan, tree), strict=True))
+            bodies.append(tables.as_table(plan, tree, results))
+        else:
+            lines = _body(plan, tree, speller, leaves.terms(plan, tree, bool(reasons)))
+            fenced = fenced or syntax.widest(lines) > syntax.FORMATTED
+            bodies.append("\n".join(lines))
+    return {
+        "bodies": bodies,
+        "fenced": fenced,
+        "tree_names": [f"_tree_{tree + 1}" for tree in range(plan.n_trees)],
+        "adds_shares": leaves.adds_shares(plan),
+    }
+
+
+def _body(plan: Plan, tree: int, speller: Speller, results: Sequence[str]) -> list[str]:
+    nodes = plan.model.trees[tree].leaves.tolist()
+    statements = dict(zip(nodes, map(PYTHON.give.format, results), strict=True))
+    return nested_ifs(plan.model.outline(tree), speller, statements)
 
 
 def _in_docstring(text: str) -> str:

@@ -3,35 +3,40 @@
 Python needs about 8 kB of memory to compile each leaf's `if`, and a fraction of that to load JSON.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import orjson
 
-from treegen.model.influence import leaf_shifts
-from treegen.model.model import Model
+from treegen.exporters.plan import Plan
 from treegen.model.tree import LEAF
 from treegen.schema import Feature
 
 MOST_LEAVES_AS_CODE = 50_000
 
 
-def as_table(model: Model, index: int, shifts: bool) -> str:
-    """A string literal that holds the nodes as JSON, in the form that the template describes."""
-    tree, slots = model.trees[index], {place: slot for slot, place in enumerate(model.used)}
+def as_json(data: object) -> str:
+    """A string literal."""
+    return repr(orjson.dumps(data).decode())
+
+
+def as_table(plan: Plan, index: int, results: Iterable[Any]) -> str:
+    """The nodes in the form that the template describes. `results` has one for each leaf."""
+    model, tree, results = plan.model, plan.model.trees[index], iter(results)
+    slots = {column.place: slot for slot, column in enumerate(plan.inputs)}
     keys, children, starts = tree.keys.tolist(), tree.children.tolist(), tree.key_start.tolist()
-    leaves = _leaves(model, index, shifts)
     nodes = []
     links = zip(tree.feature.tolist(), tree.other.tolist(), tree.missing.tolist(), strict=True)
     for node, (place, other, missing) in enumerate(links):
         if place == LEAF:
-            nodes.append([leaves[node]])
+            nodes.append([next(results)])
             continue
         feature, own = model.features[place], slice(starts[node], starts[node + 1])
         sign = "<" if feature.ordered else "="
         nodes.append(
             [slots[place], sign, _keys(feature, keys[own]), [*children[own], other], missing]
         )
-    return repr(orjson.dumps(nodes).decode())
+    return as_json(nodes)
 
 
 def _keys(feature: Feature, held: list[float]) -> list[Any]:
@@ -39,24 +44,3 @@ def _keys(feature: Feature, held: list[float]) -> list[Any]:
         return held
     values: list[Any] = list(map(feature.decode, held))
     return values if feature.kind == "date" or feature.holds_text else list(map(float, values))
-
-
-def _leaves(model: Model, index: int, shifts: bool) -> dict[int, Any]:
-    """What the tree returns at each leaf, as it would if written as code."""
-    nodes, combine = model.trees[index].leaves.tolist(), model.ensemble and model.ensemble.combine
-    outputs = model.node_outputs(index)[nodes]
-    by_class = bool(model.classes) and combine != "sum"
-    answers: list[Any] = (outputs if by_class else outputs[:, 0]).tolist()
-    if by_class and combine != "mean":
-        answers = [model.target.classes[best] for best in outputs.argmax(axis=1).tolist()]
-    if combine is None:
-        shares = [outputs.tolist()] * by_class
-        answers = list(zip(range(1, len(nodes) + 1), answers, *shares, strict=True))
-    elif shifts:
-        part = slice(None) if by_class else 0
-        moves = [
-            {model.features[place].name: shift[part].tolist() for place, shift in own.items()}
-            for own in leaf_shifts(model, index).values()
-        ]
-        answers = list(zip(answers, moves, strict=True))
-    return dict(zip(nodes, answers, strict=True))

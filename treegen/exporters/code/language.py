@@ -1,0 +1,41 @@
+"""What the shared writers need to know of a programming language."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from treegen.schema import Raw
+
+
+@dataclass(frozen=True)
+class Language:
+    """Spellings, with `{}` where the parts go.
+
+    A number, a code or a boolean is held as a double, and is NaN if missing. Text and dates are
+    null if missing.
+    """
+
+    literal: Callable[[Raw], str]  # users' text only ever appears inside one
+    reserved: frozenset[str]  # keywords, and names that the templates use beside the columns'
+    ascii_names: bool
+    width: int  # of a line
+
+    indent: str
+    open_if: str
+    open_long_if: tuple[str, str]  # the lines above and below a test that takes several
+    close_if: str | None
+    give: str
+    remark: str  # at the end of a line
+
+    both: str
+    either: str
+    deny: str
+    between: str  # of a low end, a value and a high end
+    equals: str
+    differs: str
+    among: str
+    not_among: str
+    set_of: str
+    set_name: str  # of a set that is too long for its test, by number
+    is_nan: str
+    is_null: str
+    is_not_null: str
