@@ -1,8 +1,10 @@
 """Exporting a model in every form that can be run, and running them."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import treegen
+from treegen.model.decision import Decision
 from treegen.roundtrip.runners import Export
 from treegen.roundtrip.verification import run_exports
 
@@ -42,3 +44,12 @@ def fit_fully(columns, algorithm="cart", **options):
     return treegen.fit(
         columns, [*columns][-1], algorithm, prune="none", min_samples_leaf=1, **options
     )
+
+
+def decided(model):
+    """The model under each kind of decision."""
+    places = range(len(model.classes))
+    decisions = [Decision(costs=(1.0, 7.5, 0.4)[: len(places)])]
+    if model.ensemble is None or model.ensemble.link != "softmax":
+        decisions += [Decision(place, threshold) for place in places for threshold in (0.2, 0.6)]
+    return [replace(model, decision=decision) for decision in decisions]

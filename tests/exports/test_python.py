@@ -3,22 +3,26 @@ import csv
 import datetime
 import io
 import math
+import re
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import treegen
 from tests import models
-from tests.exports.running import fit_fully, module_of
+from tests.exports.running import assert_agree, decided, fit_fully, module_of
 from tests.paths import EXAMPLES
 from treegen.roundtrip.probes import probe_rows
 from treegen.roundtrip.rows import raw_columns
+from treegen.tables.files.spreadsheet import csv_bytes
 
 ROW = {"age": 31, "income": 2.5, "colour": "red", "grade": 5, "member": True, "dose": 0.5}
 ROW["joined"] = datetime.date(2020, 1, 2)
@@ -106,10 +110,12 @@ def test_a_row_that_is_no_full_mapping_is_told_so(kind):
             module.predict(connection.execute("SELECT 1 AS other").fetchone())
 
 
-@pytest.mark.parametrize("column", ["age", "member", "joined"])
-def test_a_malformed_value_names_its_column(column):
-    with pytest.raises(ValueError, match=f"Column '{column}'.*soon"):
-        module_of(models.random_model("vote")).predict(ROW | {column: "soon"})
+@pytest.mark.parametrize("kind", ["tree", "rules", "vote"])
+def test_a_malformed_value_names_its_column_on_every_path(kind):
+    module = module_of(models.random_model(kind, depth=6))
+    for column in set(module.COLUMNS) - {"colour"}:
+        with pytest.raises(ValueError, match=f"Column '{column}'.*40 mm"):
+            module.predict(ROW | {column: "40 mm"})
 
 
 def test_unseen_names_the_first_column_with_a_new_category():
@@ -125,14 +131,48 @@ def test_reasons_rank_what_moved_the_prediction():
     assert module.reasons({"debt": 9, "age": 9}) == ["age"]  # debt pushed the other way
 
 
-def test_a_rule_list_is_a_plain_if_elif_else():
-    source = treegen.export(models.random_model("rules"), "python")
-    body = source[source.index("def _decide") : source.index("def _read")]
-    assert (body.count("\n    if "), body.count("\n    elif "), body.count("\n    else:")) == (
-        1,
-        6,
-        1,
-    )
+@pytest.mark.parametrize("kind", ["tree", "regression", "rules"])
+def test_the_model_comes_first_and_in_rule_order(kind):
+    source = treegen.export(models.random_model(kind), "python")
+    assert re.findall(r"^def (\w+)", source, re.MULTILINE)[0] == "score"
+    rules = list(map(int, re.findall(r"return (\d+) if as_rule", source)))
+    assert len(rules) > 7 and rules == sorted(rules)
+
+
+def test_evidence_is_what_training_saw_not_what_the_leaf_gives():
+    model = models.stump()
+    tree = replace(model.trees[0], value=model.trees[0].value + 0.3, counts=model.trees[0].value)
+    model = replace(model, trees=(tree,))
+    assert 'return 1 if as_rule else "A"  # 3 of 3 rows\n' in treegen.export(model, "python")
+    assert_agree(model, ["python"])
+
+
+@pytest.mark.parametrize("kind", [kind for kind, (_, labels) in models.KINDS.items() if labels])
+def test_the_decision_is_followed(kind):
+    plain = models.random_model(kind)
+    values = probe_rows(plain, limit=150)
+    labels = set()
+    for model in decided(plain):
+        assert_agree(model, ["python", "python with reasons"], most_probes=150)
+        labels.add(tuple(model.score(values).classes))
+    assert labels - {tuple(plain.score(values).classes)}
+
+
+@pytest.mark.parametrize("tabular", [False, True])
+@pytest.mark.parametrize("kind", models.KINDS)
+def test_score_takes_ready_values_in_the_order_of_columns(kind, tabular, monkeypatch):
+    if tabular:
+        monkeypatch.setattr("treegen.exporters.code.python.tables.MOST_LEAVES_AS_CODE", 0)
+    model = models.random_model(kind, odd=True)
+    module, values = module_of(model, script=False), probe_rows(model, limit=200)
+    columns = raw_columns(model, values)
+    for feature in model.features:
+        if feature.name in columns and not (feature.holds_text or feature.kind == "date"):
+            columns[feature.name] = [math.nan if x is None else x for x in columns[feature.name]]
+    answers = list(map(module.score, *(columns[name] for name in module.COLUMNS)))
+    expected = model.answers(model.score(values)).tolist()
+    assert answers == (pytest.approx(expected, rel=1e-14) if kind == "exp" else expected)
+    assert not hasattr(module, "main")
 
 
 @pytest.fixture(scope="module")
@@ -178,9 +218,23 @@ def test_the_script_reads_gaps_and_writes_no_formulas(score):
     assert status == 2 and error.startswith("Error: Line 3: Column 'x'")
 
 
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_the_script_finds_the_separator_and_writes_commas(score, separator):
+    lines = ['"a, b; c"@ x ', '"d@e"@16', "@1"]
+    _, rows, _ = score("\n".join(lines).replace("@", separator), models.stump())
+    assert [[*row.values()][:3] for row in rows] == [[f"d{separator}e", "16", "B"], ["", "1", "A"]]
+
+
+def test_the_script_escapes_what_treegen_predict_escapes(score):
+    notes = [" =1+1", "＝1", "\t1", "-2", "-$1,250.5", "+inf", "-", "- a", "-1+1", "+1_0", "a=b"]
+    _, rows, _ = score("x|note\n" + "".join(f"1|{note}\n" for note in notes), models.stump())
+    written = csv.DictReader(io.StringIO(csv_bytes(pl.DataFrame({"note": notes})).decode()))
+    assert [row["note"] for row in rows] == [row["note"] for row in written]
+    assert rows[0]["note"] == "' =1+1"
+
+
 def test_the_script_says_how_to_save_a_file_that_it_cannot_read(score):
     model = models.stump()
-    assert "Separate cells with commas" in score("x;note\n1;a\n", model)[2]
     assert "Save it as CSV UTF-8" in score("x,note\n1,é\n", model, "cp1252")[2]
 
 
