@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from treegen.base.progress import warn
+from treegen.measures.rule_figures import is_boosted
 from treegen.model.model import Estimate, Model, require_model
 from treegen.tables.notes import listed
 from treegen.words import phrasing
@@ -128,8 +129,11 @@ def _never_predicted(model: Model, estimate: Estimate | None) -> Finding | None:
     if not absent:
         return None
     text = claim.format(listed(phrasing.value(model.classes[place]) for place in absent))
-    cure = "To find a rare class, set class_weight to balanced."
-    return Finding("never", text, "" if model.decision.costs else cure)
+    sizes = model.trees[0].evidence[0]
+    # A booster keeps no sizes of classes, and costs would be class weights already.
+    if not (is_boosted(model) or model.decision.costs) and sizes[absent].min() < sizes.max() / 2:
+        return Finding("never", text, "To find a rare class, set class_weight to balanced.")
+    return Finding("never", text)
 
 
 def _raw_dates(model: Model) -> Finding | None:

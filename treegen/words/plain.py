@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from treegen.model.conditions import Condition, Region, narrowed
+from treegen.model.conditions import Condition, Region
 from treegen.model.model import Model
 from treegen.model.outline import Outline
 from treegen.schema import Feature
@@ -28,18 +28,13 @@ def in_words(condition: Condition, features: Sequence[Feature], missing: bool) -
 
 def regions_of(outline: Outline, leaves: Iterable[int]) -> dict[int, Region]:
     """The conditions of some leaves, found without visiting the rest of the tree."""
-    wanted = {0}
+    on_the_way = {0}
     for node in leaves:
-        while node not in wanted:
-            wanted.add(node)
+        while node not in on_the_way:
+            on_the_way.add(node)
             node = 0 if outline.flat else int(outline.tree.parent[node])
-    regions: dict[int, Region] = {0: {}}
-    for node in sorted(wanted):
-        region = regions[node] if outline.is_leaf(node) else regions.pop(node)
-        for branch in outline.branches(node):
-            if branch.node in wanted:
-                regions[branch.node] = narrowed(region, branch.conditions)
-    return regions
+    steps = outline.walk(opens=on_the_way.__contains__, dead=True)
+    return {node: region for node, region, _ in steps if node in on_the_way}
 
 
 def certainty(model: Model) -> str:
