@@ -5,10 +5,12 @@ from pathlib import Path
 
 from treegen.base.progress import printable
 from treegen.cli.console import write_output
-from treegen.measures.findings import Finding, against_baseline, findings, second_score
+from treegen.measures.findings import Finding, against_baseline, findings, other_scores
 from treegen.model.file import dumps
 from treegen.model.model import Estimate, Model
 from treegen.words.captions import size_of
+
+NOT_TESTED = "Not tested on other rows: treegen evaluate does that."
 
 
 def held_out_lines(model: Model, estimate: Estimate | None) -> list[str]:
@@ -16,8 +18,8 @@ def held_out_lines(model: Model, estimate: Estimate | None) -> list[str]:
     if estimate is None:
         return []
     opening = f"On rows it was not trained on: {against_baseline(model, estimate)}"
-    if second := second_score(estimate):
-        return [opening, f"{second} ({estimate.method})"]
+    if others := other_scores(model, estimate):
+        return [opening, f"{others} ({estimate.method})"]
     return [f"{opening} ({estimate.method})"]
 
 
@@ -42,7 +44,7 @@ def deliver(model: Model, output: Path | None, *opening: str) -> None:
     """Save a model and describe it: on standard error, if the model takes standard output."""
     lines = [*opening, *subtree_lines(model)]
     lines.append(f"{model.task.capitalize()} of {model.target.name}: {size_of(model)}")
-    lines += held_out_lines(model, model.provenance.estimate)
+    lines += held_out_lines(model, model.provenance.estimate) or [NOT_TESTED]
     if model.ensemble:
         ranked = [f"{name} {share:.0%}" for name, share in model.importances.items() if share]
         lines += [f"Most important: {', '.join(ranked[:5])}"] if ranked else []

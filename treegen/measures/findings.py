@@ -63,11 +63,17 @@ def against_baseline(model: Model, estimate: Estimate) -> str:
     return f"{score}; {baseline_of(model, estimate)} gets {write(estimate.baseline)}"
 
 
-def second_score(estimate: Estimate) -> str:
-    """Such as `AUC 0.712` or `R² 0.803`; empty if neither is known."""
+def other_scores(model: Model, estimate: Estimate) -> str:
+    """Such as `AUC 0.712` or `R² 0.803`; empty if none is known."""
+    scores = []
     if estimate.auc is not None:
-        return f"AUC {decimals(estimate.auc)}"
-    return "" if estimate.r2 is None else f"R² {decimals(estimate.r2)}"
+        scores.append(f"AUC {decimals(estimate.auc)}")
+    if estimate.r2 is not None:
+        scores.append(f"R² {decimals(estimate.r2)}")
+    recalls = [recall for recall in estimate.recall if recall is not None]
+    if model.decision.costs and recalls:  # this is what accuracy was given up for
+        scores.append(f"balanced accuracy {percent(sum(recalls) / len(recalls))}")
+    return ", ".join(scores)
 
 
 def _leak(model: Model) -> Finding | None:
@@ -91,15 +97,19 @@ def _no_better(model: Model, estimate: Estimate | None) -> Finding | None:
             return Finding(
                 "baseline", f"The model is {claim}, as far as {estimate.rows:,} rows can tell."
             )
-        # Costs and thresholds give up accuracy on purpose.
-        aims_at_accuracy = not model.decision.costs and model.decision.threshold is None
         ranks = (estimate.auc or 0) > 0.5
-        if aims_at_accuracy and ranks and estimate.score <= estimate.baseline + 1e-9:
+        if _aims_at_accuracy(model) and ranks and estimate.score <= estimate.baseline + 1e-9:
             text = f"The model's labels are {claim}, though its probabilities do rank the rows."
             return Finding("baseline", text)
     return (
         None if model.used else Finding("baseline", f"The model tests nothing, so it is {claim}.")
     )
+
+
+def _aims_at_accuracy(model: Model) -> bool:
+    """Class weights and thresholds give up accuracy on purpose."""
+    decision = model.decision
+    return not (decision.costs or decision.threshold or model.holds_class_weights)
 
 
 def _is_useless(estimate: Estimate) -> bool:
@@ -130,8 +140,8 @@ def _never_predicted(model: Model, estimate: Estimate | None) -> Finding | None:
         return None
     text = claim.format(listed(phrasing.value(model.classes[place]) for place in absent))
     sizes = model.trees[0].evidence[0]
-    # A booster keeps no sizes of classes, and costs would be class weights already.
-    if not (is_boosted(model) or model.decision.costs) and sizes[absent].min() < sizes.max() / 2:
+    is_rare = not is_boosted(model) and sizes[absent].min() < sizes.max() / 2
+    if is_rare and _aims_at_accuracy(model):
         return Finding("never", text, "To find a rare class, set class_weight to balanced.")
     return Finding("never", text)
 

@@ -10,7 +10,7 @@ from treegen.base.wording import counted
 from treegen.exporters.text.rule_table import RuleTable
 from treegen.measures.drift import Stability
 from treegen.measures.estimates import from_quality
-from treegen.measures.findings import baseline_of, second_score
+from treegen.measures.findings import baseline_of, other_scores
 from treegen.measures.quality import SCORES, Quality
 from treegen.measures.rule_figures import is_boosted
 from treegen.model.file import dumps
@@ -44,7 +44,15 @@ def introduction(model: Model) -> str:
     rows = model.provenance.rows
     learned = f", learned from {counted(rows, 'row')}" if rows else ""
     asked = f"{len(model.used):,} of {counted(len(model.features), 'column')}"
-    return f"{what}{learned}. It looks at {asked}."
+    return f"{what}{learned}. It looks at {asked}. {_leaning(model)}".rstrip()
+
+
+def _leaning(model: Model) -> str:
+    """Why a rule may give an outcome that most of its rows do not have."""
+    if not model.decision.costs:
+        return ""
+    dearest = as_typed(model.classes[int(np.argmax(model.decision.costs))])
+    return f"It leans toward {dearest}, which is the most costly outcome to miss."
 
 
 def tiles(
@@ -82,8 +90,8 @@ def _score_tile(model: Model, estimate: Estimate, where: str) -> Tile:
     write, details = SCORES[estimate.metric].write, [where]
     if estimate.baseline is not None:
         details.append(f"{baseline_of(model, estimate)} gets {write(estimate.baseline)}")
-    if second := second_score(estimate):
-        details.append(second)
+    if others := other_scores(model, estimate):
+        details.append(others)
     title = "Accuracy" if estimate.metric == "accuracy" else "Typical error"
     return Tile(title, write(estimate.score), "; ".join(details), "quality")
 
