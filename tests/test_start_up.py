@@ -98,3 +98,14 @@ assert add(numpy.ones(3)) == 6 and "disable_nonforced" not in str(add.inspect_ll
 """
     for _ in "compiled", "loaded":
         assert python(watch + ROUTE + check, tmp_path).stdout == "B\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_reader_names_the_cure_and_does_not_hang(tmp_path):
+    code = """
+import multiprocessing, sys, treegen
+model = treegen.fit(sys.argv[1], "species")
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    pool.apply_async(treegen.fit, (sys.argv[1], "species"), error_callback=print).wait(30)
+"""
+    assert 'get_context("spawn")' in python(code, tmp_path, EXAMPLES / "penguins.csv").stdout

@@ -1,13 +1,16 @@
 """Nothing of the user's is overwritten, and a failed write leaves the earlier output whole."""
 
 import json
+import re
 from contextlib import closing, contextmanager
 
+import polars as pl
 import pytest
 
 from treegen import TreegenError
 from treegen.base import outputs
 from treegen.base.outputs import RECORD, check_output, write_folder
+from treegen.tables.files.spreadsheet import FORMULA, HARMLESS, csv_bytes
 
 FIRST = {"model.py": "one\n", "tree.svg": b"<svg/>"}
 SECOND = {"model.py": "two\n", "model.sql": "select"}
@@ -114,3 +117,13 @@ def test_a_database_file_is_never_an_output(tmp_path, driver):
         connection.execute("CREATE TABLE loans (amount REAL)")
     with pytest.raises(TreegenError, match="loans.db is a database"):
         check_output(path)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["=1+1", " =1+1", "\x1c@a", "\u3000＝1", "\ta", "-5", "-€5", "+1e3%", "-", "-5\n", "-a", "a="],
+)
+def test_the_guard_means_the_same_to_re_and_to_polars(cell):
+    escaped = b"'" in csv_bytes(pl.DataFrame({"x": [cell]}))
+    assert escaped == bool(re.match(FORMULA, cell) and not re.fullmatch(HARMLESS, cell))
+    assert escaped == (cell not in ("-5", "-€5", "+1e3%", "-", "a="))

@@ -8,6 +8,7 @@ import zipfile
 from datetime import date
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
@@ -89,8 +90,13 @@ def test_columns_without_names_must_keep_their_places(saved):
     model = treegen.fit(saved(LETTERS), "x0")
     with pytest.raises(TreegenError, match="no header and 3 columns"):
         model.predict(saved("x,x,n\nb,s,n\n"))
-    with pytest.raises(TreegenError, match="needs column"):
+    with pytest.raises(TreegenError, match="taken for names.*--header-row 0"):
         model.predict(saved("kind,cap,skin,colour\n" + LETTERS))
+
+
+def test_an_array_saved_by_pandas_keeps_its_header(saved):
+    model = treegen.fit(np.array([[5.0, 1], [5, 9]] * 10), ["a", "b"] * 10)
+    assert list(model.predict(saved("0,1\n5,2\n5,8\n"))) == ["a", "b"]
 
 
 def test_runs_of_spaces_with_a_tab(saved):

@@ -80,3 +80,9 @@ def test_units_are_told_from_a_first_row_of_gaps(spare_rows, first, spare):
 @pytest.mark.parametrize(("row", "spare"), [("Group total,30,300,", 0), ("Dream,30,300,total", 3)])
 def test_subtotals_are_told_from_a_category_that_adds_up(spare_rows, row, spare):
     assert spare_rows(HEADER + ROWS.replace("200,none\n", f"200,none\n{row}\n")) == spare
+
+
+def test_padding_is_skipped_with_a_note(spare_rows, caplog):
+    assert spare_rows(f"{HEADER}{ROWS},,,\n") == 1
+    assert spare_rows(f"{HEADER}{ROWS},,,\n,,,\n") == 0
+    assert caplog.messages == ["Skipped 2 rows of empty cells below the data."]

@@ -41,7 +41,11 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
 
 def write_file(path: StrPath, content: str | bytes) -> None:
     with replacing(path) as file:
-        file.write(content.encode() if isinstance(content, str) else content)
+        file.write(as_bytes(content))
+
+
+def as_bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
 
 
 def database_engine(start: bytes) -> str | None:

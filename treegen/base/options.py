@@ -28,14 +28,18 @@ def check(options: Any) -> None:
         if isinstance(part.default, bool) and not isinstance(value, bool):
             raise OptionError(f"{name} is {shown(value)}. Give True or False.")
         if "least" in rules:
-            least, most = rules["least"], rules.get("most", sys.float_info.max)
-            whole = isinstance(least, int)
-            if type(value) not in (int, type(least)) or not least <= value <= most:
-                span = f"from {least} to {most}" if "most" in rules else f"of {least} or more"
-                kind = "a whole number" if whole else "a number"
-                raise OptionError(f"{name} is {shown(value)}. Give {kind} {span}.")
-            value = type(least)(value)
+            value = _in_range(name, value, rules)
         object.__setattr__(options, name, value)
+
+
+def _in_range(name: str, value: Any, rules: Mapping[str, Any]) -> int | float:
+    """The value as a number of the type of `least`."""
+    least, most = rules["least"], rules.get("most", sys.float_info.max)
+    if type(value) not in (int, type(least)) or not least <= value <= most:
+        span = f"from {least} to {most}" if "most" in rules else f"of {least} or more"
+        kind = "a whole number" if isinstance(least, int) else "a number"
+        raise OptionError(f"{name} is {shown(value)}. Give {kind} {span}.")
+    return type(least)(value)
 
 
 def plain(value: Any) -> Any:

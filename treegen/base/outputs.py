@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from treegen.base.errors import TreegenError
-from treegen.base.files import StrPath, database_engine, replacing, write_file
+from treegen.base.files import StrPath, as_bytes, database_engine, replacing, write_file
 
 # Lists what treegen wrote in a folder, by checksum, so that a later build can tell its own files.
 RECORD = ".treegen.json"
@@ -48,7 +48,7 @@ def write_folder(
     A file that treegen did not write, or that was edited since, is never touched.
     """
     folder, inputs = Path(folder), list(inputs)
-    files = {name: it.encode() if isinstance(it, str) else it for name, it in contents.items()}
+    files = {name: as_bytes(content) for name, content in contents.items()}
     check_folder(folder, (), inputs)
     recorded = _read_record(folder)
     fresh = {name: [_checksum(content)] for name, content in files.items()}

@@ -18,7 +18,9 @@ def columns(rows: Sequence[Sequence[str]], left: int = 1) -> str:
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     lines = []
     for row in cells:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        padded = [c + gaps[i] if i < left else gaps[i] + c for i, c in enumerate(row)]
+        padded = []
+        for place, (cell, width) in enumerate(zip(row, widths, strict=True)):
+            gap = " " * (width - cell_len(cell))
+            padded.append(cell + gap if place < left else gap + cell)
         lines.append("  ".join(padded).rstrip())
     return "\n".join(lines)

@@ -95,8 +95,9 @@ def write_output(output: os.PathLike[str] | str | None, content: str | bytes) ->
     if not is_standard(output):
         write_file(str(output), content)
         return
-    text = content if isinstance(content, bytes) else content.removesuffix("\n").encode() + b"\n"
-    sys.stdout.buffer.write(text)
+    if isinstance(content, str):
+        content = content.removesuffix("\n").encode() + b"\n"
+    sys.stdout.buffer.write(content)
 
 
 def is_standard(output: os.PathLike[str] | str | None) -> bool:

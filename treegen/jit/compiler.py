@@ -70,9 +70,12 @@ class Kernel:
         if forced := os.environ.get("TREEGEN_COMPILE"):
             return forced != "never"
         seconds = self._seconds_interpreted + steps * STEP_SECONDS
-        if not self._wanted and seconds > (LOAD_SECONDS if Kernel._started else START_SECONDS):
-            price = max(self._compile_seconds, 0 if Kernel._started else FIRST_COMPILE_SECONDS)
-            self._wanted = seconds > price or self._is_cached()
+        to_load = LOAD_SECONDS if Kernel._started else START_SECONDS
+        if not self._wanted and seconds > to_load:
+            to_compile = self._compile_seconds
+            if not Kernel._started:
+                to_compile = max(to_compile, FIRST_COMPILE_SECONDS)
+            self._wanted = seconds > to_compile or self._is_cached()
         return self._wanted
 
     def __call__(self, *arguments: Any, steps: float = 0) -> Any:

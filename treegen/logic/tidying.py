@@ -74,6 +74,8 @@ def _least(test: Condition, merged: Condition) -> Condition:
     """The shortest test that picks out `merged` from the values that can reach it."""
     if isinstance(test, Range) and isinstance(merged, Range):
         spans = test.spans
+        if len(spans) == 1 and merged.spans and merged.missing == test.missing:  # the usual case
+            return test
         if len(spans) > 1 or not merged.spans:
             spans = tuple(s for s in spans if any(s[0] <= m[0] < s[1] for m in merged.spans))
         return Range(test.feature, spans, merged.missing)

@@ -41,13 +41,19 @@ def read(blocks: Iterator[bytes], source: Source) -> Iterator[Table]:
     rows, ends = _first_rows(first, separator, source)
     header, start = read_header(rows, source)
     body = rows[start:]
-    if body and all(row[0] == str(n) and row[len(header) :] for n, row in enumerate(body, 1)):
-        header = ["", *header]  # R names every column but its row numbers
+    if _has_unnamed_row_numbers(header, body):
+        header = ["", *header]
     if start:
         first = first[ends[start - 1] + 1 :]
     types = _types(header, body, source)
     pages = _pages(chain([first], blocks), types, separator, start + 1, source)
     yield from layout.tables(pages, header, source)
+
+
+def _has_unnamed_row_numbers(header: Sequence[str], body: Rows) -> bool:
+    """R names every column but its row numbers."""
+    numbered = (row[0] == str(n) and len(row) > len(header) for n, row in enumerate(body, 1))
+    return bool(body) and all(numbered)
 
 
 def _head(block: bytes) -> str:
@@ -130,7 +136,7 @@ def _types(header: Sequence[str], rows: Rows, source: Source) -> list[type[pl.Da
     if options.types or options.missing or options.decimal == ",":
         return types
     for place, name in enumerate(header):
-        cells = [row[place] for row in rows[:20] if row[place:] and row[place]]
+        cells = [row[place] for row in rows[:20] if place < len(row) and row[place]]
         fractions = [cell for cell in cells if not cell.lstrip("-").isdecimal()]
         plainly = (
             all(map(_FRACTION.fullmatch, fractions)) and fold_name(name) not in source.verbatim

@@ -10,13 +10,14 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, cast
 
 import polars as pl
 
-from treegen.base.errors import DataError, suggest
+from treegen.base.errors import DataError, TreegenError, suggest
 from treegen.base.files import database_engine
 from treegen.base.limits import MAX_UNPACKING_RATIO
 from treegen.base.progress import track
@@ -49,6 +50,11 @@ def read_file(path: str, source: Source) -> Iterator[Table]:
     """The file as one table, or in batches if the source is streaming."""
     source.name = "standard input" if path == "-" else path
     source.is_file = True
+    if _first_reader() != os.getpid():
+        raise TreegenError(
+            f"Cannot read {source.name} in a process forked from one that has read a file, as "
+            'Polars would hang. Start it with multiprocessing.get_context("spawn").'
+        )
     try:
         if path == "-":
             yield from _read(sys.stdin.buffer, source, size=None)
@@ -61,6 +67,12 @@ def read_file(path: str, source: Source) -> Iterator[Table]:
             f"Cannot read {source.name}: {reason[:200].rstrip('.')}. "
             "Check the path, and that the file is a whole table."
         ) from None
+
+
+@cache
+def _first_reader() -> int:
+    """The process that started Polars' threads, which a fork does not copy."""
+    return os.getpid()
 
 
 def _open(path: str) -> BinaryIO:

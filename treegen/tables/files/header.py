@@ -30,6 +30,7 @@ def read_header(rows: Rows, source: Source) -> Header:
     """The names of the columns, given a page's first rows. With no header they are x0, x1, ..."""
     at = find_header(rows, source)
     if at >= 0 and (source.options.header_row or not _is_data(rows[at:], source)):
+        _check_numbered_names(rows[at], source)
         _note_titles(rows[:at], source)
         return Header(rows[at], at + 1)
     width = len(rows[max(at, 0)])
@@ -116,9 +117,12 @@ def _is_data(rows: Rows, source: Source) -> bool:
     if any(_heads_numbers(cell, below) for cell, below in columns):
         return False
     alike = sum(cell in below or _is_among_numbers(cell, below) for cell, below in columns)
+    all_recur = all(cell in below for cell, below in columns)
+    if _is_numbering(first) and not all_recur:
+        return False
     if numbered_width(source) and not named:
         return alike > 0 or len(rows) < FEW_ROWS
-    if _counts_up(first) and not all(cell in below for cell, below in columns):
+    if _counts_up(first) and not all_recur:
         return False
     return 2 * alike > len(columns)
 
@@ -139,6 +143,11 @@ def _is_among_numbers(cell: str, below: list[str]) -> bool:
     return is_amount(cell) and 2 * sum(map(is_amount, below)) > len(below)
 
 
+def _is_numbering(row: Sequence[str]) -> bool:
+    """Whether a row is 0, 1, 2 and so on, as pandas names the columns of an array."""
+    return list(row) == [str(place) for place in range(len(row))]
+
+
 def _counts_up(row: Sequence[str]) -> bool:
     """Whether a row's numbers rise in even steps, as years and other numbered columns do."""
     numbers = [cell for cell in row if is_amount(cell)]
@@ -146,6 +155,15 @@ def _counts_up(row: Sequence[str]) -> bool:
         return False
     steps = {int(after) - int(before) for before, after in pairwise(numbers)}
     return steps == {1} or (len(numbers) > 2 and len(steps) == 1 and min(steps) > 0)
+
+
+def _check_numbered_names(names: Sequence[str], source: Source) -> None:
+    is_lacking = source.wanted and not named_columns(names, source) and not _is_numbering(names)
+    if is_lacking and numbered_width(source):
+        raise DataError(
+            f"There is no column {source.wanted[0]!r} in {source.name}, whose first row was taken "
+            "for names. If the file has no header, pass --header-row 0."
+        )
 
 
 def _check_positions(width: int, source: Source) -> None:

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import polars as pl
 
+from treegen.base.wording import counted
 from treegen.dataset import Flags, Ints
 from treegen.reading import GAP_WORDS
 from treegen.tables.files.expected import Expected
@@ -70,7 +71,11 @@ def without_tail(page: pl.DataFrame, expected: Expected, notes: Notes) -> pl.Dat
         count = start
     end = int(filled[count - 1]) + 1 if count else 0
     # One row of bare separators may be a row of gaps; several are a spreadsheet's padding.
-    return page if end == page.height - 1 and blank[-1] else page.head(end)
+    if end == page.height - 1 and blank[-1]:
+        return page
+    if expected.scoring and (padding := int(blank[end:].sum())):
+        notes.say(f"Skipped {counted(padding, 'row')} of empty cells below the data.")
+    return page.head(end)
 
 
 def _footnotes_start(

@@ -112,8 +112,9 @@ def _choose_sheet(book: Any, source: Source) -> tuple[str, pl.DataFrame]:
             continue
         page = pl.DataFrame(loaded)
         rows = _head(page, source)
-        reaches = (source.options.header_row or 0) <= len(rows)
-        named = reaches and named_columns(rows[find_header(rows, source)], source)
+        named = 0
+        if (source.options.header_row or 0) <= len(rows):
+            named = named_columns(rows[find_header(rows, source)], source)
         if best is None or named > best[0]:
             best = named, sheet, page
         if named == len(source.wanted_folded):
