@@ -99,14 +99,15 @@ CASES = {
     "main-predict-tree": predicting("Predicting 100,000 rows, tree", "tree"),
     "main-predict-forest": predicting("Predicting 100,000 rows, forest", "forest"),
     "main-python": Case(
-        "Generated Python, per row",
+        "Generated Python, `score`",
         {
-            "treegen": partial(uses.generated_python, "treegen"),
-            "m2cgen, same dict to a label": partial(uses.generated_python, "m2cgen"),
-            "m2cgen, NumPy row": partial(uses.generated_python, "m2cgen", "array"),
-            "m2cgen, ready list": partial(uses.generated_python, "m2cgen", "list"),
+            "treegen": partial(uses.generated_score, "treegen"),
+            "m2cgen, list to a label": partial(uses.generated_score, "m2cgen"),
+            "m2cgen, list to probabilities": partial(uses.generated_score, "m2cgen", "list"),
+            "m2cgen, NumPy row": partial(uses.generated_score, "m2cgen", "array"),
         },
     ),
+    "main-python-row": pair("Generated Python, `predict(row)`", uses.generated_predict, "m2cgen"),
     "main-duckdb": pair(
         "Generated SQL on DuckDB, 100,000 rows", uses.running_sql, "orbital", "duckdb"
     ),

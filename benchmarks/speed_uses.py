@@ -7,6 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
+from itertools import starmap
 from operator import itemgetter
 from pathlib import Path
 
@@ -52,18 +54,40 @@ def predicting(model, rows=ROWS, frame=False):
     return per_item(model.predict, [x] * 2000)
 
 
-def per_item(call, items):
+def per_item(call, items, apply=map):
     def run():
         start = time.perf_counter()
-        for item in items:
-            call(item)
+        deque(apply(call, items), maxlen=0)
         return (time.perf_counter() - start) / len(items)
 
     return run
 
 
-def generated_python(writer, form="dict"):
-    """From a row of named values to its label. m2cgen can also be given the values in order."""
+def generated_score(writer, form="label"):
+    """From values in order to a label. m2cgen's own function stops at the probabilities."""
+    rows, module = np.random.default_rng(1).standard_normal((20_000, 20)), {}
+    if writer == "treegen":
+        import treegen
+
+        exec(treegen.export(imported("tree"), "python"), module)
+        places = [int(name.removeprefix("x")) for name in module["COLUMNS"]]
+        return per_item(module["score"], list(map(tuple, rows[:, places].tolist())), starmap)
+    import m2cgen
+
+    exec(m2cgen.export_to_python(fitted("tree")), module)
+    score = module["score"]
+    if form != "label":
+        return per_item(score, rows.tolist() if form == "list" else list(rows))
+
+    def label(values):
+        shares = score(values)
+        return shares.index(max(shares))
+
+    return per_item(label, rows.tolist())
+
+
+def generated_predict(writer):
+    """From a row of named values to its label."""
     rows, module = np.random.default_rng(1).standard_normal((20_000, 20)), {}
     named = framed(rows).to_dict("records")
     if writer == "treegen":
@@ -75,8 +99,6 @@ def generated_python(writer, form="dict"):
 
     exec(m2cgen.export_to_python(fitted("tree")), module)
     score, in_order = module["score"], itemgetter(*named[0])
-    if form != "dict":
-        return per_item(score, rows.tolist() if form == "list" else list(rows))
 
     def predict(row):
         shares = score(in_order(row))

@@ -1,7 +1,7 @@
 """The model as a Python module that needs only the standard library."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from treegen.base.templating import render
@@ -11,7 +11,7 @@ from treegen.exporters.code.evidence import evidence
 from treegen.exporters.code.names import identifiers
 from treegen.exporters.code.python import leaves, syntax, tables
 from treegen.exporters.code.python.readers import reading_context
-from treegen.exporters.code.python.syntax import PYTHON, in_tuple, literal, packed
+from treegen.exporters.code.python.syntax import PYTHON, in_tuple, literal, literals, packed
 from treegen.exporters.options import PythonOptions
 from treegen.exporters.plan import Plan
 from treegen.model.influence import leaf_reasons
@@ -58,7 +58,7 @@ def export(model: Model, reasons: int = 0, script: bool = True) -> str:
         formula=syntax.pattern(FORMULA),
         harmless=[syntax.pattern(part) for part in re.split(r"(?<=\]\?)(?=\[)", HARMLESS)],
         **trees,
-        **reading_context(plan),
+        **reading_context(plan, arguments),
     )
     # A deep tree, or a name as long as a line, cannot be wrapped and stay readable.
     is_wide = syntax.widest(text.split("\n")) > syntax.WIDEST
@@ -70,35 +70,32 @@ def _single(plan: Plan, speller: Speller, reasons: int, tabular: bool) -> dict[s
     model, answers = plan.model, leaves.answers(plan)
     ranked = leaf_reasons(model, reasons).values() if reasons else ()
     reason_names = [[model.features[place].name for place in places] for places in ranked]
+    by_label = [f"{literal(label)}: shares[{place}]" for place, label in enumerate(model.classes)]
     if tabular:
-        if model.classes:
-            answers = list(zip(answers, plan.leaves().scores.tolist(), strict=True))
         return {
             "body": tables.as_table(plan, 0, range(1, len(answers) + 1)),
-            "outcomes": tables.as_json(answers),
+            "fenced": False,
+            "answers": tables.as_json(answers),
+            "probabilities": tables.as_json(plan.leaves().scores.tolist()),
+            "shares_by_label": by_label,
             "reason_rows": tables.as_json(reason_names),
         }
-    spelt = list(map(literal, answers))
     results = []
-    for rule, (answer, seen) in enumerate(zip(spelt, evidence(plan), strict=True), 1):
+    for rule, (answer, seen) in enumerate(zip(literals(answers), evidence(plan), strict=True), 1):
         result = answer if answer == str(rule) else f"{rule} if as_rule else {answer}"
         results.append(result + PYTHON.remark.format(seen) if seen else result)
-    if model.classes:
-        pairs = enumerate(zip(spelt, leaves.shares(plan), strict=True), 1)
-        outcomes = [packed(f"    {rule}: ({label}, (", own, ")),") for rule, (label, own) in pairs]
-    else:
-        outcomes = [f"    {rule}: {number}," for rule, number in enumerate(spelt, 1)]
-    reason_rows = [
-        packed(f"    {rule}: (", in_tuple(map(literal, names)), "),")
-        for rule, names in enumerate(reason_names, 1)
-    ]
     lines = _body(plan, 0, speller, results)
     return {
         "body": "\n".join(lines),
         "fenced": syntax.widest(lines) > syntax.FORMATTED,
-        "outcomes": outcomes,
-        "reason_rows": reason_rows,
+        "probabilities": _by_rule(leaves.shares(plan) if model.classes else ()),
+        "shares_by_label": by_label,
+        "reason_rows": _by_rule(in_tuple(literals(names)) for names in reason_names),
     }
+
+
+def _by_rule(tuples: Iterable[list[str]]) -> list[str]:
+    return [packed(f"    {rule}: (", items, "),") for rule, items in enumerate(tuples, 1)]
 
 
 def _ensemble(plan: Plan, speller: Speller, reasons: int, tabular: bool) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """How the module reads each column. What a reader must do is in the docstring of `Input`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from treegen.exporters.code.conditions import categories
@@ -14,7 +14,7 @@ from treegen.exporters.code.python.syntax import (
     table,
 )
 from treegen.exporters.plan import Input, Plan
-from treegen.reading import FALSE_WORDS, FIRST_SHORT_YEAR, GAP_WORDS, MONTHS, TRUE_WORDS
+from treegen.reading import FALSE_WORDS, FIRST_SHORT_YEAR, GAP_WORDS, MONTHS, PLAIN, TRUE_WORDS
 
 _FIELDS = {
     "%d": r"(?P<day>\d\d?)",
@@ -27,23 +27,33 @@ _FIELDS = {
 }
 
 
-def reading_context(plan: Plan) -> dict[str, Any]:
-    """What python/reading.py.j2 needs."""
+def reading_context(plan: Plan, arguments: Sequence[str]) -> dict[str, Any]:
+    """What python/reading.py.j2 needs. `arguments` has an identifier for each input."""
     texts = [column for column in plan.inputs if column.kind == "text"]
     codes = [column for column in plan.inputs if column.kind == "code"]
-    special = {column: _settings(column) for column in plan.inputs if _has_reader(column)}
-    readers = [
-        packed(f"    {literal(column.name)}: _{_reader(column)}_reader(", list(own.values()), "),")
-        for column, own in special.items()
-    ]
+    special: dict[str, str] = {}  # by column, its row in the table of readers
     needs: dict[str, set[str]] = {}
-    for column, own in special.items():
-        needs.setdefault(_reader(column), set()).update(own)
+    for column in plan.inputs:
+        kind, settings = _reader(column), _settings(column)
+        # Text is looked up, and `float` reads a plain number.
+        if kind != "text" and (settings or kind != "number"):
+            head = f"    {literal(column.name)}: _{kind}_reader("
+            special[column.name] = packed(head, list(settings.values()), "),")
+            needs.setdefault(kind, set()).update(settings)
+    # Where there are several, a name for each column's categories saves a lookup in every row.
+    lookups = {
+        column.name: f"_texts_of_{argument}"
+        for column, argument in zip(plan.inputs, arguments, strict=True)
+        if column.kind == "text" and len(texts) > 2
+    }
+    reads = {c.name: _quick_read(c, c.name in special, lookups) for c in plan.inputs}
     return {
-        "quick_reads": [_quick_read(column, column in special) for column in plan.inputs],
+        "quick_reads": list(reads.values()),
+        "quick_entries": [f"{literal(name)}: {read}" for name, read in reads.items()],
+        "lookups": list(lookups.values()),
         "categories": texts and _categories(texts),
         "codes": codes and table("_CODES: dict[str, set[float]] = {", [*map(_codes, codes)], "}"),
-        "readers": readers and table("_READERS: dict[str, Any] = {", readers, "}"),
+        "readers": table("_READERS: dict[str, Any] = {", list(special.values()), "}"),
         "needs": needs,  # for each kind of reader, the settings that some column gives it
         "only_text": len(texts) == len(plan.inputs),
         "digits_in_text": any(_could_be_typed_as_numbers(column) for column in texts),
@@ -62,22 +72,19 @@ def _reader(column: Input) -> str:
     return "boolean" if isinstance(column.feature.categories[0], bool) else "number"
 
 
-def _has_reader(column: Input) -> bool:
-    """Text is looked up, and `float` reads a plain number."""
-    return bool(_settings(column)) if _reader(column) == "number" else column.kind != "text"
-
-
-def _quick_read(column: Input, has_reader: bool) -> str:
+def _quick_read(column: Input, has_reader: bool, lookups: Mapping[str, str]) -> str:
     """An expression that reads a usual value, and raises an error on any other."""
     name = literal(column.name)
     if column.kind == "text":
-        return f"_CATEGORIES[{name}][row[{name}]]"
+        return lookups.get(column.name, f"_CATEGORIES[{name}]") + f"[row[{name}]]"
     return f"_READERS[{name}](row[{name}])" if has_reader else f"float(row[{name}])"
 
 
 def _settings(column: Input) -> dict[str, str]:
     """The arguments that make a column's reader, by name."""
     reading = column.reading
+    if reading == PLAIN:
+        return {}
     marks = [mark for mark in reading.missing if mark.lower() not in GAP_WORDS]
     days_or_numbers = map(
         column.feature.decode if column.kind == "date" else float, reading.missing_values

@@ -1,6 +1,5 @@
 """Python's spellings, and lines laid out so that formatters leave them alone."""
 
-import json
 import keyword
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -30,7 +29,7 @@ def literals(values: Iterable[object]) -> list[str]:
 def _string(text: str) -> str:
     """In double quotes, unless single ones need fewer escapes."""
     if text.isprintable() and '"' not in text:
-        return json.dumps(text, ensure_ascii=False)
+        return '"' + text.replace("\\", "\\\\") + '"'
     quote = "'" if text.count('"') > text.count("'") else '"'
     escaped = (f"\\{c}" if c == quote else repr(c)[1:-1] for c in text)
     return quote + "".join(escaped) + quote
@@ -79,8 +78,8 @@ def width(line: str) -> int:
     return len(line) if line.isascii() else 2 * len(line) - len(line.encode("ascii", "ignore"))
 
 
-def widest(lines: Iterable[str]) -> int:
-    return max(map(width, lines), default=0)
+def widest(lines: Sequence[str]) -> int:
+    return max(map(len if all(map(str.isascii, lines)) else width, lines), default=0)
 
 
 def packed(head: str, items: Sequence[str], tail: str) -> str:
@@ -97,12 +96,15 @@ def packed(head: str, items: Sequence[str], tail: str) -> str:
 
 
 def _filled(words: Sequence[str], margin: int) -> list[str]:
-    lines = [" " * margin + words[0]]
-    for word in words[1:]:
-        if width(longer := f"{lines[-1]} {word}") <= WIDEST:
-            lines[-1] = longer
+    lines: list[str] = []
+    taken = WIDEST
+    for word in words:
+        taken += 1 + (size := width(word))
+        if taken <= WIDEST:
+            lines[-1] += f" {word}"
         else:
             lines.append(" " * margin + word)
+            taken = margin + size
     return lines
 
 
