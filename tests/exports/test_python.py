@@ -3,6 +3,7 @@ import csv
 import datetime
 import io
 import math
+import random
 import re
 import sqlite3
 import subprocess
@@ -247,3 +248,27 @@ def test_the_script_takes_long_cells_and_stops_quietly_with_its_reader(tmp_path)
         script.stdout.close()
         assert (script.stderr.read(), script.wait()) == (b"", 141)
     assert b"aaa,A," in first
+
+
+@pytest.mark.filterwarnings("ignore:The model splits on a raw date")
+@pytest.mark.parametrize("algorithm", ["cart", "rules", "forest"])
+def test_the_script_scores_the_training_file_as_it_was_written(algorithm, score, tmp_path):
+    rng = random.Random(0)
+    columns = {
+        " price ": ["1.250,50 €", "90 €", "(3,5 €)", "-999", "n/a"],
+        "rate": ["0,7%", "50 %", "12%", ""],
+        "day": ["13/01/2024", "2/3/2023", "31/12/2022 08:00", "?"],
+        "kind": ["WD ", " New", "Yes", "-999", "?"],
+    }
+    rows = [[rng.choice(cells) for cells in columns.values()] for _ in range(200)]
+    lines = [[*columns, "y"], *([*row, "ab"[len("".join(row)) % 2]] for row in rows)]
+    text = "".join(";".join(line) + "\n" for line in lines)
+    (path := tmp_path / "rows.csv").write_text(text, "utf-8")
+    options = {"cart": {"prune": "none"}, "rules": {}, "forest": {"n_trees": 3}}[algorithm]
+    model = treegen.fit(path, "y", algorithm, missing=["-999"], **options)
+    assert [feature.kind for feature in model.features] == ["number", "number", "date", "category"]
+    status, scored, error = score(text, model)
+    assert (status, error) == (0, "")
+    shares = [float(row["probability_a"]) for row in scored]
+    assert shares == model.predict_proba(path)[:, 0].tolist() and len(set(shares)) > 1
+    assert not any(row.get("unseen") for row in scored)

@@ -1,12 +1,13 @@
-"""The model as JSON, for the form in which a reader tries a case."""
+"""The model's plan as JSON, for the form in which a reader tries a case."""
 
 from typing import Any
 
 import numpy as np
 import orjson
 
-from treegen.model.ensemble import GROUP
+from treegen.exporters.plan import Input, Plan
 from treegen.model.model import Model
+from treegen.reading import GAP_WORDS
 from treegen.words.phrasing import as_typed
 from treegen.words.plain import certainty
 
@@ -16,43 +17,50 @@ MOST_FIELDS = 300
 
 def form_data(model: Model) -> str | None:
     """JSON that is safe inside a script element; None if the model is too large to carry."""
-    tested = [(place, model.features[place]) for place in model.used]
-    width = model.n_scores if model.ensemble and model.ensemble.combine == "mean" else 1
+    plan = Plan(model)
+    width = 1 if plan.votes else len({total.column for total in plan.totals}) or 1
     size = sum((4 + width) * len(tree) + 2 * len(tree.keys) for tree in model.trees)
-    size += 4 * sum(len(feature.categories) for _, feature in tested)
-    if size > MOST_NUMBERS or len(tested) > MOST_FIELDS:
+    size += 4 * sum(len(column.feature.categories) for column in plan.inputs)
+    if size > MOST_NUMBERS or len(plan.inputs) > MOST_FIELDS:
         return None
-    ensemble = model.ensemble
-    voted = ensemble is not None and ensemble.combine == "vote"
-    importance = model.importances
+    importance, choice = model.importances, plan.choice
     data = {
         "classes": [as_typed(label) for label in model.classes],
         "certainty": certainty(model),
-        "fields": [
-            {
-                "place": place,
-                "name": as_typed(feature.name),
-                "kind": feature.kind,
-                "choices": [as_typed(choice) for choice in feature.categories or (False, True)],
-            }
-            for place, feature in sorted(tested, key=lambda pair: -importance[pair[1].name])
+        "fields": [_field(c) for c in sorted(plan.inputs, key=lambda c: -importance[c.name])],
+        "gapWords": sorted(GAP_WORDS),
+        "trees": [_tree(plan, index) for index in range(plan.n_trees)],
+        "totals": [
+            {"first": trees.start, "step": trees.step, "column": column, "base": base}
+            for trees, column, base in plan.totals
         ],
-        "trees": [_tree(model, index, voted) for index in range(len(model.trees))],
-        "ensemble": ensemble
-        and vars(ensemble) | {"width": model.n_scores, "group": GROUP * max(1, len(ensemble.base))},
+        "group": plan.group,
+        "link": plan.link,
+        "choice": choice and vars(choice) | {"bar": choice.bar and choice.bar._asdict()},
     }
     return orjson.dumps(data).decode().replace("<", "\\u003c")
 
 
-def _tree(model: Model, index: int, voted: bool) -> dict[str, Any]:
+def _field(column: Input) -> dict[str, Any]:
+    feature = column.feature
+    return {
+        "place": column.place,
+        "name": as_typed(column.name),
+        "kind": feature.kind,
+        "choices": [as_typed(choice) for choice in feature.categories or (False, True)],
+        "marks": column.reading.missing,
+        "markedValues": column.reading.missing_values,
+    }
+
+
+def _tree(plan: Plan, index: int) -> dict[str, Any]:
     """A tree's arrays. At a leaf, `other` holds its place in `labels` and `scores`."""
-    tree = model.trees[index]
-    outputs, other = model.node_outputs(index)[tree.leaves], tree.other.copy()
-    other[tree.leaves] = np.arange(len(outputs))
+    tree, (nodes, scores, labels) = plan.model.trees[index], plan.leaves(index)
     arrays = {n: getattr(tree, n) for n in ("feature", "key_start", "keys", "children", "missing")}
-    arrays["other"] = other
-    if model.classes and (voted or not model.ensemble):
-        arrays["labels"], outputs = outputs.argmax(axis=1), outputs.max(axis=1, keepdims=True)
-    if not voted:
-        arrays["scores"] = outputs
+    arrays["other"] = tree.other.copy()
+    arrays["other"][nodes] = np.arange(len(nodes))
+    if labels is not None:  # the form shows only the label's own probability
+        arrays["labels"], scores = labels, np.take_along_axis(scores, labels[:, None], axis=1)
+    if not plan.votes:
+        arrays["scores"] = scores
     return {name: array.tolist() for name, array in arrays.items()}
