@@ -11,11 +11,12 @@ if TYPE_CHECKING:
     from treegen.audit.evaluation import evaluate as evaluate
     from treegen.audit.explanation import explain as explain
     from treegen.audit.reporting.page import report as report
+    from treegen.building import build as build
     from treegen.estimators import ForestClassifier as ForestClassifier
     from treegen.estimators import ForestRegressor as ForestRegressor
     from treegen.estimators import TreeClassifier as TreeClassifier
     from treegen.estimators import TreeRegressor as TreeRegressor
-    from treegen.exporters import export as export
+    from treegen.exporters.exporting import export as export
     from treegen.importers import import_model as import_model
     from treegen.learners.fitting import fit as fit
     from treegen.learners.fitting import prune as prune
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from treegen.measures.findings import findings as findings
     from treegen.model.file import load as load
     from treegen.model.model import Model as Model
-    from treegen.roundtrip import verify as verify
+    from treegen.roundtrip.verification import verify as verify
 
 # Each name is imported on first use, so that `treegen --help` does not wait for NumPy.
 _HOMES = {
@@ -31,7 +32,8 @@ _HOMES = {
     "diff": "audit.diff",
     "evaluate": "audit.evaluation",
     "explain": "audit.explanation",
-    "export": "exporters",
+    "build": "building",
+    "export": "exporters.exporting",
     "findings": "measures.findings",
     "fit": "learners.fitting",
     "import_model": "importers",
@@ -39,7 +41,7 @@ _HOMES = {
     "prune": "learners.fitting",
     "report": "audit.reporting.page",
     "splits": "learners.worked_splits",
-    "verify": "roundtrip",
+    "verify": "roundtrip.verification",
 }
 # Left out of __all__, because they need the optional scikit-learn.
 _ESTIMATORS = ("ForestClassifier", "ForestRegressor", "TreeClassifier", "TreeRegressor")

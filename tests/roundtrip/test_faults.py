@@ -35,7 +35,7 @@ def each_change(text, pattern, change):
     [
         ("flat rules", r"(<=|>)(?= \d)"),
         ("nested rules", r"(<=|>)(?= \d)"),
-        ("python", r"(?<=\]\) )(<=|>)"),
+        ("python", r"(?<=_mm )(<=|>)"),
         ("sql", r"(?<=REAL\) )(<=|>)"),
         ("dot", r"(≤|>)(?= \d)"),
     ],
@@ -117,7 +117,7 @@ def test_rules_that_overlap_give_no_answer():
 
 def test_a_module_that_raises_shows_the_row():
     export = exported(model := models.stump(), "python")
-    check = check_of(model, export, export.text.replace('return 2, "B"', "return 2, 1 / 0"))
+    check = check_of(model, export, export.text.replace("return 2 if", "return 1 / 0 if"))
     assert "ZeroDivisionError" in str(check.examples[0])
 
 

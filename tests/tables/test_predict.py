@@ -38,7 +38,7 @@ def test_the_input_as_typed_and_then_the_answers(cli, fitted, saved):
 
 
 def test_rows_that_are_not_data_are_not_scored(cli, fitted, saved):
-    run = cli("predict", fitted(), saved("x,p,q,r\n-,,,\n1,a,b,c\n\n9,a,b,c\n10,Total,,\n"))
+    run = cli("predict", fitted(), saved("x,p,q,r\nmm,,,\n1,a,b,c\n\n9,a,b,c\n10,Total,,\n"))
     assert [row[0] for row in rows_of(run.out)] == ["x", "1", "9"]
     assert "row 2, which gives units" in run.err and "below the data: row 6" in run.err
 

@@ -9,7 +9,7 @@ import typer
 from treegen.base.errors import OptionError
 from treegen.cli.console import is_standard, write_output
 from treegen.cli.options import with_options
-from treegen.exporters import FORMATS
+from treegen.exporters.formats import FORMATS, formats_for
 from treegen.exporters.options import LayoutOptions, PictureOptions, PythonOptions
 from treegen.exporters.sql_options import SqlOptions
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
@@ -32,11 +32,10 @@ def command(
 ) -> None:
     """Write a model as rules, Python, SQL, a picture, a table or algebra."""
     from treegen.base.outputs import check_output
-    from treegen.exporters import export
+    from treegen.exporters.exporting import export
     from treegen.model.file import load
 
-    suffix = output and output.suffix.lower()
-    implied = next((name for name, own in FORMATS.items() if own.suffix == suffix), None)
+    implied = next(iter(formats_for(output.suffix)), None) if output else None
     to = to.lower() if to else implied
     if to is None:
         raise OptionError(f"Name a format with --to: {', '.join(FORMATS)}.")

@@ -27,7 +27,7 @@ def command(
     from treegen.base.errors import OptionError
     from treegen.cli.summary import show
     from treegen.model.file import load
-    from treegen.roundtrip import verify
+    from treegen.roundtrip.verification import verify
 
     if model.is_dir():
         model, files = model / "model.json", files or [model]

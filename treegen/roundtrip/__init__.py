@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from treegen.roundtrip.verification import Check as Check
-    from treegen.roundtrip.verification import Verification as Verification
+    from treegen.roundtrip.results import Check as Check
+    from treegen.roundtrip.results import Verification as Verification
     from treegen.roundtrip.verification import verify as verify
 
 __all__ = ["Check", "Verification", "verify"]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from treegen.dataset import Floats
 from treegen.model.influence import contributions, top_reasons
-from treegen.model.model import Model
+from treegen.model.model import Model, Scored
 from treegen.schema import UNSEEN, Label
 
 Column = Sequence[Any] | NDArray[Any]  # one entry per row
@@ -26,12 +26,13 @@ class Answers:
     reasons: Sequence[Column] | None = None
     # The first tested feature, in the model's order, that holds an unseen category; or None.
     unseen: Column | None = None
-    # The label's probability as a reader sees it: in percent, to one decimal place.
+    # The share of a rule's training rows that have its label: in percent, to one decimal place.
     confidence: Column | None = None
+    scores: Column | None = None  # the predictions again, from a quick way that takes ready values
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        """The names of those that are given. Probabilities imply the confidence."""
+        """The names of those that are given. Confidence is named only for want of more."""
         given = {
             "prediction": self.predictions,
             "probabilities": self.probabilities or None,
@@ -57,5 +58,13 @@ def expected_answers(model: Model, values: Floats, reasons: int = 0) -> Answers:
         rules=scored.rules,
         reasons=None if ranked is None else list(names[ranked.T]),
         unseen=names[unseen],
-        confidence=100 * scored.outputs.max(axis=1) if model.classes else None,
+        confidence=_confidence(model, scored),
     )
+
+
+def _confidence(model: Model, scored: Scored) -> Floats | None:
+    if scored.rules is None or scored.classes is None:
+        return None
+    tree = model.trees[0]
+    counts = tree.evidence[tree.leaves]
+    return 100 * (counts / counts.sum(axis=1, keepdims=True))[scored.rules - 1, scored.classes]

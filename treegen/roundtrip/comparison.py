@@ -79,6 +79,7 @@ def _faults(
     pairs: list[tuple[str, Column | None, Column | None, tuple[float, float] | None]] = []
     closeness = None if model.classes else (0.0, tolerance)
     pairs.append(("prediction", expected.predictions, answers.predictions, closeness))
+    pairs.append(("score", expected.predictions, answers.scores, closeness))
     pairs.append(("rule", expected.rules, answers.rules, (0.0, 0.0)))
     for label, column in (answers.probabilities or {}).items():
         own = (expected.probabilities or {}).get(label)

@@ -73,27 +73,23 @@ class _Probes:
     def add_tree(self, index: int, chosen: Flags) -> None:
         outline, features = self.model.outline(index), self.model.features
         wanted, on_way = chosen.tolist(), _with_ancestors(outline.tree, chosen).tolist()
-        stack: list[tuple[int, Region, list[float]]] = [(0, {}, self.bases[0])]
-        while stack:
-            node, region, base = stack.pop()
-            branches = outline.branches(node)
-            tests = [branch.conditions[0] for branch in branches]
-            if wanted[node] and tests:
-                self.add(base, tests[0].feature, self.around(tests))
-            elif wanted[node]:
+        bases = {0: self.bases[0]}
+        for node, region, ways in outline.walk(opens=on_way.__getitem__):
+            if not on_way[node]:
+                continue
+            base = bases.pop(node)
+            if wanted[node] and outline.is_leaf(node):
                 self.add(base)
                 for bound in region.values() if self.thorough else ():
                     self.add(base, bound.feature, self.around([bound]))
-            for test, (_, child) in zip(tests, branches, strict=True):
-                if not on_way[child]:
-                    continue
-                inner = narrowed(region, [test])
-                if (merged := inner.get(test.feature)) is None:
-                    stack.append((child, inner, base))
-                elif not merged.is_empty:
-                    row = base.copy()
-                    row[self.slots[test.feature]] = _inside(merged, features[test.feature])
-                    stack.append((child, inner, row))
+            elif wanted[node]:
+                tests = [branch.conditions[0] for branch in outline.branches(node)]
+                self.add(base, tests[0].feature, self.around(tests))
+            for (test,), child, inner in ways:
+                if on_way[child]:
+                    bases[child] = row = base.copy()
+                    if (merged := inner.get(test.feature)) is not None:
+                        row[self.slots[test.feature]] = _inside(merged, features[test.feature])
 
     def add_rule_list(self, rules: Sequence[Rule]) -> None:
         for place, rule in enumerate(rules):

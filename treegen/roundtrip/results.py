@@ -6,6 +6,13 @@ from dataclasses import dataclass
 from treegen.base.progress import printable
 from treegen.base.wording import counted
 from treegen.roundtrip.comparison import Difference
+from treegen.roundtrip.exports import EDITED, STALE, UNSTAMPED
+
+_CHANGES = {
+    STALE: "was exported from another model",
+    EDITED: "was edited",
+    UNSTAMPED: "has no fingerprint",
+}
 
 
 @dataclass(frozen=True)
@@ -18,19 +25,37 @@ class Check:
     differing: int = 0
     outputs: tuple[str, ...] = ()  # those that the export has, and that were compared
     examples: tuple[Difference, ...] = ()
-    problem: str | None = None  # why it could not be run
+    problem: str | None = None  # why it could not be run, or why its answers mean nothing
+    remarks: tuple[str, ...] = ()  # what was run, and how
+    change: str | None = None  # "stale", "edited", or "unstamped" if that cannot be told
+    allow_edits: bool = False
 
     @property
     def ok(self) -> bool:
-        return self.problem is None and not self.differing
+        return self.problem is None and not self.differing and not self._is_refused
+
+    @property
+    def _is_refused(self) -> bool:
+        return self.change in (STALE, EDITED) and not self.allow_edits
 
     @property
     def verdict(self) -> str:
         if self.problem:
-            return f"cannot be run: {self.problem}"
-        if self.differing:
-            return f"{self.differing:,} of {counted(self.rows, 'row')} DIFFER"
-        return f"all {counted(self.rows, 'row')} agree on {', '.join(self.outputs)}"
+            found = f"cannot be run: {self.problem}" if not self.rows else self.problem
+        elif self.differing:
+            found = f"{self.differing:,} of {counted(self.rows, 'row')} DIFFER"
+        elif self._is_refused:
+            return (
+                f"{_CHANGES[str(self.change)]}. No row differs: export it again, or pass "
+                "--allow-edits to check only its behaviour"
+            )
+        else:
+            found = f"all {counted(self.rows, 'row')} agree on {', '.join(self.outputs)}"
+        remarks = list(self.remarks) if self.ok else []
+        if self.change:
+            checked = ", so only its behaviour was checked" if self.ok else ""
+            remarks.append(f"it {_CHANGES[self.change]}{checked}")
+        return f"{found} ({'; '.join(remarks)})" if remarks else found
 
 
 @dataclass(frozen=True)
@@ -38,7 +63,7 @@ class Verification:
     checks: tuple[Check, ...]
     data_rows: int
     probe_rows: int
-    coverage: str  # what was run, in a sentence
+    coverage: str  # what was run, and what could not be, in a few sentences
 
     @property
     def ok(self) -> bool:

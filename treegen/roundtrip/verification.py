@@ -1,41 +1,41 @@
-"""Choosing rows, running exports on them, and tallying the differences."""
+"""Choosing the rows and the exports of a round trip, and saying what was run."""
 
-import math
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
-
-import numpy as np
 
 from treegen.base.errors import DataError, OptionError, UnsupportedError
 from treegen.base.files import StrPath
 from treegen.base.options import share_out
-from treegen.base.progress import note, track
+from treegen.base.progress import note, track, warn
 from treegen.base.wording import counted
-from treegen.database.sessions import QueryError, dialect_of, shown
-from treegen.dataset import Floats
-from treegen.exporters import export
+from treegen.database.sessions import dialect_of, shown
+from treegen.exporters.exporting import export
+from treegen.exporters.formats import ALWAYS_BUILT
 from treegen.model.model import Model, require_model
-from treegen.roundtrip.answers import Answers, expected_answers
-from treegen.roundtrip.comparison import EXAMPLES, compare
+from treegen.roundtrip.answers import expected_answers
+from treegen.roundtrip.batches import Batch, numbered_on, of_table, of_values
+from treegen.roundtrip.checking import batch_size, check_export
+from treegen.roundtrip.exports import Export, read_exports
 from treegen.roundtrip.options import UNNAMED_TABLE, VerifyOptions
 from treegen.roundtrip.probes import estimated_rows, probe_rows
-from treegen.roundtrip.results import Check as Check
-from treegen.roundtrip.results import Verification as Verification
-from treegen.roundtrip.runners import BUILT, Export, Runner, read_exports, runner_for
-from treegen.roundtrip.runners.program import Unreadable
-from treegen.tables.options import DEFAULTS, ReadOptions
+from treegen.roundtrip.results import Verification
+from treegen.roundtrip.runners.runner import Place
+from treegen.roundtrip.spelt_probes import spelt_probes
+from treegen.tables.labels import sampled
+from treegen.tables.notes import listed, quoted
+from treegen.tables.options import ReadOptions
+from treegen.tables.scoring import doubts_about, source_for
+from treegen.tables.sources import open_source
 
 # A row visits every tree, so probing each node of each tree of an ensemble takes time that is
 # quadratic in its trees. These bound the visits. Files get more, as any line may have been edited.
 VISITS = 2_000_000
 VISITS_FOR_FILES = 20_000_000
 MOST_NODES_FOR_THOROUGH = 10_000
-BATCH_CELLS = 2_000_000
-LONGEST_PROBLEM = 400  # it may quote a line of the export
-
-Origin = Callable[[int], tuple[str, int]]  # where a row came from, and its place there
+HERE = Place()
 
 
 def verify(
@@ -46,56 +46,83 @@ def verify(
 ) -> Verification:
     """Run exports from their text, on probe rows and on `data`, and compare them with the model.
 
-    Without `files`, the model is exported afresh as rules, Python, SQL and DOT. A Python file is
-    run, so give only files that you trust. With `db`, SQL runs on that database, and with `table`
-    on that table's own rows too. Other options say how `data` is read.
+    Without `files`, the model is exported afresh as rules, Python, SQL and DOT. A file fails if it
+    was edited or is another model's, unless `allow_edits` asks for only its behaviour to count.
+    Code is run, so give only files that you trust. With `db`, SQL runs on that database, and with
+    `table` on that table's own rows too. Other options say how `data` is read.
     """
     require_model(model)
     # Here db and table say where SQL runs, not where the data comes from.
-    place = {name: options.pop(name) for name in ("db", "table") if name in options}
+    where = {name: options.pop(name) for name in ("db", "table") if name in options}
     chosen, reading = share_out(options, VerifyOptions, ReadOptions)
-    chosen = replace(chosen, **place)
+    chosen = replace(chosen, **where)
     given = read_exports([files] if isinstance(files, str | os.PathLike) else files)
     if chosen.db and given and not any(own.format == "sql" for own in given):
         raise OptionError("db runs SQL, and none of the files is SQL. Add one, or leave out db.")
-    values = None
-    if data is not None:
-        from treegen.tables import encode
-
-        values = encode(data, model.features, model.used, reading)
-        if not len(values):
-            raise DataError("There are no rows in the data. Give some, or leave it out.")
+    real = None if data is None else read_cells(model, data, reading)
     visits = VISITS_FOR_FILES if given else VISITS
     nodes = sum(map(len, model.trees))
     return run_exports(
         model,
-        given or _afresh(model, chosen),
-        values,
+        given or _afresh(model, chosen, real),
+        real,
         most_rows=chosen.check_rows,
         most_probes=chosen.check_rows or visits // len(model.trees),
         thorough=nodes <= MOST_NODES_FOR_THOROUGH and not model.ensemble if given else None,
-        db=chosen.db,
-        table=chosen.table,
-        reading=reading,
+        place=Place(chosen.db, chosen.table, chosen.check_rows or reading.sample, reading),
+        allow_edits=chosen.allow_edits,
     )
 
 
-def _afresh(model: Model, chosen: VerifyOptions) -> list[Export]:
-    sql = {"reasons": chosen.reasons, "table": UNNAMED_TABLE}
+def read_cells(model: Model, data: Any, reading: ReadOptions = HERE.reading) -> Batch:
+    source = source_for(model.features, model.used, reading)
+    source.as_typed = True
+    table = sampled(open_source(data, source))
+    if not len(table):
+        raise DataError("There are no rows in the data. Give some, or leave it out.")
+    batch = of_table(model, table)
+    for sentence in table.source.notes if table.source.is_file else ():
+        note(sentence)
+    for doubt in doubts_about(table, batch.values, model.features, model.used):
+        warn(doubt)
+    return batch
+
+
+def _afresh(model: Model, chosen: VerifyOptions, real: Batch | None) -> list[Export]:
+    sql = {"table": UNNAMED_TABLE, "prefix": prefix_beside(model, real.cells if real else ())}
     if chosen.db:
-        return [Export("sql", "sql", export(model, "sql", dialect=dialect_of(chosen.db), **sql))]
-    return export_all(model, {to: to for to in BUILT.values()}, sql)
+        sql["dialect"] = dialect_of(chosen.db)
+        return [Export("sql", "sql", export(model, "sql", reasons=chosen.reasons, **sql))]
+    return export_all(model, {to: to for to in ALWAYS_BUILT}, chosen.reasons, {"sql": sql})
+
+
+def prefix_beside(model: Model, columns: Iterable[str]) -> str:
+    """A start for SQL's outputs that keeps them apart from columns that the model never met."""
+    known = {feature.name for feature in model.features} | {model.target.name}
+    others = [name.lower() for name in columns if name not in known]
+    stems = ("prediction", "rule", "unseen", "raw_score", "votes")
+    families = ("probability_", "reason_", "score_", "votes_", "contribution_")
+    prefix = ""
+    while any(
+        name.startswith(prefix)
+        and (name[len(prefix) :] in stems or name.startswith(families, len(prefix)))
+        for name in others
+    ):
+        prefix += "model_"
+    return prefix
 
 
 def export_all(
-    model: Model, formats: Mapping[str, str], sql: Mapping[str, Any], layout: str = "flat"
+    model: Model, formats: Mapping[str, str], reasons: int, options: Mapping[str, Mapping[str, Any]]
 ) -> list[Export]:
     """An export for each name and format. One that cannot hold the model is noted and left out."""
-    options = {"python": {"reasons": sql["reasons"]}, "sql": sql, "rules": {"layout": layout}}
     exports = []
-    for name, to in track(formats.items(), "Writing exports", len(formats)):
+    for name, to in track(list(formats.items()), "Writing exports"):
+        own = dict(options.get(to, {}))
+        if to in ("python", "sql"):
+            own["reasons"] = reasons
         try:
-            exports.append(Export(name, to, export(model, to, **options.get(to, {}))))
+            exports.append(Export(name, to, export(model, to, **own)))
         except UnsupportedError as error:
             note(f"Left out {name}. {error}")
     return exports
@@ -104,94 +131,54 @@ def export_all(
 def run_exports(
     model: Model,
     exports: Sequence[Export],
-    values: Floats | None,
+    real: Batch | None,
     most_rows: int | None = None,
     most_probes: int | None = None,
     thorough: bool | None = None,
-    db: str | None = None,
-    table: str | None = None,
-    reading: ReadOptions = DEFAULTS,
+    place: Place = HERE,
+    allow_edits: bool = False,
+    table_rows: int | None = None,
+    spare_absent: bool = False,
 ) -> Verification:
-    """Check exports on encoded rows and on probe rows, sampling either if there are too many."""
-    probes = probe_rows(model, most_probes, infinite=True, thorough=thorough)
-    table_rows = probes[:0] if values is None else values
-    step = max(math.ceil(len(table_rows) / (most_rows or math.inf)), 1)
-    real = table_rows[::step]
+    """Check exports on a table's cells and on probe rows, sampling either if there are too many.
 
-    def origin(row: int) -> tuple[str, int]:
-        return ("Row", row * step) if row < len(real) else ("Probe row", row - len(real))
-
-    tallies = [_Tally(model, own, db) for own in exports]
-    size = BATCH_CELLS // max(len(model.features), len(model.classes), len(model.trees), 20) + 1
-    starts = range(0, len(real) + len(probes), size)
-    steps = [(start, tally) for start in starts for tally in tallies]
-    for start, tally in track(steps, "Running exports", len(steps)):
-        if tally is tallies[0]:
-            low, high = (max(end - len(real), 0) for end in (start, start + size))
-            batch = np.asfortranarray(np.vstack([real[start : start + size], probes[low:high]]))
-            expected = expected_answers(model, batch)
-        tally.run(batch, expected, origin, start)
-    most_stored = most_rows or reading.sample
-    for tally in tallies:
-        if db and table and tally.export.format == "sql":
-            tally.run_on_table(db, table, most_stored, reading)
-
-    whole = most_probes is None or estimated_rows(model) <= most_probes or model.rules is not None
-    reach = "every leaf and cut" if whole else "a sample of the leaves and cuts"
-    coverage = f"{counted(len(probes), 'probe row')}, built to try {reach}."
-    if len(real):
-        part = f"{len(real):,} of the" if step > 1 else "all"
-        coverage = f"{part} {counted(len(table_rows), 'row')} of the table and on {coverage}"
-    coverage = f"Run on {coverage}"
-    if db:
-        stored = f"up to {counted(most_stored, 'row')}" if most_stored else "all the rows"
-        coverage += f" SQL ran on {shown(db)}"
-        coverage += f", there also on {stored} of {table}." if table else "."
-    return Verification(tuple(tally.check for tally in tallies), len(real), len(probes), coverage)
-
-
-class _Tally:
-    """One export's check, as it builds up."""
-
-    def __init__(self, model: Model, export: Export, db: str | None) -> None:
-        self.model, self.export, self.db = model, export, db
-        self.check = Check(export.name, export.format)
-        self.runner: Runner | None = None
-
-    def run(self, values: Floats, expected: Answers, origin: Origin, start: int) -> None:
-        if self.check.problem:
-            return
+    `table_rows` counts the table, if `real` is only part of it. With `spare_absent`, an export that
+    has no engine here is said not to have been run, where otherwise that is an error.
+    """
+    typed = of_values(model, probe_rows(model, most_probes, infinite=True, thorough=thorough))
+    probes = numbered_on([typed, *spelt_probes(model, typed)])
+    some = None if real is None else real.spread(most_rows)
+    whole = probes if some is None else [some, *probes]
+    batches = [part for batch in whole for part in batch.parts(batch_size(model))]
+    expect = cache(lambda batch: expected_answers(model, batch.values))
+    checks, not_run = [], []
+    for own in track(exports, "Running exports"):
         try:
-            self.runner = self.runner or runner_for(self.export, self.model, self.db)
-            self.add(values, self.runner(values), expected, lambda row: origin(start + row))
-        except (Unreadable, QueryError) as error:
-            self.check = replace(self.check, problem=str(error)[:LONGEST_PROBLEM])
+            checks.append(check_export(model, own, batches, place, expect, allow_edits))
+        except UnsupportedError as error:
+            if not spare_absent:
+                raise
+            not_run.append(f"{own.name} was not run. {error}")
 
-    def run_on_table(
-        self, db: str, table: str, most_rows: int | None, reading: ReadOptions
-    ) -> None:
-        from treegen.roundtrip.runners.sql import run_on_table
+    n_real, n_probes = len(some or ()), sum(map(len, probes))
+    tried_all = most_probes is None or estimated_rows(model) <= most_probes or model.rules
+    reach = "every leaf and cut" if tried_all else "a sample of the leaves and cuts"
+    rows = f"{counted(n_probes, 'probe row')}, built to try {reach}."
+    if real is not None:
+        n_table = table_rows or len(real)
+        part = "all" if n_real == n_table else f"{n_real:,} of the"
+        rows = f"{part} {counted(n_table, 'row')} of the table and on {rows}"
+    sentences = [f"Run on {rows}", *_circumstances(real, place), *not_run]
+    if any(check.change for check in checks):
+        sentences.append("A file that may have been edited also got rows made from its own words.")
+    return Verification(tuple(checks), n_real, n_probes, " ".join(sentences))
 
-        text = self.export.text
-        try:
-            values, answers = run_on_table(text, self.model, db, table, most_rows, reading)
-        except QueryError as error:
-            self.check = replace(self.check, problem=self.check.problem or str(error))
-        else:
-            self.add(values, answers, None, lambda row: ("Database row", row))
 
-    def add(
-        self, values: Floats, answers: Answers, expected: Answers | None, origin: Origin
-    ) -> None:
-        differs, found = compare(self.model, values, answers, expected)
-        examples = list(self.check.examples)
-        for example in found:
-            source, row = origin(example.row)
-            examples.append(replace(example, source=source, row=row))
-        self.check = replace(
-            self.check,
-            rows=self.check.rows + len(differs),
-            differing=self.check.differing + int(differs.sum()),
-            outputs=answers.outputs,
-            examples=tuple(examples[:EXAMPLES]),
-        )
+def _circumstances(real: Batch | None, place: Place) -> Iterable[str]:
+    if real is not None and real.renamed:
+        pairs = (f"{quoted(name)} as {quoted(own)}" for own, name in real.renamed.items())
+        yield f"Exports need the model's own column names, so they were given {listed(pairs)}."
+    if place.db:
+        stored = f"up to {counted(place.most_rows, 'row')}" if place.most_rows else "all the rows"
+        there = f", there also on {stored} of {place.table}" if place.table else ""
+        yield f"SQL ran on {shown(place.db)}{there}."

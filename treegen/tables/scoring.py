@@ -108,7 +108,7 @@ def encode_table(
     if not table.columns and not table.length:
         return values
     needed = set(used)
-    names = _column_names(table, features, needed)
+    names = column_names(table, features, needed)
     _read_as(table, {name: it for name, it in zip(names, features, strict=True) if name})
     for place, name in enumerate(names):
         if name is not None and place in needed:
@@ -146,7 +146,6 @@ def source_for(
 
 
 def column_hints(features: Sequence[Feature], used: Collection[int]) -> tuple[list[str], list[str]]:
-    """The names of the features that must be there, and of those that hold text."""
     wanted = [features[place].name for place in used]
     return wanted, [feature.name for feature in features if feature.holds_text]
 
@@ -199,7 +198,7 @@ def _passes_through(array: Any, features: Sequence[Feature], options: ReadOption
     )
 
 
-def _column_names(table: Table, features: Sequence[Feature], needed: set[int]) -> list[str | None]:
+def column_names(table: Table, features: Sequence[Feature], needed: set[int]) -> list[str | None]:
     """The column that holds each feature."""
     own = [feature.name for feature in features]
     if table.array is not None:

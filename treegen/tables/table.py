@@ -38,6 +38,7 @@ class Source:
     typed_names: dict[str, str] = field(default_factory=dict)  # before they were tidied
     unnamed: set[str] = field(default_factory=set)  # columns that the reader had to name
     notes: Notes = field(default_factory=Notes)
+    learned_rows: Ints | None = None  # those that training took, if it left any out
     doubts: list[str] = field(default_factory=list)  # what the caller should be warned of
     # How training read each column. Without an entry, a column is read by what it shows.
     readings: dict[str, Reading] = field(default_factory=dict)
@@ -56,6 +57,12 @@ class Source:
     @cached_property
     def verbatim(self) -> frozenset[str]:
         return frozenset(map(fold_name, self.textual))
+
+    def unread(self) -> "Source":
+        """The same source, less all that was said or found of how its cells are written."""
+        options = replace(self.options, missing=None, decimal=None, date_order=None, sample=None)
+        kept = ("name", "is_file", "is_typed", "has_header", "separator", "typed_names", "unnamed")
+        return Source(options, **{name: getattr(self, name) for name in kept})
 
     def row(self, number: int) -> str:
         """The start of a message about one row."""

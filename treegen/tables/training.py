@@ -55,6 +55,7 @@ def read_dataset(data: Any, target: Any, options: ReadOptions = DEFAULTS) -> Dat
     labels = as_type(table, target_name, target_type)
     gaps = labels.gaps()
     table, weights = weigh(sampled(without(table, gaps, "without a label")), weights_name)
+    table.source.learned_rows = table.kept
     if table.kept is not None:
         labels = labels.take(table.kept)
         if isinstance(labels, Numbers) and np.abs(labels.values).max() >= 2**53:

@@ -12,7 +12,7 @@ _EXAMPLE_DAY = datetime.date(2024, 1, 31)
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-def expectation(feature: Feature) -> str | None:
+def expectation(feature: Feature, in_full: bool = False) -> str | None:
     """Such as `rate: 50% or 0.5; -999 is missing`. None for a column of plain values.
 
     It is one line of printable text, in which the user's words are in JSON's quotes if need be.
@@ -21,15 +21,19 @@ def expectation(feature: Feature) -> str | None:
     if reading is None:
         return None
     clauses = [examples(feature)] if examples(feature) else []
-    shown = reading.spellings[:MOST_SPELLINGS]
+    shown = reading.spellings if in_full else reading.spellings[:MOST_SPELLINGS]
     clauses += [f"{phrasing.quoted(text)} is {phrasing.value(known)}" for text, known in shown]
     if len(reading.spellings) > len(shown):
         clauses.append(f"and {len(reading.spellings) - len(shown):,} more such spellings")
-    # Gap words are missing in any column that holds no text, so they go without saying.
-    marks = [m for m in reading.missing if feature.holds_text or m.lower() not in GAP_WORDS]
-    if marks:
+    if marks := own_marks(feature):
         clauses.append(f"{' or '.join(map(_shown, marks))} is missing")
     return f"{phrasing.name(feature.name)}: {'; '.join(clauses)}" if clauses else None
+
+
+def own_marks(feature: Feature) -> list[str]:
+    """Gap words are missing in any column that holds no text, so they go without saying."""
+    marks = feature.reading.missing if feature.reading else ()
+    return [mark for mark in marks if feature.holds_text or mark.lower() not in GAP_WORDS]
 
 
 def examples(feature: Feature) -> str:
@@ -80,5 +84,5 @@ def spell_date(day: datetime.date, layout: str) -> str:
 
 
 def _shown(text: str) -> str:
-    plain = text.isprintable() and text == text.strip() and not re.search(r'[";\\]| or ', text)
+    plain = text.isprintable() and text == text.strip() and not re.search(r'[";#\\]|\bor\b', text)
     return text if text and plain else phrasing.quoted(text)

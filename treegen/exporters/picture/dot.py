@@ -13,7 +13,7 @@ from treegen.logic.tidying import Forks
 from treegen.model.conditions import EVERYWHERE, Among, Condition, Range, Span
 from treegen.model.model import Model
 from treegen.schema import Feature
-from treegen.words import captions, phrasing
+from treegen.words import captions, phrasing, recipes
 
 # After Okabe and Ito's palette, which colour-blind readers can tell apart.
 PALETTE = ("e69f00", "56b4e9", "009e73", "cc79a7", "f0e442", "0072b2", "d55e00", "999999")
@@ -32,8 +32,8 @@ def export(model: Model, max_depth: int | None = None, tree: int | None = None) 
         raise OptionError(f"tree is {tree}, but the model has {size}. Count from 1.")
     chosen = range(len(model.trees)) if tree is None else [tree - 1]
     heading = [f"{phrasing.as_typed(model.target.name)}: {captions.describe(model)}"]
-    if tree is None:
-        heading += [f"{key} {sentence}".strip() for key, sentence in captions.recipe(model)]
+    if tree is None or model.ensemble is None:
+        heading += [f"{key} {sentence}".strip() for key, sentence in recipes.recipe(model)]
     # The trees of a forest repeat their tests.
     edge_text = cache(lambda test, taken: _text(_edge(test, taken, model.features)))
     trees = [
@@ -118,7 +118,8 @@ class _Drawing:
             if leaves.combine is None:
                 details += [leaves.quality(node), ", ".join(leaves.counts(node))]
             chance = 1 / len(outputs) if len(outputs) > 1 else 0
-            colour = _tint(PALETTE[best % len(PALETTE)], (outputs[best] - chance) / (1 - chance))
+            sureness = max(leaves.confidence(node) - chance, 0) / (1 - chance)
+            colour = _tint(PALETTE[best % len(PALETTE)], sureness)
         numeric = not leaves.by_class or leaves.combine == "mean"
         drawn = [_LONG_DECIMAL.sub(r"\1…", line) for line in answer] if numeric else None
         name = f"{self.prefix}rule{number}"

@@ -12,11 +12,12 @@ from treegen.model.model import Model
 MAX_NODES = 5_000  # Graphviz takes minutes over more, and no one could read the result
 
 
-def export(
-    model: Model, style: str, max_depth: int | None = None, tree: int | None = None
-) -> str | bytes:
-    picture = draw(dot.export(model, max_depth, tree), style)
-    return picture.decode() if style == "svg" else picture
+def svg(model: Model, max_depth: int | None = None, tree: int | None = None) -> str:
+    return draw(dot.export(model, max_depth, tree), "svg").decode()
+
+
+def png(model: Model, max_depth: int | None = None, tree: int | None = None) -> bytes:
+    return draw(dot.export(model, max_depth, tree), "png")
 
 
 def depth_within(model: Model, most_nodes: int) -> int | None:

@@ -48,12 +48,13 @@ class RuleTable:
                 model, (fresh.labelled or fresh).values, fresh.labelled, tree
             )
             self.flags[WORSE] = does_worse(model, self.training, self.fresh)
-        self._outputs = model.node_outputs(tree)[model.trees[tree].leaves]
+        leaves = model.trees[tree].leaves
+        self._outcomes: list[Label] = model.node_outputs(tree)[leaves, 0].tolist()
+        if model.classes and not is_boosted(model):
+            self._outcomes = [model.target.classes[k] for k in model.node_labels(tree)[leaves]]
 
     def outcome(self, place: int) -> Label:
-        if self.model.classes and not is_boosted(self.model):
-            return self.model.target.classes[self._outputs[place].argmax()]
-        return float(self._outputs[place, 0])
+        return self._outcomes[place]
 
     def warnings(self, place: int) -> list[str]:
         return [warning for warning, flagged in self.flags.items() if flagged[place]]
@@ -80,13 +81,12 @@ class RuleTable:
         return [column._replace(fresh=fresh) for column in found]
 
 
-def export(model: Model, style: str = "markdown", data: Any = None, **options: Any) -> str:
+def _tables(model: Model, data: Any, options: dict[str, Any]) -> list[RuleTable]:
     """With `data`, the figures of those rows stand beside the training figures."""
     fresh = read_fresh(model, data, options)
     for sentence in fresh.notes if fresh else ():
         note(sentence)
-    tables = [RuleTable(model, fresh, tree) for tree in range(len(model.trees))]
-    return _markdown(model, tables) if style == "markdown" else _csv(model, tables)
+    return [RuleTable(model, fresh, tree) for tree in range(len(model.trees))]
 
 
 def _interval(low: float, high: float) -> str:
@@ -122,7 +122,8 @@ def _code(text: str) -> str:
     return "`" + text.replace("|", "\\u007c").replace("`", "\\u0060") + "`"
 
 
-def _markdown(model: Model, tables: list[RuleTable]) -> str:
+def markdown(model: Model, data: Any = None, **options: Any) -> str:
+    tables = _tables(model, data, options)
     lines = [f"# Rules for {_code(phrasing.name(model.target.name))}"]
     if model.rules:
         lines += ["", "The first rule that fits a row decides it."]
@@ -149,13 +150,13 @@ def _markdown(model: Model, tables: list[RuleTable]) -> str:
     return "\n".join([*lines, ""])
 
 
-def _csv(model: Model, tables: list[RuleTable]) -> str:
+def csv(model: Model, data: Any = None, **options: Any) -> str:
     import polars as pl
 
     from treegen.tables.files.spreadsheet import csv_bytes
 
     frames = []
-    for table in tables:
+    for table in _tables(model, data, options):
         rules = _rules(table)
         places = list(rules)
         cells: dict[str, Any] = {"tree": [table.tree + 1] * len(places)} if model.ensemble else {}

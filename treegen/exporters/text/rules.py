@@ -10,7 +10,7 @@ from treegen.logic.tidying import Forks
 from treegen.model.conditions import Among, Condition
 from treegen.model.model import Model
 from treegen.schema import Feature
-from treegen.words import captions, phrasing
+from treegen.words import captions, phrasing, recipes
 
 # What the text tells its reader to do. The round trip follows these words, and no others.
 USES = {
@@ -58,7 +58,7 @@ def export(model: Model, layout: str = "flat") -> str:
         target=phrasing.name(model.target.name),
         description=captions.describe(model),
         origin=captions.origin(model),
-        recipe=captions.recipe(model),
+        recipe=recipes.recipe(model),
         use=USES[kind if layout == "flat" else layout],
         gaps=GAPS if model.used else None,
         openings={odd: opening.format(PASSED[layout]) for odd, opening in NOTES.items()},
@@ -107,20 +107,16 @@ class _Writer:
 
     def worded_rules(self) -> Iterator[tuple[int, _Tests]]:
         """`Outline.rules`, with each merged condition put into words once, not once per leaf."""
-        stack: list[tuple[int, _Tests]] = [(0, {})]
-        while stack:
-            node, above = stack.pop()
+        worded: dict[int, _Tests] = {0: {}}
+        for node, _, ways in self.outline.walk():
+            above = worded.pop(node)
             if self.outline.is_leaf(node):
                 yield node, above
-            for conditions, child in reversed(self.outline.branches(node)):
-                tests = dict(above)
+            for conditions, child, region in ways:
+                worded[child] = tests = dict(above)
                 for test in conditions:
-                    merged = tests[test.feature][0] & test if test.feature in tests else test
-                    if merged.is_empty:
-                        break
+                    merged = region.get(test.feature, test)
                     tests[test.feature] = (merged, *self.wording[merged])
-                else:
-                    stack.append((child, tests))
 
     def nested(self) -> Section:
         forks, numbers = Forks(self.outline), self.outline.rule_numbers

@@ -14,6 +14,7 @@ from treegen.model.ensemble import GROUP
 from treegen.model.model import Model
 from treegen.schema import Feature
 from treegen.words import captions
+from treegen.words.expectations import examples, own_marks
 
 MAX_NESTED_DEPTH = 250  # each test nests twice, and JSON parsers give up at around 1,000 or sooner
 
@@ -35,6 +36,7 @@ def export(model: Model, layout: str = "flat") -> str:
     if ensemble := model.ensemble:
         header |= {"combine": ensemble.combine, "link": ensemble.link, "base": ensemble.base}
         header["group"] = GROUP
+        header |= _decision(model)
     write = _flat if layout == "flat" else _nested
     indent = " " * (6 if ensemble else 2)
     return render(
@@ -75,9 +77,26 @@ def _nested(model: Model, index: int, indent: str) -> Iterator[str]:
     yield from reversed(closings)
 
 
+def _decision(model: Model) -> dict[str, Any]:
+    """How an ensemble's scores become a label, if not by the highest."""
+    if model.decision.threshold is None and not model.decision.costs:
+        return {}
+    if bar := model.choice.bar:
+        return {"bar": {"class": model.classes[bar.label], "sign": bar.sign, "cut": bar.cut}}
+    choice = model.choice
+    return {"weights": choice.scales} if choice.scales else {"offsets": choice.offsets}
+
+
 def _feature(feature: Feature) -> dict[str, Any]:
-    known = {} if feature.ordered else {"categories": feature.categories}
-    return {"name": feature.name, "kind": feature.kind, **known}
+    described = {
+        "name": feature.name,
+        "kind": feature.kind,
+        "categories": feature.categories,
+        "aliases": feature.aliases,
+        "expects": examples(feature),
+        "missing": () if feature.holds_text else own_marks(feature),
+    }
+    return {key: part for key, part in described.items() if part or key == "name"}
 
 
 def _test(test: Condition, model: Model) -> dict[str, Any]:
@@ -110,7 +129,7 @@ def _outcome(model: Model, leaves: captions.Leaves, leaf: int) -> dict[str, Any]
     elif leaves.combine:
         outcome = {"add": outputs if leaves.by_class else outputs[0]}
     elif leaves.by_class:
-        outcome = {"prediction": model.classes[best], "confidence": outputs[best]}
+        outcome = {"prediction": model.classes[best], "confidence": leaves.confidence(leaf)}
         outcome["probabilities"] = outputs
     else:
         outcome = {"prediction": outputs[0]}

@@ -11,6 +11,7 @@ from typing import Any
 
 from treegen.base.errors import LimitError
 from treegen.base.templating import render
+from treegen.exporters.text.latex import write as write_latex
 from treegen.logic.formulas import Formula, class_formulas
 from treegen.logic.witnesses import stand_ins
 from treegen.measures.rule_figures import is_boosted
@@ -25,7 +26,17 @@ MOST_LEAVES_FOR_FORMULAS = 500
 MOST_TERMS = 50
 
 
-def export(model: Model, style: str = "sympy") -> str:
+def sympy(model: Model) -> str:
+    return _module(model, *_algebra(model))
+
+
+def latex(model: Model) -> str:
+    return write_latex(model, *_algebra(model))
+
+
+def _algebra(
+    model: Model,
+) -> tuple[list[list[tuple[Any, Region]]], dict[Label, Formula], dict[int, float]]:
     fills = stand_ins(model)
     trees = [list(_pieces(model, tree)) for tree in range(len(model.trees))]
     formulas: dict[Label, Formula] = {}
@@ -33,11 +44,7 @@ def export(model: Model, style: str = "sympy") -> str:
         with suppress(LimitError):
             pairs = zip(model.classes, class_formulas(model), strict=True)
             formulas = {c: formula for c, formula in pairs if len(formula.terms) <= MOST_TERMS}
-    if style == "latex":
-        from treegen.exporters.text.latex import write
-
-        return write(model, trees, formulas, fills)
-    return _module(model, trees, formulas, fills)
+    return trees, formulas, fills
 
 
 def _gives_labels(model: Model) -> bool:
@@ -48,9 +55,10 @@ def _gives_labels(model: Model) -> bool:
 def _pieces(model: Model, tree: int) -> Iterator[tuple[Any, Region]]:
     """What each leaf gives (a label, a number or a tuple of shares), and where."""
     outputs = model.node_outputs(tree)
+    labels = model.node_labels(tree).tolist() if _gives_labels(model) else []
     for leaf, region in model.outline(tree).rules():
         if _gives_labels(model):
-            yield model.target.classes[outputs[leaf].argmax()], region
+            yield model.target.classes[labels[leaf]], region
         elif model.classes and not is_boosted(model):
             yield tuple(outputs[leaf].tolist()), region
         else:

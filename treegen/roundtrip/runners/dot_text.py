@@ -6,8 +6,10 @@ from functools import lru_cache
 from typing import Any
 
 from treegen.roundtrip.runners import parsing
+from treegen.roundtrip.runners.followed import FollowedRunner
 from treegen.roundtrip.runners.parsing import tokens
-from treegen.roundtrip.runners.program import Fork, Outcome, Program, Test, Unreadable
+from treegen.roundtrip.runners.program import Fork, Outcome, Program, Test
+from treegen.roundtrip.runners.runner import Unreadable
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 _STRINGS = rf"{_STRING}(?: \+ {_STRING})*"
@@ -24,7 +26,12 @@ _RULE = re.compile(r"rule (\d+)(?:, (.*))?$")
 Edges = list[tuple[str, str]]  # each edge's words, and the node that it leads to
 
 
-def read(text: str) -> Program:
+class DotRunner(FollowedRunner):
+    def read(self, text: str) -> Program:
+        return _read(text)
+
+
+def _read(text: str) -> Program:
     nodes, edges = _graph(text)
     program = parsing.program_for(nodes.pop("graph")[1:])
     led_to = [target for own in edges.values() for _, target in own]

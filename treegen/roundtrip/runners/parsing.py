@@ -7,8 +7,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from treegen.roundtrip.runners.program import Outcome, Program, Test, Unreadable
+from treegen.roundtrip.runners.program import Outcome, Program, Stated, Test
+from treegen.roundtrip.runners.runner import Unreadable
 from treegen.schema import EPOCH
+from treegen.words import recipes
 from treegen.words.captions import ANSWERS, IN_GROUPS
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[(),:]|[^\s(),:"]+')
@@ -27,6 +29,18 @@ _COMBINING = {
     tuple(sentences): link if combine == "sum" else combine
     for (combine, link, _), sentences in ANSWERS.items()
 }
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_BAR = re.compile(
+    recipes.BY_BAR.format(
+        label="(?P<label>.+)",
+        score="(?:the score|its total)",
+        sign=f"(?P<sign>{'|'.join(recipes.SIGNS.values())})",
+        cut=r"(?P<cut>\S+)",
+    )
+)
+_CLAUSE = re.compile(rf'(?:{_STRING}|[^;"])+')
+_SPELLING = re.compile(rf"({_STRING}) is (?!missing$)(.+)")
+_MARK = re.compile(rf"({_STRING}|.+?) or ")
 EVERYTHING = (-math.inf, math.inf)
 
 tokens = _TOKEN.findall
@@ -156,19 +170,55 @@ def complete(program: Program) -> Program:
 
 
 def program_for(heading: Iterable[str]) -> Program:
-    """A program with no trees yet, that combines them as these lines say."""
+    """A program with no trees yet, that reads cells and combines trees as these lines say."""
     program, sentences = Program(), []
     for line in filter(None, map(str.strip, heading)):
         key, _, rest = line.partition(" ")
         if key == "Classes:":
             program.classes = list(map(value_of, items(tokens(rest))))
-        elif key == "Base:":
-            program.base = list(map(float, items(tokens(rest))))
+        elif key in ("Base:", "Weights:", "Offsets:"):
+            setattr(program, key[:-1].lower(), list(map(float, items(tokens(rest)))))
+        elif key == "Reading:":
+            name, stated = stated_reading(rest.strip())
+            program.readings[name] = stated
+        elif (key, rest.strip()) == ("Figures:", recipes.SMOOTHED):
+            program.states_probabilities = False
         elif line != IN_GROUPS:
             sentences.append(line.removeprefix("Answer:").strip())
-    program.combine = _COMBINING.get(tuple(sentences))
-    if sentences and not program.combine:
-        known = {sentence for answer in _COMBINING for sentence in answer}
-        odd = next((sentence for sentence in sentences if sentence not in known), sentences[0])
-        raise Unreadable(f"its heading says {odd!r}, which cannot be followed")
+    if sentences:
+        program.combine = _combining(sentences, program)
     return program
+
+
+def _combining(sentences: list[str], program: Program) -> str:
+    """How trees combine. A first sentence that states a decision is also put into `program`."""
+    first, *rest = sentences
+    if bar := _BAR.fullmatch(first):
+        sign = next(sign for sign, words in recipes.SIGNS.items() if words == bar["sign"])
+        program.bar = value_of(bar["label"]), sign, float(bar["cut"])
+    figures = {recipes.WEIGHED: program.weights, recipes.SHIFTED: program.offsets}
+    if any(bool(given) != (first == sentence) for sentence, given in figures.items()):
+        raise Unreadable("its weights or offsets do not go with its way of answering")
+    is_decision = bar is not None or first in figures
+    for known, combine in _COMBINING.items():
+        if list(known[1:]) == rest and (known[0] == first or (is_decision and rest)):
+            return combine
+    usual = {sentence for answer in _COMBINING for sentence in answer}
+    odd = next((sentence for sentence in sentences if sentence not in usual), first)
+    raise Unreadable(f"its heading says {odd!r}, which cannot be followed")
+
+
+def stated_reading(sentence: str) -> tuple[str, Stated]:
+    """From such as `rate: 50% or 0.5; -999 is missing`."""
+    name = tokens(sentence)[0]
+    stated = Stated()
+    for clause in map(str.strip, _CLAUSE.findall(sentence.removeprefix(f"{name}:"))):
+        if spelling := _SPELLING.fullmatch(clause):
+            pair = text_of(spelling[1]), text_of(spelling[2])
+            stated = stated._replace(spellings=(*stated.spellings, pair))
+        elif clause.endswith(" is missing"):
+            marks = _MARK.findall(clause.removesuffix(" is missing") + " or ")
+            stated = stated._replace(missing=tuple(map(text_of, marks)))
+        else:
+            stated = stated._replace(examples=clause)
+    return text_of(name), stated

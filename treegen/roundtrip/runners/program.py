@@ -14,6 +14,7 @@ import numpy as np
 
 from treegen.dataset import Flags, Floats, Ints
 from treegen.roundtrip.answers import Answers
+from treegen.roundtrip.runners.runner import Unreadable
 from treegen.schema import Label
 
 NO_OUTCOME = -1  # for a row that takes no branch, or two where only one may hold
@@ -21,8 +22,12 @@ FEW_BRANCHES = 256
 GROUP = 25  # the exports state this order of addition
 
 
-class Unreadable(Exception):
-    """The text is not a whole, well-formed export. The message is a clause that says why."""
+class Stated(NamedTuple):
+    """What an export says of how one column is written."""
+
+    examples: str = ""
+    spellings: tuple[tuple[str, str], ...] = ()
+    missing: tuple[str, ...] = ()
 
 
 class Test(NamedTuple):
@@ -105,6 +110,12 @@ class Program:
     combine: str | None = None
     classes: Sequence[Label] = ()
     base: Sequence[float] = ()
+    # How totals become a label, if not by the highest. A bar is a label, a sign and a cut.
+    weights: Sequence[float] = ()
+    offsets: Sequence[float] = ()
+    bar: tuple[Label, str, float] | None = None
+    readings: dict[str, Stated] = field(default_factory=dict)
+    states_probabilities: bool = True  # whether a rule's counts give them
 
     def add(self, outcome: Outcome) -> int:
         self.outcomes.append(outcome)
@@ -127,7 +138,7 @@ class Program:
             predictions=column([outcome.answer for outcome in self.outcomes]),
             probabilities={
                 label: column([own and own.get(label, 0.0) for own in shares], float)
-                for label in (labels if all(shares) else ())
+                for label in (labels if all(shares) and self.states_probabilities else ())
             },
             rules=column([outcome.rule for outcome in self.outcomes], float),
             confidence=column([outcome.confidence for outcome in self.outcomes], float),
@@ -150,10 +161,21 @@ class Program:
         outputs = _linked(self.combine, scores, len(reached))
         if not self.classes:
             return Answers(outputs[:, 0])
-        best = (scores[:, 0] > 0) * 1 if self.combine == "logistic" else scores.argmax(axis=1)
+        best = self._best(scores)
         labels = np.array([*self.classes, None], object)
         best[np.isnan(scores).any(axis=1)] = NO_OUTCOME
         return Answers(labels[best], dict(zip(self.classes, outputs.T, strict=True)))
+
+    def _best(self, scores: Floats) -> Ints:
+        is_logistic = self.combine == "logistic"
+        if self.bar is None and not is_logistic:
+            return (scores * (self.weights or 1.0) + (self.offsets or 0.0)).argmax(axis=1)
+        label, sign, cut = self.bar or (self.classes[1], ">", 0.0)
+        place = list(self.classes).index(label)
+        score = scores[:, 0 if is_logistic else place]
+        passed = {">": score > cut, ">=": score >= cut, "<=": score <= cut}[sign]
+        others = np.where(np.arange(len(self.classes)) == place, -np.inf, scores)
+        return np.where(passed, place, others.argmax(axis=1))
 
 
 def _total(terms: Floats, reached: list[Ints]) -> Floats:
@@ -241,6 +263,4 @@ def _hull(premises: list[Sequence[Test]]) -> list[Test]:
 
 
 def _passes(test: Test, table: Table, rows: Ints) -> Flags:
-    if test.column not in table:
-        raise Unreadable(f"it tests {test.column!r}, which the model does not")
     return table[test.column].passes(test, rows)

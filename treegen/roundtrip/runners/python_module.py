@@ -1,51 +1,119 @@
-"""Running the Python export: importing its text, and calling it on rows."""
+"""Running the Python export: importing its text and calling it on rows, and running its script."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, zip_longest
 from typing import Any
 
+import polars as pl
+
+from treegen.dataset import Floats
+from treegen.model.model import Model
 from treegen.roundtrip.answers import Answers
-from treegen.roundtrip.runners.program import Unreadable
+from treegen.roundtrip.batches import Batch
+from treegen.roundtrip.exports import Export
+from treegen.roundtrip.rows import raw_column
+from treegen.roundtrip.runners.python_script import ScriptRun
+from treegen.roundtrip.runners.runner import Place, Runner, Unreadable
+from treegen.schema import Feature
 
-Module = dict[str, Any]  # its globals
-
+# A fresh module that is larger is not compiled a second time, for its script.
+LARGEST_FRESH_SCRIPT = 1 << 20
 _GAPS = (None, math.nan, "")  # each way to be missing gets its turn
 
 
-def load(text: str) -> Module:
-    """Run the text, as importing it would."""
-    module: Module = {"__name__": "model"}
-    try:
-        exec(compile(text.encode(), "model.py", "exec", dont_inherit=True), module)
-    except (Exception, SystemExit) as error:
-        raise Unreadable(f"importing it raises {type(error).__name__}: {error}") from None
-    if not callable(module.get("predict")):
-        raise Unreadable("it has no function predict")
-    return module
+class PythonRunner(Runner):
+    takes_any_column = True
+
+    def __init__(self, export: Export, model: Model, place: Place) -> None:
+        super().__init__(export, model, place)
+        self._module: dict[str, Any] = {}
+        self._script: ScriptRun | None = None
+
+    def prepare(self, batches: Sequence[Batch]) -> None:
+        export = self.export
+        has_script = export.promises.get("script") != "False"
+        if has_script and (export.is_file or len(export.text) <= LARGEST_FRESH_SCRIPT):
+            self._script = ScriptRun(export, self.model, batches)
+        try:
+            self._module["__name__"] = "model"
+            exec(compile(export.text.encode(), "model.py", "exec", dont_inherit=True), self._module)
+        except (Exception, SystemExit) as error:
+            raise Unreadable(f"importing it raises {type(error).__name__}: {error}") from None
+        for name in self._promised():
+            if not callable(self._module.get(name)):
+                raise Unreadable(f"it has no function {name}")
+        if self._script is None:
+            self.remark("as a module")
+
+    def _promised(self) -> Iterator[str]:
+        yield from ("predict", "unseen")
+        if self.export.stamp:  # a module from treegen 0.1.0 has none
+            yield "score"
+        if self.model.classes:
+            yield "predict_proba"
+        if self.model.ensemble is None:
+            yield "rule"
+        if "reasons" in self.export.promises or "MOST_REASONS" in self._module:
+            yield "reasons"
+
+    def run(self, batch: Batch) -> Answers:
+        module, size = self._module, len(batch)
+        columns = [_values(column, batch) for column in batch.cells.values()]
+        by_row = zip(*columns, strict=True) if columns else [()] * size
+        rows = [dict(zip(batch.cells, row, strict=False)) for row in by_row]
+
+        def results(function: str) -> Any:
+            return _each(module[function], rows) if function in module else None
+
+        probabilities = reasons = None
+        if (shares := results("predict_proba")) is not None:
+            shares = [own if isinstance(own, dict) else {} for own in shares]
+            labels = dict.fromkeys([*self.model.classes, *shares[0]])
+            probabilities = {label: [own.get(label) for own in shares] for label in labels}
+        if (ranked := results("reasons")) is not None:
+            ranks = list(zip_longest(*(own if isinstance(own, list) else [own] for own in ranked)))
+            reasons = ranks + [(None,) * size] * (module.get("MOST_REASONS", 0) - len(ranks))
+        predictions, rules, unseen = results("predict"), results("rule"), results("unseen")
+        return Answers(
+            predictions, probabilities, rules, reasons, unseen, scores=self._scores(batch)
+        )
+
+    def _scores(self, batch: Batch) -> list[Any] | None:
+        """What `score` gives for ready values."""
+        model, score = self.model, self._module.get("score")
+        if score is None:
+            return None
+        columns = [_ready(model.features[place], batch.values[:, place]) for place in model.used]
+        rows = list(zip(*columns, strict=True)) if columns else [()] * len(batch)
+        return _each(lambda row: score(*row), rows)
+
+    def run_otherwise(self) -> Iterator[tuple[Batch, Answers]]:
+        if self._script is not None:
+            batch, answers = self._script.finish()
+            self.remark("as a module and as a script")
+            yield batch, answers
+
+    def close(self) -> None:
+        if self._script is not None:
+            self._script.close()
 
 
-def run(module: Module, columns: Mapping[str, list[Any]], size: int) -> Answers:
-    gaps = cycle(_GAPS)
-    cells = [
-        [next(gaps) if cell is None else cell for cell in column] if None in column else column
-        for column in columns.values()
-    ]
-    names = list(columns)
-    rows = [dict(zip(names, row, strict=False)) for row in zip(*cells, strict=True)] or [{}] * size
+def _ready(feature: Feature, held: Floats) -> list[Any]:
+    if feature.kind in ("number", "boolean"):
+        return held.tolist()
+    cells = raw_column(feature, held)
+    if feature.holds_text or feature.kind == "date":
+        return cells
+    return [math.nan if code is None else float(code) for code in cells]
 
-    def column(function: str) -> Any:
-        return _each(module[function], rows) if function in module else None
 
-    probabilities = reasons = None
-    if (shares := column("predict_proba")) is not None:
-        shares = [own if isinstance(own, dict) else {} for own in shares]
-        labels = dict.fromkeys([*module.get("CLASSES", ()), *shares[0]])
-        probabilities = {label: [own.get(label) for own in shares] for label in labels}
-    if (ranked := column("reasons")) is not None:
-        ranks = list(zip_longest(*(own if isinstance(own, list) else [own] for own in ranked)))
-        reasons = ranks + [(None,) * size] * (module.get("MOST_REASONS", 0) - len(ranks))
-    return Answers(column("predict"), probabilities, column("rule"), reasons, column("unseen"))
+def _values(column: pl.Series, batch: Batch) -> list[Any]:
+    cells = column.to_list()
+    if not column.has_nulls():
+        return cells
+    gaps = cycle([""] if batch.is_text else _GAPS)
+    return [next(gaps) if cell is None else cell for cell in cells]
 
 
 def _each(function: Callable[[Any], Any], rows: list[Any]) -> list[Any]:
@@ -55,6 +123,6 @@ def _each(function: Callable[[Any], Any], rows: list[Any]) -> list[Any]:
     while len(results) < len(rows):
         try:
             results.extend(pending)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             results.append(f"{type(error).__name__}: {error}")
     return results

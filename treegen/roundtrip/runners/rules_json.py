@@ -4,12 +4,19 @@ import json
 from typing import Any
 
 from treegen.roundtrip.runners import parsing
-from treegen.roundtrip.runners.program import GROUP, Fork, Outcome, Program, Test, Unreadable
+from treegen.roundtrip.runners.followed import FollowedRunner
+from treegen.roundtrip.runners.program import GROUP, Fork, Outcome, Program, Stated, Test
+from treegen.roundtrip.runners.runner import Unreadable
 
 _TEST_KEYS = [{"column", key, "missing"} for key in ("ranges", "in", "not_in")]
 
 
-def read(text: str) -> Program:
+class JsonRunner(FollowedRunner):
+    def read(self, text: str) -> Program:
+        return _read(text)
+
+
+def _read(text: str) -> Program:
     document = json.loads(text)
     if "format_version" in document:
         raise Unreadable("it is a model file, not an export. Compare models with treegen diff")
@@ -25,7 +32,12 @@ def read(text: str) -> Program:
         combine=document["link"] if combine == "sum" else combine,
         classes=document.get("classes", ()),
         base=document.get("base", ()),
+        weights=document.get("weights", ()),
+        offsets=document.get("offsets", ()),
+        readings={feature["name"]: _stated(feature) for feature in document["features"]},
     )
+    if bar := document.get("bar"):
+        program.bar = bar["class"], bar["sign"], bar["cut"]
     for tree in document["trees"] if combine else [document]:
         program.trees.append(top := Fork(exclusive=document["match"] == "only"))
         stack = [(top, tree["rules"] if "rules" in tree else [tree["tree"]])]
@@ -39,6 +51,13 @@ def read(text: str) -> Program:
                 else:
                     fork.branches.append((tests, program.add(_outcome(branch, program))))
     return program
+
+
+def _stated(feature: dict[str, Any]) -> Stated:
+    aliases = feature.get("aliases", {})
+    spellings = tuple((text, known) for text, known in aliases.items() if known is not None)
+    marks = [text for text, known in aliases.items() if known is None]
+    return Stated(feature.get("expects", ""), spellings, tuple(feature.get("missing", marks)))
 
 
 def _test(test: dict[str, Any]) -> Test:

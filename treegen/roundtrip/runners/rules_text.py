@@ -7,8 +7,10 @@ from typing import Any
 
 from treegen.exporters.text.rules import GAPS, KNOWN, NOTES, PASSED, USES
 from treegen.roundtrip.runners import parsing
+from treegen.roundtrip.runners.followed import FollowedRunner
 from treegen.roundtrip.runners.parsing import tokens
-from treegen.roundtrip.runners.program import Fork, Outcome, Program, Test, Unreadable
+from treegen.roundtrip.runners.program import Fork, Outcome, Program, Test
+from treegen.roundtrip.runners.runner import Unreadable
 
 _TREE = re.compile(r"^Tree \d+(?:, for .*)?\n=+$", re.MULTILINE)
 _LEAF = re.compile(r'((?:"(?:[^"\\]|\\.)*"|[^"\[])*)  \[rule (\d+)(?:, (.*))?\]')
@@ -25,9 +27,15 @@ _FOLLOWS = {
 Noted = set[tuple[str, int, int]]  # each a column, and the first and last of a run of rules
 
 
-def read(text: str) -> Program:
+class RulesRunner(FollowedRunner):
+    def read(self, text: str) -> Program:
+        return _read(text)
+
+
+def _read(text: str) -> Program:
     # Editors change line ends, and leave spaces before them.
-    text = "\n".join([line.rstrip(" \t\r") for line in text.split("\n")])
+    written = (line.rstrip(" \t\r") for line in text.split("\n"))
+    text = "\n".join([line for line in written if not line.lstrip().startswith("#")]).lstrip()
     text, _, categories = text.partition(f"\n{KNOWN}\n")
     title, heading, body = text.split("\n\n", 2)
     use, program = _heading(heading)
@@ -56,7 +64,7 @@ def _heading(text: str) -> tuple[str, Program]:
         key, _, words = line.partition(" ")
         if key == "Use:" and words.strip() in USES.values():
             uses += [use for use in USES if USES[use] == words.strip()]
-        elif key not in ("Model:", "Origin:") and (key, words.strip()) != ("Gaps:", GAPS):
+        elif key not in ("Model:", "Origin:", "Stamp:") and (key, words.strip()) != ("Gaps:", GAPS):
             rest.append(line)
     program = parsing.program_for(rest)
     (use,) = uses

@@ -1,70 +1,148 @@
 """Running exported SQL, from its text, on a local engine or on the user's database."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import polars as pl
 
 from treegen.base.errors import DataError, OptionError
+from treegen.base.progress import warn
 from treegen.database.sessions import FILE_ENGINES, Database, QueryError, connect, dialect_of
 from treegen.dataset import Floats
-from treegen.exporters.sql.outputs import possible_outputs
-from treegen.exporters.sql_options import MAX_REASONS
+from treegen.exporters.sql.names import fits
 from treegen.model.model import Model
 from treegen.roundtrip.answers import Answers
-from treegen.roundtrip.rows import spelt_out
+from treegen.roundtrip.batches import PROBE, Batch, of_table, of_values
+from treegen.roundtrip.exports import Export
+from treegen.roundtrip.runners.runner import Place, Runner, Unreadable
+from treegen.roundtrip.runners.sql.loading import as_duckdb_loads
 from treegen.roundtrip.runners.sql.local import ROW, Columns, run_locally
+from treegen.roundtrip.runners.sql.outputs import answers_in, in_order
 from treegen.roundtrip.runners.sql.remote import run_remotely
-from treegen.roundtrip.runners.sql.script import RESULT, Script, read_script
-from treegen.schema import Feature
-from treegen.tables import encode
-from treegen.tables.options import DEFAULTS, ReadOptions
+from treegen.roundtrip.runners.sql.script import Script, read_script
+from treegen.tables.options import ReadOptions
+from treegen.tables.sources import open_table
+from treegen.tables.unseen import MOSTLY, strangers
 
-__all__ = ["QueryError", "run", "run_on_table"]
+MOST_COLUMNS = 1_000  # past this, only those that the SQL names are given, as engines have limits
+
+
+class SqlRunner(Runner):
+    def __init__(self, export: Export, model: Model, place: Place) -> None:
+        super().__init__(export, model, place)
+        with _as_unreadable():
+            self._script = _read(export.text, place.db)
+
+    def run(self, batch: Batch) -> Answers:
+        with _as_unreadable():
+            return self.answers(batch)
+
+    def answers(self, batch: Batch) -> Answers:
+        """As `run`, but raising QueryError."""
+        script, cells = self._script, self._loaded(batch)
+        named = {script.renames.get(name, name): column for name, column in cells.items()}
+        rows = pl.DataFrame({ROW: np.arange(len(batch), dtype=np.int64), **self._fitting(named)})
+        result = self._result(rows)
+        outputs = {name: column for name, column in result.items() if name not in rows.columns[1:]}
+        ordered = in_order(outputs, len(batch))
+        return answers_in(ordered, script, self.model, self.export.stamp)
+
+    def _loaded(self, batch: Batch) -> dict[str, pl.Series]:
+        """A file's cells as a user of this engine would load them."""
+        dialect = self._script.dialect
+        if not batch.is_text:
+            return batch.cells
+        if batch.source != PROBE and dialect.name == "duckdb":
+            cells, misread = as_duckdb_loads(self.model, batch)
+            types = ", ".join(f"{name!r}: 'VARCHAR'" for name in misread)
+            self.remark(
+                "on DuckDB, through read_csv" + (f" with types={{{types}}}" if types else "")
+            )
+            if types:
+                warn(f"DuckDB's read_csv misreads this table unless given types={{{types}}}.")
+            return cells
+        if batch.source != PROBE:
+            self.remark(f"on {dialect.title}, with the table loaded as text")
+        if dialect.name == "sqlite":  # its .import knows no NULL
+            return {name: column.fill_null("") for name, column in batch.cells.items()}
+        return batch.cells
+
+    def _fitting(self, cells: dict[str, pl.Series]) -> dict[str, pl.Series]:
+        """The columns that one table of this engine can hold, the tested ones first."""
+        dialect, features, renames = self._script.dialect, self.model.features, self._script.renames
+        tested = [renames.get(features[f].name, features[f].name) for f in self.model.used]
+        others = [name for name in cells if fits(dialect, name) and "${" not in name]
+        if len(cells) > MOST_COLUMNS:
+            others = [name for name in others if name in self.export.text]
+        by_fold = {dialect.fold(name): name for name in reversed([*tested, *others])}
+        return {name: cells[name] for name in cells if by_fold.get(dialect.fold(name)) == name}
+
+    def _result(self, rows: pl.DataFrame) -> Columns:
+        script = self._script
+        if self.place.db is not None:
+            with connect(self.place.db) as database:
+                # A file has no engine of its own: the library that reads it runs SQL in memory.
+                if script.dialect.name not in FILE_ENGINES:
+                    return run_remotely(script, rows, _prepared(database, script))
+        return run_locally(script, rows)
+
+    def run_otherwise(self) -> Iterator[tuple[Batch, Answers]]:
+        if not self.remarks:
+            self.remark(f"on {self._script.dialect.title}")
+        if self.place.db and self.place.table:
+            with _as_unreadable():
+                batch, answers, doubt = self.on_table(self.place.db, self.place.table)
+            yield batch, answers
+            if doubt:
+                raise Unreadable(f"agrees with the model, but in {self.place.table}, {doubt}")
+
+    def on_table(self, db: str, name: str) -> tuple[Batch, Answers, str | None]:
+        """A table's rows in the database, what the SQL says of them there, and any sign that the
+        table is not what the model was made for."""
+        script, model, most = self._script, self.model, self.place.most_rows
+        with connect(db) as database:
+            source = database.table(name)
+            own = list(database.columns(f"SELECT * FROM {source}"))
+            source = database.some_rows(source, most) if most else source
+            ((count,),) = database.fetch(f"SELECT COUNT(*) AS n FROM {source} AS counted").values()
+            result = _prepared(database, script).read(script.over(source))
+        if not count:
+            raise DataError(f"There are no rows in {name}. Give another table, or leave it out.")
+        if result.height != count:
+            raise QueryError(f"it gives {result.height:,} rows for the {count:,} of {name}")
+        # The engine may have found a column by a name in another letter case.
+        fold = str.lower if script.dialect.upper_names else script.dialect.fold
+        features = (model.features[place].name for place in model.used)
+        wanted = {fold(script.renames.get(feature, feature)): feature for feature in features}
+        inputs = {wanted[fold(n)]: result[n] for n in own if n in result and fold(n) in wanted}
+        given = self.place.reading
+        reading = ReadOptions(
+            missing=given.missing, decimal=given.decimal, date_order=given.date_order
+        )
+        table = open_table(inputs or {ROW: np.arange(count)}, reading)
+        try:
+            batch = of_table(model, table, "Database row")
+        except DataError as error:  # the SQL has answered for a row that the model refuses
+            raise QueryError(str(error)) from None
+        outputs = result.drop(own, strict=False).to_dict(as_series=False)
+        unseen = strangers(batch.values, model.features, model.used, table.source.strangers, MOSTLY)
+        doubt = next(map(str, unseen), None) or next(iter(table.source.doubts), None)
+        return batch, answers_in(outputs, script, model, self.export.stamp), doubt
 
 
 def run(text: str, model: Model, values: Floats, db: str | None = None) -> Answers:
-    """What the SQL says of encoded rows. Raises QueryError if the fault lies with the SQL."""
-    script = _read(text, db)
-    if db is None:
-        return _run(script, model, values, None)
-    with connect(db) as database:
-        # A file has no engine of its own: it is read by the same library as a table in memory.
-        is_file = script.dialect.name in FILE_ENGINES
-        return _run(script, model, values, None if is_file else _prepared(database, script))
+    """What SQL says of encoded rows. Raises QueryError if the fault lies with the SQL."""
+    _read(text, db)
+    return SqlRunner(Export("sql", "sql", text), model, Place(db)).answers(of_values(model, values))
 
 
-def run_on_table(
-    text: str,
-    model: Model,
-    db: str,
-    table: str,
-    most_rows: int | None = None,
-    reading: ReadOptions = DEFAULTS,
-) -> tuple[Floats, Answers]:
-    """The encoded rows of a table in the database, and what the SQL says of them there."""
-    script = _read(text, db)
-    with connect(db) as database:
-        source = database.table(table)
-        own = list(database.columns(f"SELECT * FROM {source}"))
-        source = database.some_rows(source, most_rows) if most_rows else source
-        result = _prepared(database, script).read(script.over(source))
-    if result.is_empty():
-        raise DataError(f"There are no rows in {table}. Give another table, or leave it out.")
-    # The engine may have found a column by a name in another letter case.
-    fold = str.lower if script.dialect.upper_names else script.dialect.fold
-    wanted = {fold(model.features[place].name): model.features[place].name for place in model.used}
-    inputs = {wanted.get(fold(name), name): result[name] for name in own if name in result}
-    outputs = result.drop(own, strict=False).to_dict(as_series=False)
-    cells = ReadOptions(
-        missing=reading.missing, decimal=reading.decimal, date_order=reading.date_order
-    )
+@contextmanager
+def _as_unreadable() -> Iterator[None]:
     try:
-        values = encode(pl.DataFrame(inputs), model.features, model.used, cells)
-    except DataError as error:  # the SQL has answered for a row that the model refuses
-        raise QueryError(str(error)) from None
-    return values, _answers(script, model, outputs)
+        yield
+    except QueryError as error:
+        raise Unreadable(str(error)) from None
 
 
 def _read(text: str, db: str | None) -> Script:
@@ -84,83 +162,3 @@ def _prepared(database: Database, script: Script) -> Database:
     for setting in script.settings:
         database.execute(setting)
     return database
-
-
-def _run(script: Script, model: Model, values: Floats, database: Database | None) -> Answers:
-    def given(features: Iterable[int]) -> Columns:
-        columns = {
-            model.features[f].name: _column(model.features[f], values[:, f]) for f in features
-        }
-        rows = pl.DataFrame({ROW: np.arange(len(values), dtype=np.int64), **columns})
-        result = run_remotely(script, rows, database) if database else run_locally(script, rows)
-        return {name: column for name, column in result.items() if name not in columns}
-
-    try:
-        result = given(model.used)
-    except QueryError as first:
-        # Stale SQL may read a column that the model no longer tests. A server is not asked
-        # twice, as a failure may have ended its transaction.
-        if database or len(model.used) == len(model.features):
-            raise
-        try:
-            result = given(range(len(model.features)))
-        except QueryError:
-            raise first from None
-    return _answers(script, model, _in_order(result, len(values)))
-
-
-def _column(feature: Feature, held: Floats) -> pl.Series:
-    """Real values. Gaps are NULL in every other row, and NaN or empty text in the rest."""
-    spelt_gap = np.isnan(held) & (np.arange(len(held)) % 2 == 1)
-    if feature.holds_text:
-        vocabulary, places = spelt_out(feature, held)
-        return pl.Series([*vocabulary, ""]).gather(np.where(spelt_gap, len(vocabulary), places))
-    if feature.kind == "category":
-        vocabulary, places = spelt_out(feature, held)
-        held = np.array(vocabulary, float)[places]
-    column = pl.Series(held, nan_to_null=True)
-    if feature.kind == "boolean":
-        return column.cast(pl.Boolean)
-    if feature.kind == "date":
-        return column.cast(pl.Int32).cast(pl.Date)
-    return column.scatter(np.flatnonzero(spelt_gap), np.nan)
-
-
-def _in_order(result: Columns, count: int) -> Columns:
-    """One entry per row given. A row that the SQL dropped or repeated has None throughout."""
-    if ROW not in result:
-        return result
-    places = np.array(result[ROW], np.int64)
-    if np.array_equal(places, np.arange(count)):
-        return result
-    found = np.full(count, -1)
-    found[places] = np.arange(len(places))
-    found[np.bincount(places, minlength=count) != 1] = -1
-    order = found.tolist()
-    return {name: [c[at] if at >= 0 else None for at in order] for name, c in result.items()}
-
-
-def _answers(script: Script, model: Model, result: Columns) -> Answers:
-    prefix = script.marks.get("prefix", "")
-    outputs = possible_outputs(model, script.dialect, prefix, MAX_REASONS)
-    columns = {name.lower(): column for name, column in result.items()}
-    if script.is_expression:
-        kind, number = script.marks.get("output", "prediction"), script.marks.get("class", "1")
-        names = [o.name for o in outputs if (o.kind, str(o.place + 1)) == (kind, number)]
-        columns = {name.lower(): columns[RESULT] for name in names}
-    found: dict[str, dict[int, Sequence[Any]]] = {}
-    for kind, name, place in outputs:
-        if name.lower() in columns:
-            found.setdefault(kind, {})[place] = columns.pop(name.lower())
-    if not found:
-        raise QueryError(f"The SQL returns no column named {prefix}prediction. Export it again.")
-    shares = {model.classes[place]: c for place, c in found.get("probability", {}).items()}
-    stem = f"{prefix}probability_".lower()  # what is left with this name is for a stale class
-    shares |= {name.removeprefix(stem): c for name, c in columns.items() if name.startswith(stem)}
-    return Answers(
-        predictions=found.get("prediction", {}).get(0),
-        probabilities=shares or None,
-        rules=found.get("rule", {}).get(0),
-        reasons=list(found.get("reason", {}).values()) or None,
-        unseen=found.get("unseen", {}).get(0),
-    )

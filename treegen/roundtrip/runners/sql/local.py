@@ -1,7 +1,6 @@
 """Engines that run on this machine, with no server: SQLite, DuckDB, ClickHouse and Spark."""
 
 import io
-import os
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -15,6 +14,7 @@ import polars as pl
 
 from treegen.base.errors import TreegenError, UnsupportedError
 from treegen.database.sessions import QueryError, by_column, first_line
+from treegen.exporters.sql.dialects import DIALECTS
 from treegen.exporters.sql.names import HELD_BREAK, quote
 from treegen.roundtrip.runners.sql.script import Script
 
@@ -27,11 +27,7 @@ CELLS_PER_INSERT = 999  # the fewest parameters that any SQLite allows
 def run_locally(script: Script, rows: pl.DataFrame) -> Columns:
     """The result's columns, of which those that came from `rows` may be left out."""
     dialect = script.dialect
-    package, engine = _ENGINES.get(dialect.name, (None, None))
-    if package is None or engine is None:
-        raise UnsupportedError(f"SQL for {dialect.title} needs a server to run on. Give db, a URL.")
-    if find_spec(package) is None:
-        raise UnsupportedError(f"Running SQL for {dialect.title} needs {package}. Install it.")
+    engine = require_engine(dialect.name)
     try:
         return engine(script, rows)
     except TreegenError:
@@ -40,18 +36,33 @@ def run_locally(script: Script, rows: pl.DataFrame) -> Columns:
         raise QueryError(f"{dialect.title} refused the SQL: {first_line(error)[:300]}.") from None
 
 
+def require_engine(name: str) -> Callable[[Script, pl.DataFrame], Columns]:
+    title = DIALECTS[name].title
+    if name not in _ENGINES:
+        raise UnsupportedError(f"SQL for {title} needs a server: check it with verify --db URL.")
+    package, engine = _ENGINES[name]
+    if find_spec(package) is None:
+        raise UnsupportedError(f"Running SQL for {title} needs {package}. Install it.")
+    return engine
+
+
 def _double_quoted(names: Sequence[str]) -> str:
     return ", ".join('"' + name.replace('"', '""') + '"' for name in names)
 
 
 def _on_sqlite(script: Script, rows: pl.DataFrame) -> Columns:
-    rows = rows.with_columns(pl.col(pl.Date).cast(pl.String))
+    rows = rows.with_columns(pl.col(pl.Date, pl.Datetime).cast(pl.String))
     marks, each = f"({', '.join('?' * rows.width)})", max(1, CELLS_PER_INSERT // rows.width)
     cells = rows.to_numpy().ravel().tolist() if _all_numbers(rows) else list(chain(*rows.rows()))
     step = each * rows.width
     whole = len(cells) // step * step
     with closing(sqlite3.connect(":memory:")) as connection:
-        columns = _double_quoted(rows.columns).replace(f'"{ROW}"', f"{ROW} INTEGER")
+        # A column with no type holds each value as it is given.
+        types = {pl.String: " TEXT", pl.Int64: " INTEGER"}
+        columns = ", ".join(
+            _double_quoted([name]) + types.get(kind.base_type(), "")
+            for name, kind in rows.schema.items()
+        )
         connection.execute(f"CREATE TABLE {ROWS} ({columns})")
         # Many rows to a statement, since each call costs more than binding a row's values.
         for count, start, stop in (each, 0, whole), (1, whole, len(cells)):
@@ -111,7 +122,6 @@ def local_spark() -> Any:
 
     if session := SparkSession.getActiveSession():
         return session
-    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     settings: dict[str, Any] = {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",

@@ -21,6 +21,7 @@ _TYPES = {
     pl.Int64: ("int8", "BIGINT"),
     pl.Boolean: ("boolean", "TINYINT"),
     pl.Date: ("date", "DATE"),
+    pl.Datetime: ("timestamp", "DATETIME(6)"),
     pl.String: ("text", "TEXT CHARACTER SET utf8mb4"),
 }
 

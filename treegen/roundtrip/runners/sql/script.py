@@ -1,7 +1,7 @@
 """Exported SQL read back from its text, in any form, so that it can be run over other rows."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from treegen.database.sessions import QueryError, unterminated
 from treegen.exporters.sql.dialects import DIALECTS, Dialect
@@ -29,6 +29,7 @@ class Script:
     settings: list[str]  # those for one session; a server's own are never touched
     is_expression: bool
     _around: tuple[str, str]
+    renames: dict[str, str] = field(default_factory=dict)  # the table's name for a model's column
 
     def over(self, source: str) -> str:
         """A SELECT that scores `source`, a table or a subquery, in place of its own."""

@@ -1,0 +1,158 @@
+"""The main job: learn a model, write its exports, and show that they agree with it."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from treegen.audit.evaluation import held_out_estimate
+from treegen.audit.reporting.page import report
+from treegen.base.errors import DataError, UnsupportedError
+from treegen.base.files import StrPath
+from treegen.base.options import names_in, share_out
+from treegen.base.outputs import check_folder, write_folder
+from treegen.base.progress import note
+from treegen.database.sessions import dialect_of
+from treegen.exporters.exporting import export
+from treegen.exporters.formats import ALWAYS_BUILT, FORMATS
+from treegen.exporters.picture import graphviz
+from treegen.exporters.sql_options import SqlOptions
+from treegen.jit.threads import pool
+from treegen.learners.fitting import fit_dataset, read_for_learning
+from treegen.learners.options import FIT_OPTIONS
+from treegen.measures.findings import Finding, findings
+from treegen.model.file import dumps
+from treegen.model.model import Estimate, Model
+from treegen.roundtrip.batches import Batch, evenly, of_table
+from treegen.roundtrip.exports import Export
+from treegen.roundtrip.options import UNNAMED_TABLE, BuildOptions
+from treegen.roundtrip.results import Verification
+from treegen.roundtrip.runners.runner import Place
+from treegen.roundtrip.verification import export_all, prefix_beside, run_exports
+from treegen.tables.options import ReadOptions
+from treegen.tables.sources import open_source
+from treegen.tables.table import Source, Table
+
+MODEL, PICTURE, REPORT = "model.json", "tree.svg", "report.html"
+# What a build checks by default. Probe rows try every path, so further real rows add little.
+MOST_ROWS = 10_000
+VISITS = 150_000  # of a row to a tree, for the table's rows and again for probe rows
+MOST_NODES_DRAWN = 600
+MOST_LEAVES_AS_FLAT_RULES = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Build:
+    model: Model
+    verification: Verification
+    estimate: Estimate | None  # of the model's quality on rows that it was not trained on
+    findings: list[Finding]  # signs that the model is useless, or too good
+    folder: Path
+    files: tuple[str, ...]  # the names of those written there
+
+    @property
+    def ok(self) -> bool:
+        """Whether every export that was run agrees with the model."""
+        return self.verification.ok
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+def build(data: Any, target: Any, output: StrPath | None = None, **options: Any) -> Build:
+    """Learn a model, and write it, its exports and a report to the folder `output`.
+
+    The exports are run on the table's own cells and on probe rows. The options are those of `fit`,
+    and `dialect`, `reasons` and `check_rows`. By default the folder is named after the table.
+    """
+    chosen, reading, *_ = share_out(options, BuildOptions, ReadOptions, *FIT_OPTIONS)
+    sql = _sql_options(data, reading, chosen)
+    folder = Path(output or re.sub(r"[^\w-]", "_", sql["table"]) + "-model")
+    formats = {str(FORMATS[to].file): to for to in dict.fromkeys([*ALWAYS_BUILT, *chosen.also])}
+    inputs = [data, options.get("validation"), options.get("teacher")]
+    check_folder(folder, [MODEL, *formats, PICTURE, REPORT], inputs)
+
+    wanted = [target] if isinstance(target, str) else []
+    table = open_source(data, Source(reading, wanted=wanted, as_typed=True))
+    fitting = {name: value for name, value in options.items() if name not in names_in(BuildOptions)}
+    dataset, learning = read_for_learning(table, target, fitting)
+    for message in dataset.notes:
+        note(message)
+    model = fit_dataset(dataset, **learning)
+    estimate = held_out_estimate(model, dataset, **learning)
+
+    # Flat rules repeat each test in every rule below it, which in a huge model takes gigabytes.
+    layout = {"layout": "flat" if model.n_leaves <= MOST_LEAVES_AS_FLAT_RULES else "nested"}
+    sql["prefix"] = prefix_beside(model, table.columns)
+    exports = export_all(model, formats, chosen.reasons, {"sql": sql, "rules": layout})
+    picture = None if model.ensemble else pool().submit(_draw, model)
+    verification = _verify(model, exports, table, chosen, sql["dialect"])
+
+    files: dict[str, str | bytes] = {MODEL: dumps(model)}
+    files |= {own.name: own.text for own in exports}
+    page = report(model, verification=verification, estimate=estimate)
+    if picture and (svg := picture.result()):
+        files[PICTURE] = svg
+    files[REPORT] = page
+    write_folder(folder, files, inputs)
+    return Build(model, verification, estimate, findings(model, estimate), folder, tuple(files))
+
+
+def _sql_options(data: Any, reading: ReadOptions, chosen: BuildOptions) -> dict[str, Any]:
+    dialect = chosen.dialect or (dialect_of(reading.db) if reading.db else "sqlite")
+    is_named = isinstance(data, str | Path) and data != "-"
+    stem = Path(data).name.split(".")[0] if is_named else ""
+    table = reading.table or (stem if stem.isprintable() else "") or UNNAMED_TABLE
+    options = {"dialect": dialect, "table": table}
+    SqlOptions(dialect, table, reasons=chosen.reasons)  # a bad option is refused before the fit
+    return options
+
+
+def _verify(
+    model: Model, exports: list[Export], table: Table, chosen: BuildOptions, dialect: str
+) -> Verification:
+    reading, share = table.source.options, VISITS // len(model.trees)
+    most_rows = chosen.check_rows or min(share, MOST_ROWS)
+    place = Place()
+    if reading.db and dialect_of(reading.db) == dialect:
+        place = Place(reading.db, reading.table, most_rows, reading)
+    return run_exports(
+        model,
+        exports,
+        _cells(model, table, most_rows),
+        most_probes=chosen.check_rows or (share if model.ensemble else None),
+        place=place,
+        table_rows=len(table),
+        spare_absent=True,
+    )
+
+
+def _cells(model: Model, table: Table, most_rows: int) -> Batch:
+    """Rows spread over the whole table, whether or not they were learned from."""
+    learned = table.source.learned_rows
+    # Afresh, so that nothing but the model says how the cells are read.
+    table = replace(table, source=table.source.unread())
+    try:
+        return of_table(model, table.take(evenly(len(table), most_rows)))
+    except DataError as error:
+        if learned is None:
+            raise
+        note(f"The exports are checked only on rows that were learned from. {error}")
+        return of_table(model, table.take(learned[evenly(len(learned), most_rows)]))
+
+
+def _draw(model: Model) -> str | None:
+    if not graphviz.has_graphviz():
+        note("Graphviz is not installed, so there is no tree.svg. report.html shows the tree too.")
+        return None
+    depth = graphviz.depth_within(model, MOST_NODES_DRAWN)
+    if depth == 0:
+        note("Left out tree.svg, as the first test has too many branches to draw.")
+        return None
+    if depth is not None:
+        note(f"tree.svg shows the top {depth} levels, to stay legible. tree.dot has them all.")
+    try:
+        return str(export(model, "svg", max_depth=depth))
+    except UnsupportedError as error:
+        note(f"Left out tree.svg. {error}")
+        return None

@@ -1,0 +1,54 @@
+"""The formats, which `export`, `verify`, `build` and the help all read. It is cheap to import."""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from treegen.base.errors import OptionError, suggest
+
+
+class Format(NamedTuple):
+    suffix: str  # of formats that share one, the first is the usual
+    writer: str  # its function, within `treegen.exporters`
+    runner: str | None = None  # its class, within `treegen.roundtrip.runners`
+    syntax: str | None = None  # in `fingerprints.SYNTAXES`; None if it has no room for a stamp
+    stem: str | None = None  # of its file's name, if `build` can write it
+
+    @property
+    def file(self) -> str | None:
+        return self.stem and self.stem + self.suffix
+
+
+FORMATS = {
+    "rules": Format(".txt", "text.rules.export", "rules_text.RulesRunner", "rules", "rules"),
+    "json": Format(".json", "text.rules_json.export", "rules_json.JsonRunner", "json", "rules"),
+    "python": Format(".py", "code.python.export", "python_module.PythonRunner", "python", "model"),
+    "sql": Format(".sql", "sql.export", "sql.SqlRunner", "sql", "model"),
+    "dot": Format(".dot", "picture.dot.export", "dot_text.DotRunner", "dot", "tree"),
+    "svg": Format(".svg", "picture.graphviz.svg", syntax="markup"),
+    "png": Format(".png", "picture.graphviz.png"),
+    "markdown": Format(".md", "text.rule_table.markdown", syntax="markup"),
+    "csv": Format(".csv", "text.rule_table.csv"),
+    "classes": Format(".txt", "text.per_class.export", syntax="notes"),
+    "sympy": Format(".py", "text.symbolic.sympy", syntax="python"),
+    "latex": Format(".tex", "text.symbolic.latex", syntax="latex"),
+}
+RUNNABLE = tuple(name for name, own in FORMATS.items() if own.runner)
+ALWAYS_BUILT = ("rules", "python", "sql", "dot")
+_OTHER_SUFFIXES = {".gv": ".dot"}
+
+
+def format_named(name: str) -> Format:
+    if name not in FORMATS:
+        raise OptionError(f"Unknown format {name!r}. {suggest(name, FORMATS)}")
+    return FORMATS[name]
+
+
+def formats_for(suffix: str) -> list[str]:
+    """The formats whose files end so, the usual one first."""
+    suffix = _OTHER_SUFFIXES.get(suffix.lower(), suffix.lower())
+    return [name for name, own in FORMATS.items() if own.suffix == suffix]
+
+
+def imported(package: str, path: str) -> Any:
+    module, _, name = path.rpartition(".")
+    return getattr(import_module(f"{package}.{module}"), name)

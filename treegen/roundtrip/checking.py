@@ -1,0 +1,99 @@
+"""Running one export on batches of rows, and tallying the differences."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from treegen.base.errors import TreegenError
+from treegen.exporters.exporting import export as export_afresh
+from treegen.exporters.formats import FORMATS, imported
+from treegen.model.model import Model
+from treegen.roundtrip.answers import Answers
+from treegen.roundtrip.batches import PROBE, Batch, numbered_on
+from treegen.roundtrip.comparison import EXAMPLES, compare
+from treegen.roundtrip.edit_probes import edit_probes
+from treegen.roundtrip.exports import Export, change_in
+from treegen.roundtrip.results import Check
+from treegen.roundtrip.runners.runner import Place, Runner, Unreadable
+
+BATCH_CELLS = 2_000_000
+LONGEST_PROBLEM = 400  # it may quote a line of the export
+
+Expect = Callable[[Batch], Answers]
+
+
+def batch_size(model: Model) -> int:
+    return BATCH_CELLS // max(len(model.features), len(model.classes), len(model.trees), 20) + 1
+
+
+def check_export(
+    model: Model,
+    export: Export,
+    batches: Sequence[Batch],
+    place: Place,
+    expect: Expect,
+    allow_edits: bool,
+) -> Check:
+    change = change_in(export, model)
+    check = Check(export.name, export.format, change=change, allow_edits=allow_edits)
+    kind: type[Runner] = imported("treegen.roundtrip.runners", str(FORMATS[export.format].runner))
+    if change:
+        batches = _with_edit_probes(model, export, batches, kind.takes_any_column)
+    runner = None
+    try:
+        runner = kind(export, model, place)
+        runner.prepare(batches)
+        for batch in batches:
+            check = _tallied(check, model, batch, runner.run(batch), expect(batch))
+        for batch, answers in runner.run_otherwise():
+            check = _tallied(check, model, batch, answers, None)
+    except Unreadable as error:
+        if not check.differing:  # rows that differ say more
+            check = replace(check, problem=str(error)[:LONGEST_PROBLEM])
+    finally:
+        if runner is not None:
+            runner.close()
+    return replace(check, remarks=tuple(runner.remarks) if runner else ())
+
+
+def _with_edit_probes(
+    model: Model, export: Export, batches: Sequence[Batch], new_columns: bool
+) -> list[Batch]:
+    real = [batch for batch in batches if batch.source != PROBE]
+    probes = [batch for batch in batches if batch.source == PROBE]
+    try:
+        fresh = export_afresh(model, export.format)
+    except TreegenError:
+        fresh = ""
+    if not isinstance(export.text, str):
+        return list(batches)
+    more = edit_probes(model, export.text, fresh, probes[0], next(iter(real), None), new_columns)
+    last = numbered_on([*probes, more])[-1]
+    return [*batches, *last.parts(batch_size(model))]
+
+
+def _tallied(
+    check: Check, model: Model, batch: Batch, answers: Answers, expected: Answers | None
+) -> Check:
+    differs, found = compare(model, batch.values, answers, expected)
+    examples = list(check.examples)
+    for example in found:
+        shown = {name: batch.cells[name][example.row] for name in _named(check, model, batch)}
+        inputs = {
+            name: None if cell == "" or cell != cell else cell for name, cell in shown.items()
+        }
+        row = int(batch.numbers[example.row])
+        examples.append(replace(example, source=batch.source, row=row, inputs=inputs))
+    check = replace(check, examples=tuple(examples[:EXAMPLES]))
+    if batch.repeats:  # of rows that are counted already
+        return replace(check, differing=check.differing or min(int(differs.sum()), check.rows))
+    differing = check.differing + int(differs.sum())
+    return replace(
+        check, rows=check.rows + len(batch), differing=differing, outputs=answers.outputs
+    )
+
+
+def _named(check: Check, model: Model, batch: Batch) -> list[str]:
+    """The columns to show of a row that differs. An edit may test any of them."""
+    tested = [model.features[place].name for place in model.used]
+    others = [name for name in batch.cells if name not in tested] if check.change else []
+    return tested + [name for name in others if not name.startswith("_tg_")][:12]
