@@ -28,18 +28,20 @@ def command(
     **options: Any,
 ) -> None:
     """Write one HTML page from which a reviewer can read, try and check a model."""
-    from treegen import roundtrip
     from treegen.audit.reporting.page import page
     from treegen.base.outputs import check_output
     from treegen.measures.fresh_rows import read_fresh
     from treegen.model.file import load
+    from treegen.roundtrip.verification import verify as run_exports
 
     check_output(output, model, data)
     loaded = load(model)
-    fresh = read_fresh(loaded, data, options | ({"target": target} if target else {}))
+    if target:
+        options["target"] = target
+    fresh = read_fresh(loaded, data, options, as_typed=verify)
     for sentence in fresh.notes if fresh else ():
         note(sentence)
-    verification = roundtrip.verify(loaded, fresh and fresh.labelled) if verify else None
+    verification = run_exports(loaded, fresh and fresh.table) if verify else None
     write_output(output, page(loaded, fresh, verification))
     if not is_standard(output):
         note(f"Wrote {output}. Open it in a browser.")

@@ -23,12 +23,16 @@ class FreshRows(NamedTuple):
     values: Floats
     labelled: Dataset | None  # those of the rows that have an answer, if any has
     notes: tuple[str, ...]
+    table: Table | None = None  # the cells that they were read from
 
 
-def read_fresh(model: Model, data: Any, options: dict[str, Any]) -> FreshRows | None:
+def read_fresh(
+    model: Model, data: Any, options: dict[str, Any], as_typed: bool = False
+) -> FreshRows | None:
     """The rows of a table or a database, if either is given.
 
     `options` are those of reading, and `target` for answers that are not under the model's name.
+    `as_typed` keeps a text file's cells as they were written, for exports to be run on.
     """
     if data is None and not options:
         return None
@@ -40,19 +44,21 @@ def read_fresh(model: Model, data: Any, options: dict[str, Any]) -> FreshRows | 
     if isinstance(data, Dataset):
         labelled = read_answered(model, data, reading, answers)
         return _some(FreshRows(labelled.values, labelled, labelled.notes))
-    table = open_source(data, source_for(features, used, reading, target))
+    source = source_for(features, used, reading, target)
+    source.as_typed = as_typed
+    table = open_source(data, source)
     if answers is None and not _has_answers(table, target):
         values = encode_table(sampled(table), features, used)
         unlabelled = (
             f"No column {target.name!r} holds answers, so these rows show drift, not quality. "
             "Give target if the answers have another name."
         )
-        return _some(FreshRows(values, None, (*table.source.notes, unlabelled)))
+        return _some(FreshRows(values, None, (*table.source.notes, unlabelled), table))
     labelled = read_answered(model, table, reading, answers)
     # Rows with an answer are seldom a fair sample: only loans that were granted get one.
     partly = len(labelled) < len(table) and reading.sample is None
     values = encode_table(table, features, used) if partly else labelled.values
-    return FreshRows(values, labelled, labelled.notes)
+    return FreshRows(values, labelled, labelled.notes, table)
 
 
 def read_answered(model: Model, data: Any, reading: ReadOptions, answers: Any) -> Dataset:

@@ -22,7 +22,7 @@ from treegen.words.figure_text import decimals, percent
 from treegen.words.phrasing import as_typed
 
 if TYPE_CHECKING:
-    from treegen.roundtrip import Verification
+    from treegen.roundtrip.results import Verification
 
 MOST_ROWS = 40  # in a table of classes or of columns
 MOST_MOVERS = 8

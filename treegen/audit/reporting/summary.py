@@ -20,7 +20,7 @@ from treegen.words.figure_text import percent
 from treegen.words.phrasing import as_typed
 
 if TYPE_CHECKING:
-    from treegen.roundtrip import Verification
+    from treegen.roundtrip.results import Verification
 
 MOST_COLUMNS = 25
 MOST_NODES_HASHED = 10_000  # hashing means writing the model file once more
