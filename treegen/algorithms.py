@@ -51,6 +51,16 @@ ALGORITHMS = {
         None,
         own_options=("n_trees", "learner", "max_features", "voting", "bootstrap"),
     ),
+    "compact": Algorithm(
+        "compact",
+        "compact.learner:fit_compact",
+        "cart",
+        pruner=None,
+        min_samples_leaf=2,
+        max_leaves=16,
+        own_options=("teacher",),
+        idle_options=("criterion", "splitter", "min_samples_split", "min_gain", "min_entropy"),
+    ),
     "rules": Algorithm(
         "rule list", "fitting:fit_rules", "cart", pruner=None, predicts_amounts=False
     ),

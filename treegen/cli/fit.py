@@ -22,7 +22,7 @@ def command(
     """Learn a model from a table and save it."""
     from treegen.base.outputs import check_output
     from treegen.cli.describe import deliver
-    from treegen.learners.fitting import fit
+    from treegen.learners.fitting import fit_table
 
     check_output(output, data, options.get("validation"), options.get("teacher"))
-    deliver(fit(data, target, **options), output)
+    deliver(fit_table(data, target, options), output)

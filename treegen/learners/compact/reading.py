@@ -1,6 +1,7 @@
 """A table read twice over: for the new tree, and as its teacher was taught to read it."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -8,10 +9,11 @@ from treegen.base.errors import DataError, OptionError
 from treegen.dataset import Dataset, Flags, Floats, Ints
 from treegen.model.file import load
 from treegen.model.model import Model, require_model
-from treegen.tables import read_dataset, read_labelled
+from treegen.tables import read_dataset
 from treegen.tables.options import ReadOptions
-from treegen.tables.scoring import column_hints
-from treegen.tables.sources import open_table
+from treegen.tables.scoring import column_names, encode_table
+from treegen.tables.sources import open_source
+from treegen.tables.table import Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,8 @@ class Taught(Dataset):
 
     teacher: Model = field(kw_only=True)
     teacher_values: Floats = field(kw_only=True)  # the same rows, by the teacher's features
+    # For each of the teacher's features, the place of the same column among ours, if it is there.
+    teacher_columns: tuple[int | None, ...] = field(kw_only=True)
 
     def take(self, rows: Ints | Flags) -> Self:
         return replace(super().take(rows), teacher_values=self.teacher_values[rows])
@@ -31,13 +35,22 @@ def read_with_teacher(data: Any, target: Any, options: ReadOptions, given: Any) 
     if isinstance(data, Dataset):
         if data.features != teacher.features:
             raise DataError("The teacher has other features than the dataset. Give the table.")
-        return Taught(**vars(data), teacher=teacher, teacher_values=data.values)
-    wanted, textual = column_hints(teacher.features, teacher.used)
-    named = [target] if isinstance(target, str) else []
-    options = replace(options, task=options.task or teacher.task)
-    table = open_table(data, options, [*named, *wanted], textual)
+        return _taught(data, teacher, data.values, [feature.name for feature in data.features])
+    wanted = [target] if isinstance(target, str) else []
+    table = open_source(data, Source(options, wanted=wanted, as_typed=True))
+    table.source.options = options = replace(options, task=options.task or teacher.task)
     dataset = read_dataset(table, target, options)
     if dataset.target.task != teacher.task:
         raise OptionError(f"The teacher is for {teacher.task}. Leave task out.")
-    seen = read_labelled(table, teacher.features, teacher.used, dataset.target, options, target)
-    return Taught(**vars(dataset), teacher=teacher, teacher_values=seen.values)
+    if (learned := table.source.learned_rows) is not None:
+        table = table.take(learned)
+    table = replace(table, source=replace(table.source.unread(), options=options))
+    values = encode_table(table, teacher.features, teacher.used)
+    names = column_names(table, teacher.features, set(teacher.used))
+    return _taught(dataset, teacher, values, names)
+
+
+def _taught(rows: Dataset, teacher: Model, values: Floats, names: Sequence[str | None]) -> Taught:
+    places: dict[str | None, int] = {feature.name: at for at, feature in enumerate(rows.features)}
+    columns = tuple(map(places.get, names))
+    return Taught(**vars(rows), teacher=teacher, teacher_values=values, teacher_columns=columns)

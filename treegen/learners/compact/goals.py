@@ -1,0 +1,51 @@
+"""What a leaf is worth, from the sums of its rows' tallies. The first axis runs over tallies."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.dataset import Floats
+
+ERRORS = 1
+TINY = 1e-12
+MOST_RANKINGS = 3
+
+
+class Classes:
+    """A row's tallies are its weight times the probability of each class."""
+
+    def purity(self, sums: Floats) -> Floats:
+        """What a split should raise at once: the fall in Gini impurity, but for a constant."""
+        return (sums * sums).sum(axis=0) / np.maximum(sums.sum(axis=0), TINY)
+
+    def rewards(self, sums: Floats) -> Floats:
+        """What the leaf earns for one of each tally: its Brier score, and 1 for a right label."""
+        shares = sums / max(sums.sum(), TINY)
+        rewards = 2 * shares - shares @ shares
+        rewards[shares.argmax()] += ERRORS
+        return rewards
+
+    def rankings(self, sums: Floats, whole: Floats) -> Floats:
+        """Ways to sort categories so that good subsets are runs. `whole` is the node's sums."""
+        count = 1 if len(whole) <= 2 else MOST_RANKINGS
+        commonest = np.argsort(-whole, kind="stable")[:count]
+        return sums[commonest] / np.maximum(sums.sum(axis=0), TINY)
+
+
+class Amounts(NamedTuple):
+    """A row's tallies are its weight, then its weight times each of some centred amounts."""
+
+    ridge: float = TINY  # weight that pulls a leaf's means toward 0
+
+    def purity(self, sums: Floats) -> Floats:
+        return (sums[1:] * sums[1:]).sum(axis=0) / (np.abs(sums[0]) + self.ridge)
+
+    def rewards(self, sums: Floats) -> Floats:
+        means = sums[1:] / (sums[0] + self.ridge)
+        return np.concatenate([[-means @ means], 2 * means])
+
+    def rankings(self, sums: Floats, whole: Floats) -> Floats:
+        return sums[1 : 1 + MOST_RANKINGS] / (np.abs(sums[0]) + self.ridge)
+
+
+Goal = Classes | Amounts

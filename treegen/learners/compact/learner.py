@@ -1,0 +1,34 @@
+"""`algorithm="compact"`."""
+
+from dataclasses import replace
+
+from treegen.dataset import Dataset
+from treegen.learners.compact import agreement, teachers
+from treegen.learners.compact.assembly import assembled
+from treegen.learners.compact.lesson import lesson_from
+from treegen.learners.compact.reading import Taught
+from treegen.learners.compact.search import best_tree
+from treegen.learners.preparation import Plan
+from treegen.model.model import Model
+from treegen.words import captions
+
+FEWEST_REAL_ROWS = 2  # in a leaf, whatever was asked
+
+
+def fit_compact(model: Model, dataset: Dataset, settled: Plan) -> Model:
+    growth, options = settled.growth, dict(model.provenance.options)
+    options.pop("criterion", None)  # it has none to choose
+    least = max(growth.min_samples_leaf or 0, FEWEST_REAL_ROWS)
+    if isinstance(dataset, Taught) and growth.class_weight is None:
+        model = replace(model, decision=teachers.teacher_decision(dataset))
+    lesson = lesson_from(dataset, model.decision, least, growth.seed)
+    best = best_tree(lesson.root, growth.max_leaves, growth.max_depth)
+    if isinstance(dataset, Taught):
+        theirs = dataset.teacher.score(dataset.teacher_values)
+        taught = teachers.by_new_classes(dataset, theirs.outputs)
+        model = replace(model, trees=(assembled(best, lesson, dataset, taught),))
+        options["teacher"] = captions.describe(dataset.teacher)
+        options |= agreement.measured(model, dataset, theirs)
+    else:
+        model = replace(model, trees=(assembled(best, lesson, dataset, None),))
+    return replace(model, provenance=replace(model.provenance, options=options))

@@ -1,0 +1,149 @@
+"""What the search learns from: a sample of real rows, made-up rows, and a teacher's labels."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.dataset import Dataset, Floats
+from treegen.learners.compact import teachers
+from treegen.learners.compact.blending import blends
+from treegen.learners.compact.boosting import boosted
+from treegen.learners.compact.cells import Cell, Problem
+from treegen.learners.compact.columns import Column, searchable
+from treegen.learners.compact.goals import Amounts, Classes
+from treegen.learners.compact.grid import GAP, Grid
+from treegen.learners.compact.reading import Taught
+from treegen.learners.weighting import Tilt
+from treegen.model.decision import Decision
+
+MOST_ROWS = 30_000
+FEWEST_MADE_UP, MOST_MADE_UP = 3_000, 10_000
+MADE_UP_SHARE = 0.75  # of all the weight
+FEW_CATEGORIES = 12  # a column with more has too many subsets for noisy labels to choose among
+MOST_CLASSES = 64  # the search ignores any rarer ones
+PRICE, FLOOR = 0.5, 0.02
+SHARP = 0.0
+RAW = 0.0
+
+
+class Lesson(NamedTuple):
+    root: Cell
+    columns: list[Column]  # those of the grid
+    outputs: Floats  # the teacher's, for each row of the grid
+    weights: Floats
+
+
+def lesson_from(
+    dataset: Dataset, decision: Decision, least_real: int, seed: int, most_rows: int = MOST_ROWS
+) -> Lesson:
+    random = np.random.default_rng(seed)
+    rows = _sample(dataset, most_rows, random)
+    classifies = bool(rows.target.classes)
+    real_weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    targets = _targets(rows)
+    centre, spread = (0.0, 1.0) if classifies else _centre_and_spread(targets, real_weights)
+    targets = (targets - centre) / spread
+
+    few = GAP if isinstance(rows, Taught) else FEW_CATEGORIES
+    table, columns = searchable(rows, targets, few)
+    useful = teachers.useful_columns(table, seed)
+    features = tuple(table.features[place] for place in useful)
+    table = replace(table, features=features, values=table.values[:, useful])
+    columns = [columns[place] for place in useful]
+
+    count = min(max(FEWEST_MADE_UP, len(rows)), MOST_MADE_UP)
+    made = blends(table, {c.feature: _moves(rows, c.feature) for c in columns}, count, random)
+    blended = [made.column(c.feature, own) for c, own in zip(columns, table.values.T, strict=True)]
+    values = np.hstack([table.values.T, blended]).T
+
+    if isinstance(rows, Taught):
+        grid = Grid(values, features, len(rows), teachers.teacher_cuts(rows, columns))
+        said = teachers.teacher_outputs(rows, teachers.blended_for_teacher(rows, columns, made))
+        outputs = np.vstack([targets, (said - centre) / spread])
+    else:
+        forest = teachers.forest_for(table, seed)
+        grid = Grid(values, features, len(rows), teachers.favourite_cuts(forest))
+        outputs = forest.score(values).outputs
+        if targets.shape[1] <= MOST_CLASSES:
+            outputs = (outputs + boosted(grid, targets, real_weights, classifies, random)) / 2
+
+    outputs[: len(rows)] += RAW * (targets - outputs[: len(rows)])
+    copied = real_weights[made.bases]
+    made_weights = copied * (MADE_UP_SHARE * real_weights.sum() / copied.sum())
+    weights = np.concatenate([(1 - MADE_UP_SHARE) * real_weights, made_weights])
+    unexplained = _mean_square(targets - outputs[: len(rows)], real_weights)
+    whole = _mean_square(targets - np.average(targets, axis=0, weights=real_weights), real_weights)
+    problem = Problem(
+        grid,
+        _class_tallies(outputs, weights, decision) if classifies else _tallies(outputs, weights),
+        Classes() if classifies else Amounts(),
+        price=PRICE * unexplained + FLOOR * whole + 1e-6,
+        least_real=least_real,
+        signatures=(targets * np.sqrt(np.arange(targets.shape[1]) + 1)).sum(axis=1),
+    )
+    return Lesson(Cell(problem, np.arange(len(values))), columns, outputs, weights)
+
+
+def _sample(dataset: Dataset, most: int, random: np.random.Generator) -> Dataset:
+    """About `most` rows at most, shuffled. Rare classes are drawn more often, and weigh less."""
+    order = random.permutation(dataset.settled_order())
+    if len(order) <= most:
+        return dataset.take(order)
+    weights = np.ones(len(order)) if dataset.weights is None else dataset.weights[order]
+    chances = weights / weights.sum()
+    if dataset.target.classes:
+        answers = dataset.answers[order]
+        totals = np.bincount(answers, weights)
+        chances = 0.75 * chances + 0.25 * weights / totals[answers] / np.count_nonzero(totals)
+    chances = np.minimum(most * chances, 1)
+    drawn = random.random(len(order)) < chances
+    weights = weights[drawn] / chances[drawn]
+    return replace(dataset.take(order[drawn]), weights=weights / weights.mean())
+
+
+def _targets(rows: Dataset) -> Floats:
+    """What the tree should say of the real rows: a column for each class, or one of amounts."""
+    if isinstance(rows, Taught):
+        return teachers.teacher_outputs(rows, rows.teacher_values)
+    if rows.target.classes:
+        return np.eye(len(rows.target.classes))[rows.answers]
+    return rows.answers[:, np.newaxis]
+
+
+def _centre_and_spread(amounts: Floats, weights: Floats) -> tuple[float, float]:
+    centre = float(np.average(amounts[:, 0], weights=weights))
+    return centre, float(np.average(np.abs(amounts[:, 0] - centre), weights=weights)) or 1.0
+
+
+def _moves(rows: Dataset, feature: int) -> bool:
+    """Whether a made-up value may lie between two real ones, for everyone who reads it."""
+    kinds = {rows.features[feature].kind}
+    if isinstance(rows, Taught):
+        theirs = zip(rows.teacher.features, rows.teacher_columns, strict=True)
+        kinds |= {own.kind for own, place in theirs if place == feature}
+    return kinds == {"number"}
+
+
+def _mean_square(errors: Floats, weights: Floats) -> float:
+    return float(np.average((errors * errors).sum(axis=1), weights=weights))
+
+
+def _tallies(outputs: Floats, weights: Floats) -> Floats:
+    return np.array([weights, weights * outputs[:, 0]])
+
+
+def _class_tallies(outputs: Floats, weights: Floats, decision: Decision) -> Floats:
+    """They are tilted, so that the heaviest class in a leaf is the one that the decision picks."""
+    if SHARP:
+        n = outputs.shape[1]
+        outputs = (1 - SHARP) * outputs + SHARP * np.eye(n)[decision.choice(n)(outputs)]
+    tallies = weights * outputs.T
+    if decision.threshold is not None:
+        costs = np.full(len(tallies), decision.threshold)
+        costs[decision.positive] = 1 - decision.threshold
+        decision = Decision(costs=tuple(costs))
+    if (factors := Tilt.of(decision, tallies.sum(axis=1)).factors) is not None:
+        tallies *= factors[:, np.newaxis]
+    heaviest = np.argsort(-tallies.sum(axis=1), kind="stable")[:MOST_CLASSES]
+    return np.ascontiguousarray(tallies[np.sort(heaviest)])
