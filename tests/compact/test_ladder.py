@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import treegen
-from treegen.learners.compact.ladder import is_too_large, ladder
+from treegen.learners.compact.ladder import ladder
 from treegen.tables import read_dataset
 
 TABLE = dict(zip("ab", np.random.default_rng(0).random((2, 2000)), strict=True))
@@ -14,7 +14,6 @@ AMOUNTS = TABLE["a"] + TABLE["b"]
 def test_each_rung_scores_about_as_its_option_does():
     dataset = read_dataset(TABLE, AMOUNTS)
     model = treegen.fit(TABLE, AMOUNTS)
-    assert is_too_large(model)
     rungs = ladder(model, dataset)
     assert [rung.leaves for rung in rungs] == [32, 16, 8]
     assert rungs[1].option == "--algorithm compact --max-leaves 16"
@@ -28,4 +27,4 @@ def test_each_rung_scores_about_as_its_option_does():
     "options", [{"max_leaves": 100}, {"alpha": 0.001}, {"algorithm": "forest", "n_trees": 2}]
 )
 def test_there_is_none_for_a_chosen_size_a_small_tree_or_a_forest(options):
-    assert not is_too_large(treegen.fit(TABLE, AMOUNTS, **options))
+    assert ladder(treegen.fit(TABLE, AMOUNTS, **options), read_dataset(TABLE, AMOUNTS)) == []

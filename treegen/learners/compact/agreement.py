@@ -6,24 +6,19 @@ import numpy as np
 
 from treegen.base.wording import counted
 from treegen.dataset import Floats
-from treegen.learners.compact.reading import Taught
-from treegen.learners.compact.teachers import class_places
 from treegen.model.model import Model, Scored
 from treegen.words.figure_text import percent
 from treegen.words.phrasing import rounded
 
 
-def measured(model: Model, rows: Taught, theirs: Scored) -> dict[str, float]:
+def measured(ours: Scored, theirs: Scored, weights: Floats | None) -> dict[str, float]:
     """The share of rows with the same label; for amounts, R² and RMSE against the teacher's."""
-    ours = model.score(rows.values)
 
     def mean(amounts: Floats) -> float:
-        return float(np.average(amounts, weights=rows.weights))
+        return float(np.average(amounts, weights=weights))
 
     if theirs.classes is not None:
-        return {
-            "agreement": _short(mean(np.take(class_places(rows), theirs.classes) == ours.classes))
-        }
+        return {"agreement": _short(mean(theirs.classes == ours.classes))}
     wanted = theirs.outputs[:, 0]
     error, spread = mean((ours.outputs[:, 0] - wanted) ** 2), mean((wanted - mean(wanted)) ** 2)
     r2 = 1 - error / spread if error and spread else 1.0

@@ -6,10 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.dataset import Dataset
-from treegen.learners.compact.assembly import assembled
-from treegen.learners.compact.learner import FEWEST_REAL_ROWS
-from treegen.learners.compact.lesson import lesson_from
-from treegen.learners.compact.search import best_tree
 from treegen.learners.weighting import on_scale_of_rows
 from treegen.measures.estimates import from_rows
 from treegen.model.model import Estimate, Model
@@ -31,7 +27,7 @@ class Rung(NamedTuple):
         return f"--algorithm compact --max-leaves {self.max_leaves}"
 
 
-def is_too_large(model: Model) -> bool:
+def _is_too_large(model: Model) -> bool:
     """Whether this is a single tree that is hard to read, and whose size nobody chose."""
     is_single = model.ensemble is None and model.rules is None
     options = model.provenance.options
@@ -40,7 +36,14 @@ def is_too_large(model: Model) -> bool:
 
 
 def ladder(model: Model, dataset: Dataset) -> list[Rung]:
-    """Compact trees for the table of `model`, largest first. They share one teacher."""
+    """Compact trees for the table of `model`, largest first; none if it is readable as it is."""
+    if not _is_too_large(model):
+        return []
+    from treegen.learners.compact.assembly import assembled
+    from treegen.learners.compact.learner import FEWEST_REAL_ROWS
+    from treegen.learners.compact.lesson import lesson_from
+    from treegen.learners.compact.search import best_tree
+
     seed = model.provenance.options.get("seed", 0)
     if len(dataset) > MOST_DRAWN:
         drawn = np.random.default_rng(seed).choice(dataset.settled_order(), MOST_DRAWN, False)

@@ -24,11 +24,10 @@ def fit_compact(model: Model, dataset: Dataset, settled: Plan) -> Model:
     lesson = lesson_from(dataset, model.decision, least, growth.seed)
     best = best_tree(lesson.root, growth.max_leaves, growth.max_depth)
     if isinstance(dataset, Taught):
-        theirs = dataset.teacher.score(dataset.teacher_values)
-        taught = teachers.by_new_classes(dataset, theirs.outputs)
-        model = replace(model, trees=(assembled(best, lesson, dataset, taught),))
+        theirs = teachers.teacher_says(dataset, dataset.teacher_values)
+        model = replace(model, trees=(assembled(best, lesson, dataset, theirs.outputs),))
         options["teacher"] = captions.describe(dataset.teacher)
-        options |= agreement.measured(model, dataset, theirs)
+        options |= agreement.measured(model.score(dataset.values), theirs, dataset.weights)
     else:
         model = replace(model, trees=(assembled(best, lesson, dataset, None),))
     return replace(model, provenance=replace(model.provenance, options=options))

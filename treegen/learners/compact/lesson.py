@@ -59,8 +59,8 @@ def lesson_from(
 
     if isinstance(rows, Taught):
         grid = Grid(values, features, len(rows), teachers.teacher_cuts(rows, columns))
-        said = teachers.teacher_outputs(rows, teachers.blended_for_teacher(rows, columns, made))
-        outputs = np.vstack([targets, (said - centre) / spread])
+        said = teachers.teacher_says(rows, teachers.blended_for_teacher(rows, columns, made))
+        outputs = np.vstack([targets, (said.outputs - centre) / spread])
     else:
         forest = teachers.forest_for(table, seed)
         grid = Grid(values, features, len(rows), teachers.favourite_cuts(forest))
@@ -105,7 +105,7 @@ def _sample(dataset: Dataset, most: int, random: np.random.Generator) -> Dataset
 def _targets(rows: Dataset) -> Floats:
     """What the tree should say of the real rows: a column for each class, or one of amounts."""
     if isinstance(rows, Taught):
-        return teachers.teacher_outputs(rows, rows.teacher_values)
+        return teachers.teacher_says(rows, rows.teacher_values).outputs
     if rows.target.classes:
         return np.eye(len(rows.target.classes))[rows.answers]
     return rows.answers[:, np.newaxis]

@@ -11,7 +11,7 @@ from treegen.learners.compact.columns import Column
 from treegen.learners.compact.reading import Taught
 from treegen.learners.fitting import fit_dataset
 from treegen.model.decision import Decision
-from treegen.model.model import Model
+from treegen.model.model import Model, Scored
 from treegen.schema import Label
 
 TREES = 30
@@ -62,20 +62,17 @@ def teacher_cuts(rows: Taught, columns: list[Column]) -> list[Floats]:
     return [cuts.get(column.feature, np.empty(0)) for column in columns]
 
 
-def teacher_outputs(rows: Taught, values: Floats) -> Floats:
-    """What the given teacher says of rows in its encoding."""
-    return by_new_classes(rows, rows.teacher.score(values).outputs)
+def teacher_says(rows: Taught, values: Floats) -> Scored:
+    """What the given teacher says of rows in its encoding, by the classes of the new tree."""
+    scored = rows.teacher.score(values)
+    if scored.classes is None:
+        return scored
+    places, outputs = _class_places(rows), np.zeros((len(values), len(rows.target.classes)))
+    outputs[:, places] = scored.outputs
+    return Scored(outputs, np.take(places, scored.classes), None)
 
 
-def by_new_classes(rows: Taught, outputs: Floats) -> Floats:
-    if not rows.target.classes:
-        return outputs
-    placed = np.zeros((len(outputs), len(rows.target.classes)))
-    placed[:, class_places(rows)] = outputs
-    return placed
-
-
-def class_places(rows: Taught) -> list[int]:
+def _class_places(rows: Taught) -> list[int]:
     """Where each of the teacher's classes stands among the table's."""
     places: dict[Label, int] = {str(label): at for at, label in enumerate(rows.target.classes)}
     places |= {label: at for at, label in enumerate(rows.target.classes)}
@@ -90,7 +87,7 @@ def class_places(rows: Taught) -> list[int]:
 
 def teacher_decision(rows: Taught) -> Decision:
     """The given teacher's way of choosing a label, by the classes of the new tree."""
-    decision, places = rows.teacher.decision, class_places(rows)
+    decision, places = rows.teacher.decision, _class_places(rows)
     if decision.positive is not None:
         decision = replace(decision, positive=places[decision.positive])
     if decision.costs:
