@@ -13,7 +13,7 @@ import pytest
 import treegen
 from tests import models
 from tests.paths import EXAMPLES
-from treegen.cli import build
+from treegen import building
 from treegen.exporters.picture.graphviz import has_graphviz
 
 PENGUINS = EXAMPLES / "penguins.csv"
@@ -77,8 +77,11 @@ def test_a_target_of_zeros_and_ones_is_classified(cli, tmp_path):
 
 def test_build_says_what_it_left_out_or_did_not_run(cli, tmp_path, monkeypatch):
     run = cli("build", PENGUINS, "-t", "species", "-o", tmp_path, "--dialect", "postgres")
-    assert "for postgres, and was not run" in " ".join(run.out.split()) and run.out.count("✓") == 3
-    monkeypatch.setattr(build, "MOST_LEAVES_AS_FLAT_RULES", 2)
+    assert (
+        "model.sql was not run. SQL for PostgreSQL" in " ".join(run.out.split())
+        and run.out.count("✓") == 3
+    )
+    monkeypatch.setattr(building, "MOST_LEAVES_AS_FLAT_RULES", 2)
     monkeypatch.setenv("PATH", "")
     run = cli("build", PENGUINS, "-t", "species", "-o", tmp_path)
     assert "no tree.svg" in run.err and names_in(tmp_path) == WRITTEN
@@ -135,7 +138,9 @@ def test_verify_shows_the_rows_on_which_an_edited_file_differs(cli, built):
     sql.write_text(sql.read_text().replace("206.5", "190"))
     run = cli("verify", built / "model.json", sql, built / "model.py", "--data", PENGUINS)
     assert run.status == 1 and "DIFFER" in run.out and run.out.count("✓") == 1
-    row, flipper = map(int, re.search(r"Row (\d+): .*flipper_length_mm = (\d+)", run.out).groups())
+    row, flipper = map(
+        int, re.search(r'Row (\d+): .*flipper_length_mm = "(\d+)"', run.out).groups()
+    )
     assert 190 < flipper == pl.read_csv(PENGUINS)["flipper_length_mm"][row - 1] <= 206
     assert re.search(r"prediction: the model gives \w+, the export \w+", run.out)
     assert cli("verify", built / "model.json").status == 0

@@ -16,7 +16,7 @@ _STRINGS = rf"{_STRING}(?: \+ {_STRING})*"
 _NAME = r'(?:\w+|"\w+")'
 # What draws neither a box nor an edge; or a box or edge and its attributes; or anything else.
 _STATEMENT = re.compile(
-    r"\s*(?://.*|/\*(?s:.*?)\*/|\{rank=same;[\w; ]*\}|(?:(?:di|sub)graph \w+ ?(\{))|(\})"
+    r"\s*(?:;|//.*|/\*(?s:.*?)\*/|\{rank=same;[\w; ]*\}|(?:(?:di|sub)graph \w+ ?(\{))|(\})"
     rf'|({_NAME})(?: *-> *({_NAME}))? *\[((?:[^"\]]++|{_STRING})*+)\];?|(\S.*))'
 )
 _ATTRIBUTE = re.compile(rf"(\w+) *= *({_STRINGS}|[^\s,;]+)")
