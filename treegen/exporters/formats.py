@@ -1,5 +1,7 @@
 """The formats, which `export`, `verify`, `build` and the help all read. It is cheap to import."""
 
+import re
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -35,6 +37,11 @@ FORMATS = {
 RUNNABLE = tuple(name for name, own in FORMATS.items() if own.runner)
 ALWAYS_BUILT = ("rules", "python", "sql", "dot")
 _OTHER_SUFFIXES = {".gv": ".dot"}
+# The start of a line that only this format has, of those that share its suffix.
+_TELLING_LINES = {
+    "classes": r"# The rules for |\S.* = .*\n\s*(?:if .*[^:\s]|always|never)\s*$",
+    "sympy": r"(?:from|import) sympy\b",
+}
 
 
 def format_named(name: str) -> Format:
@@ -47,6 +54,14 @@ def formats_for(suffix: str) -> list[str]:
     """The formats whose files end so, the usual one first."""
     suffix = _OTHER_SUFFIXES.get(suffix.lower(), suffix.lower())
     return [name for name, own in FORMATS.items() if own.suffix == suffix]
+
+
+def format_of(text: str, possible: Sequence[str]) -> str:
+    """Which of the formats that share a suffix a text with no stamp is in."""
+    for name in possible:
+        if name in _TELLING_LINES and re.search(f"(?m)^(?:{_TELLING_LINES[name]})", text):
+            return name
+    return possible[0]
 
 
 def imported(package: str, path: str) -> Any:
