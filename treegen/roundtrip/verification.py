@@ -29,6 +29,7 @@ from treegen.tables.notes import listed, quoted
 from treegen.tables.options import ReadOptions
 from treegen.tables.scoring import doubts_about, source_for
 from treegen.tables.sources import open_source
+from treegen.tables.table import Table
 
 # A row visits every tree, so probing each node of each tree of an ensemble takes time that is
 # quadratic in its trees. These bound the visits. Files get more, as any line may have been edited.
@@ -81,6 +82,8 @@ def read_cells(model: Model, data: Any, reading: ReadOptions = HERE.reading) -> 
     if not len(table):
         raise DataError("There are no rows in the data. Give some, or leave it out.")
     batch = of_table(model, table)
+    if isinstance(data, Table):  # whoever opened it has said all this
+        return batch
     for sentence in table.source.notes if table.source.is_file else ():
         note(sentence)
     for doubt in doubts_about(table, batch.values, model.features, model.used):

@@ -145,11 +145,6 @@ def source_for(
     return Source(options, wanted=wanted, textual=textual, features=features)
 
 
-def column_hints(features: Sequence[Feature], used: Collection[int]) -> tuple[list[str], list[str]]:
-    wanted = [features[place].name for place in used]
-    return wanted, [feature.name for feature in features if feature.holds_text]
-
-
 def _plain_row(
     data: dict[Any, Any], features: Sequence[Feature], used: Collection[int]
 ) -> list[float] | None:
