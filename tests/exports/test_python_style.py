@@ -1,6 +1,7 @@
 """Generated Python is code that a reviewer would merge."""
 
 import ast
+import os
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import pytest
 import treegen
 from tests import models
 from tests.exports.readings import WRITTEN, telling, with_readings
-from tests.exports.running import assert_agree, decided, fit_fully
+from tests.exports.running import assert_agree, decided, fit_fully, module_of
 from tests.paths import EXAMPLES
 from treegen.exporters.code.names import identifiers
 from treegen.exporters.code.python import tables
@@ -106,3 +107,18 @@ def test_any_names_become_distinct_arguments():
 def test_the_penguins_module_is_short():
     model = treegen.fit(EXAMPLES / "penguins.csv", "species")
     assert len(treegen.export(model, "python", script=False).splitlines()) <= 80
+
+
+def test_the_docs_show_real_output():
+    """After a change to learning or to the module, set TREEGEN_UPDATE_GUIDE=1 to write it in."""
+    model = treegen.fit(EXAMPLES / "penguins.csv", "species")
+    source = treegen.export(model, "python", script=False)
+    sample = source[source.index("def score") : source.index("\n\nCLASSES")]
+    page = EXAMPLES.parent / "docs" / "python.md"
+    above, opening, rest = page.read_text("utf-8").partition("<!-- sample -->\n```python\n")
+    text = above + opening + sample + rest[rest.index("```") :]
+    if os.environ.get("TREEGEN_UPDATE_GUIDE"):
+        page.write_text(text, "utf-8")
+    assert text == page.read_text("utf-8"), "Run this test with TREEGEN_UPDATE_GUIDE=1."
+    bird = ast.literal_eval(text.partition("\nbird = ")[2].partition("\n")[0])
+    assert module_of(model).predict(bird) == "Gentoo"

@@ -56,6 +56,7 @@ def export(model: Model, reasons: int = 0, script: bool = True) -> str:
         script=script,
         gap_marks=sorted(GAP_MARKS),
         formula=syntax.pattern(FORMULA),
+        # Too long for a line, so it is cut between its optional parts.
         harmless=[syntax.pattern(part) for part in re.split(r"(?<=\]\?)(?=\[)", HARMLESS)],
         **trees,
         **reading_context(plan, arguments),

@@ -22,7 +22,7 @@ _FIELDS = {
     "%b": r"(?P<month>[a-z]+)",
     "%Y": r"(?P<year>\d{4})",
     "%y": r"(?P<year>\d\d)",
-    "%a": "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*",
+    "%a": "[a-z]+",
     "%o": "(?:st|nd|rd|th)",
 }
 

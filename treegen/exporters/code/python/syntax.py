@@ -114,6 +114,11 @@ def statement(head: str, items: Sequence[str], tail: str) -> str:
     return line if width(line) <= FORMATTED else packed(head, items, tail + _SKIP)
 
 
+def listed(head: str, values: Iterable[object], tail: str) -> str:
+    """A statement that ends in a tuple or a set of values."""
+    return statement(head, in_tuple(literals(values)) if tail == ")" else literals(values), tail)
+
+
 def table(head: str, rows: Sequence[str], tail: str) -> str:
     """A statement with a line for each row. Rows have their own indents and commas."""
     return "\n".join([head, *rows, tail + _SKIP if widest(rows) > FORMATTED else tail])
