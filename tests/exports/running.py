@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import treegen
 from treegen.model.decision import Decision
-from treegen.roundtrip.runners import Export
-from treegen.roundtrip.verification import run_exports
+from treegen.roundtrip.exports import Export
+from treegen.roundtrip.verification import read_cells, run_exports
 
 FORMS = {
     "flat rules": ("rules", {}),
@@ -26,8 +26,8 @@ def exported(model, form):
 
 
 def assert_agree(model, forms=FORMS, data=None, **limits):
-    values = None if data is None else model.encode(data)
-    verification = run_exports(model, [exported(model, form) for form in forms], values, **limits)
+    real = None if data is None else read_cells(model, data)
+    verification = run_exports(model, [exported(model, form) for form in forms], real, **limits)
     assert verification.ok, str(verification)
     assert all(check.rows and "prediction" in check.outputs for check in verification.checks)
     return verification
