@@ -5,7 +5,8 @@ from pathlib import Path
 
 from treegen.base.progress import printable
 from treegen.cli.console import write_output
-from treegen.measures.findings import Finding, against_baseline, findings, other_scores
+from treegen.learners.compact import agreement
+from treegen.measures.findings import against_baseline, findings, other_scores
 from treegen.model.file import dumps
 from treegen.model.model import Estimate, Model
 from treegen.words.captions import size_of
@@ -13,18 +14,19 @@ from treegen.words.captions import size_of
 NOT_TESTED = "Not tested on other rows: treegen evaluate does that."
 
 
-def held_out_lines(model: Model, estimate: Estimate | None) -> list[str]:
-    """The held-out score beside the baseline's, and how it was measured."""
-    if estimate is None:
-        return []
+def verdict_lines(model: Model, estimate: Estimate | None) -> list[str]:
+    """How good the model is, and any reasons to doubt it."""
+    lines = _held_out_lines(model, estimate) if estimate else [NOT_TESTED]
+    if with_teacher := agreement.sentence(model):
+        lines.append(with_teacher)
+    return lines + [f"Warning: {finding}" for finding in findings(model, estimate)]
+
+
+def _held_out_lines(model: Model, estimate: Estimate) -> list[str]:
     opening = f"On rows it was not trained on: {against_baseline(model, estimate)}"
     if others := other_scores(model, estimate):
         return [opening, f"{others} ({estimate.method})"]
     return [f"{opening} ({estimate.method})"]
-
-
-def finding_lines(found: list[Finding]) -> list[str]:
-    return [f"Warning: {finding}" for finding in found]
 
 
 def subtree_lines(model: Model) -> list[str]:
@@ -44,11 +46,10 @@ def deliver(model: Model, output: Path | None, *opening: str) -> None:
     """Save a model and describe it: on standard error, if the model takes standard output."""
     lines = [*opening, *subtree_lines(model)]
     lines.append(f"{model.task.capitalize()} of {model.target.name}: {size_of(model)}")
-    lines += held_out_lines(model, model.provenance.estimate) or [NOT_TESTED]
     if model.ensemble:
         ranked = [f"{name} {share:.0%}" for name, share in model.importances.items() if share]
         lines += [f"Most important: {', '.join(ranked[:5])}"] if ranked else []
-    lines += finding_lines(findings(model))
+    lines += verdict_lines(model, model.provenance.estimate)
     piped = str(output) == "-"
     if piped:
         write_output(output, dumps(model))

@@ -9,8 +9,9 @@ from rich.cells import cell_len, set_cell_size
 
 from treegen.base.wording import counted
 from treegen.cli import describe
+from treegen.learners.compact.ladder import Rung
 from treegen.logic.tidying import Forks
-from treegen.measures.findings import findings
+from treegen.measures.findings import main_score, other_scores
 from treegen.model.conditions import Condition
 from treegen.model.model import Estimate, Model
 from treegen.roundtrip.results import Verification
@@ -34,17 +35,22 @@ def show(text: str) -> None:
     typer.echo(text, sys.stdout)
 
 
-def of_build(model: Model, n_rows: int, estimate: Estimate | None, checked: Verification) -> str:
+def of_build(
+    model: Model,
+    n_rows: int,
+    estimate: Estimate | None,
+    checked: Verification,
+    ladder: Sequence[Rung] = (),
+) -> str:
     description = captions.describe(model)
     outline = _importance(model) if model.ensemble else _sketch(model)
-    verdict = describe.held_out_lines(model, estimate)
-    verdict += describe.finding_lines(findings(model, estimate))
-    if verdict:
-        outline += ["", *(f"  {line}" for line in verdict)]
+    outline += ["", *(f"  {line}" for line in describe.verdict_lines(model, estimate))]
     sections = [(_task(model, n_rows), _columns(model))]
     if subtrees := describe.subtree_lines(model):
         sections.append(("Cost-complexity pruning", subtrees))
     sections.append((description[0].upper() + description[1:], outline))
+    if ladder:
+        sections.append((f"Smaller trees, on {ladder[0].estimate.method}", _ladder(model, ladder)))
     sections.append(("Round trip", [f"  {line}" for line in str(checked).split("\n")]))
     return "\n\n".join("\n".join([typer.style(head, bold=True), *body]) for head, body in sections)
 
@@ -84,6 +90,14 @@ def _contents(feature: Feature) -> str:
 def _reading(feature: Feature) -> str:
     """Such as `50% or 0.5; -999 is missing`; empty for a column of plain values."""
     return (expectation(feature) or "").removeprefix(f"{phrasing.name(feature.name)}: ")
+
+
+def _ladder(model: Model, ladder: Sequence[Rung]) -> list[str]:
+    rows = []
+    for rung in ladder:
+        scores = main_score(rung.estimate), other_scores(model, rung.estimate)
+        rows.append((counted(rung.leaves, "leaf", "leaves"), *scores, rung.option))
+    return _aligned(rows)
 
 
 def _importance(model: Model) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from treegen.base.progress import warn
+from treegen.measures.quality import SCORES
 from treegen.measures.rule_figures import is_boosted
 from treegen.model.model import Estimate, Model, require_model
 from treegen.tables.notes import listed
@@ -54,13 +55,18 @@ def baseline_of(model: Model, estimate: Estimate | None) -> str:
     return f"always saying {phrasing.value(model.classes[estimate.commonest])}"
 
 
+def main_score(estimate: Estimate) -> str:
+    """Such as `accuracy 94.8%` or `RMSE 25.1`."""
+    name = "accuracy" if estimate.metric == "accuracy" else "RMSE"
+    return f"{name} {SCORES[estimate.metric].write(estimate.score)}"
+
+
 def against_baseline(model: Model, estimate: Estimate) -> str:
     """Such as `accuracy 94.8%; always saying good gets 94.8%`."""
-    name, write = ("accuracy", percent) if model.classes else ("RMSE", phrasing.rounded)
-    score = f"{name} {write(estimate.score)}"
     if estimate.baseline is None:
-        return score
-    return f"{score}; {baseline_of(model, estimate)} gets {write(estimate.baseline)}"
+        return main_score(estimate)
+    baseline = SCORES[estimate.metric].write(estimate.baseline)
+    return f"{main_score(estimate)}; {baseline_of(model, estimate)} gets {baseline}"
 
 
 def other_scores(model: Model, estimate: Estimate) -> str:

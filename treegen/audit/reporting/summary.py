@@ -8,6 +8,7 @@ import numpy as np
 from treegen.algorithms import ALGORITHMS
 from treegen.base.wording import counted
 from treegen.exporters.text.rule_table import RuleTable
+from treegen.learners.compact import agreement
 from treegen.measures.drift import Stability
 from treegen.measures.estimates import from_quality
 from treegen.measures.findings import baseline_of, other_scores
@@ -44,7 +45,12 @@ def introduction(model: Model) -> str:
     rows = model.provenance.rows
     learned = f", learned from {counted(rows, 'row')}" if rows else ""
     asked = f"{len(model.used):,} of {counted(len(model.features), 'column')}"
-    return f"{what}{learned}. It looks at {asked}. {_leaning(model)}".rstrip()
+    sentences = (
+        f"{what}{learned}. It looks at {asked}.",
+        _leaning(model),
+        agreement.sentence(model),
+    )
+    return " ".join(filter(None, sentences))
 
 
 def _leaning(model: Model) -> str:
@@ -145,7 +151,11 @@ def origin(model: Model) -> dict[str, str]:
     made, unknown = model.provenance, "not recorded"
     method = ALGORITHMS[made.algorithm].title if made.algorithm in ALGORITHMS else made.algorithm
     small = sum(map(len, model.trees)) <= MOST_NODES_HASHED
-    settings = (f"{name.replace('_', ' ')}: {value}" for name, value in made.options.items())
+    settings = (
+        f"{name.replace('_', ' ')}: {value}"
+        for name, value in made.options.items()
+        if not name.startswith("agreement")  # these are results, which the introduction gives
+    )
     return {
         "Method": method,
         "Settings": " · ".join(settings) or unknown,
