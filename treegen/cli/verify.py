@@ -39,7 +39,7 @@ def command(
         if path.suffix not in _NOT_RUNNABLE and path.resolve() != model.resolve()
     ]
     if files and not runnable:
-        raise OptionError("None of the files can be run. Give rules, JSON, Python, SQL or DOT.")
+        raise OptionError("None of the files can be run. Give exports that state rules.")
     verification = verify(loaded, data, runnable, **options)
     if not files:
         show("No files were named, so these are fresh exports of the model.")

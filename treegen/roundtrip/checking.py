@@ -41,6 +41,7 @@ def check_export(
     runner = None
     try:
         runner = kind(export, model, place)
+        batches = runner.affordable(batches)
         runner.prepare(batches)
         for batch in batches:
             check = _tallied(check, model, batch, runner.run(batch), expect(batch))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from treegen.base.errors import DataError, OptionError
 from treegen.base.files import StrPath
 from treegen.exporters.fingerprints import fingerprint
-from treegen.exporters.formats import FORMATS, RUNNABLE, formats_for
+from treegen.exporters.formats import FORMATS, RUNNABLE, format_of, formats_for
 from treegen.exporters.stamps import Stamp, read_stamp
 from treegen.model.identity import model_hash
 from treegen.model.model import Model
@@ -72,5 +72,5 @@ def _read(path: Path) -> Export:
     except UnicodeDecodeError:
         raise DataError(f"{path} is not UTF-8 text. Export it again with -o.") from None
     stamp = read_stamp(text)
-    to = stamp.format if stamp and stamp.format in possible else possible[0]
+    to = stamp.format if stamp and stamp.format in possible else format_of(text, possible)
     return Export(str(path), to, text, is_file=True)

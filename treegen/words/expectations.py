@@ -84,5 +84,5 @@ def spell_date(day: datetime.date, layout: str) -> str:
 
 
 def _shown(text: str) -> str:
-    plain = text.isprintable() and text == text.strip() and not re.search(r'[";#\\]|\bor\b', text)
+    plain = text.isprintable() and text == text.strip() and not re.search(r'[";#|`\\]|\bor\b', text)
     return text if text and plain else phrasing.quoted(text)

@@ -36,6 +36,10 @@ class Runner:
         self.export, self.model, self.place = export, model, place
         self.remarks: list[str] = []  # what was run and how, to stand beside the tick
 
+    def affordable(self, batches: Sequence[Batch]) -> Sequence[Batch]:
+        """The rows to run. A slow runner takes fewer, and remarks on it."""
+        return batches
+
     def prepare(self, batches: Sequence[Batch]) -> None:
         """Learn of all the rows to come, to start any work that can go on meanwhile."""
 
