@@ -11,13 +11,14 @@ from treegen.base.errors import DataError, UnsupportedError
 from treegen.base.files import StrPath
 from treegen.base.options import names_in, share_out
 from treegen.base.outputs import check_folder, write_folder
-from treegen.base.progress import note
+from treegen.base.progress import note, warn
 from treegen.database.sessions import dialect_of
 from treegen.exporters.exporting import export
 from treegen.exporters.formats import ALWAYS_BUILT, FORMATS
 from treegen.exporters.picture import graphviz
 from treegen.exporters.sql_options import SqlOptions
 from treegen.jit.threads import pool
+from treegen.learners.compact.ladder import Rung, ladder
 from treegen.learners.fitting import fit_dataset, read_for_learning
 from treegen.learners.options import FIT_OPTIONS
 from treegen.measures.findings import Finding, findings
@@ -47,6 +48,7 @@ class Build:
     verification: Verification
     estimate: Estimate | None  # of the model's quality on rows that it was not trained on
     findings: list[Finding]  # signs that the model is useless, or too good
+    ladder: list[Rung]  # smaller trees and their scores, if the model is too large to read
     folder: Path
     files: tuple[str, ...]  # the names of those written there
 
@@ -63,8 +65,16 @@ def build(data: Any, target: Any, output: StrPath | None = None, **options: Any)
     """Learn a model, and write it, its exports and a report to the folder `output`.
 
     The exports are run on the table's own cells and on probe rows. The options are those of `fit`,
-    and `dialect`, `reasons` and `check_rows`. By default the folder is named after the table.
+    and `dialect`, `also`, `reasons` and `check_rows`. The default folder is named after the table.
     """
+    built = build_quietly(data, target, output, options)
+    for finding in built.findings:
+        warn(str(finding))
+    return built
+
+
+def build_quietly(data: Any, target: Any, output: StrPath | None, options: dict[str, Any]) -> Build:
+    """As `build`, for a caller that shows the findings itself."""
     chosen, reading, *_ = share_out(options, BuildOptions, ReadOptions, *FIT_OPTIONS)
     sql = _sql_options(data, reading, chosen)
     folder = Path(output or re.sub(r"[^\w-]", "_", sql["table"]) + "-model")
@@ -95,7 +105,8 @@ def build(data: Any, target: Any, output: StrPath | None = None, **options: Any)
         files[PICTURE] = svg
     files[REPORT] = page
     write_folder(folder, files, inputs)
-    return Build(model, verification, estimate, findings(model, estimate), folder, tuple(files))
+    found, smaller = findings(model, estimate), ladder(model, dataset)
+    return Build(model, verification, estimate, found, smaller, folder, tuple(files))
 
 
 def _sql_options(data: Any, reading: ReadOptions, chosen: BuildOptions) -> dict[str, Any]:

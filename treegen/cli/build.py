@@ -24,13 +24,14 @@ def command(
     **options: Any,
 ) -> None:
     """Learn a model, export it as rules, Python, SQL and DOT, and show that they all agree."""
-    from treegen.building import build
+    from treegen.building import build_quietly
     from treegen.cli.summary import of_build, show
 
-    built = build(data, target, output, **options)
+    built = build_quietly(data, target, output, options)
     model = built.model
     # Printed last, so that a reader who closes the pipe early cannot stop the build.
-    summary = of_build(model, model.provenance.rows or 0, built.estimate, built.verification)
+    n_rows = model.provenance.rows or 0
+    summary = of_build(model, n_rows, built.estimate, built.verification, built.ladder)
     show(f"{summary}\n\nWrote {', '.join(built.files)} in {printable(str(built.folder))}")
     if not built.ok:
         raise typer.Exit(DISAGREEMENT)

@@ -46,7 +46,7 @@ def spelt_out(feature: Feature, held: Floats) -> tuple[list[Raw], Ints]:
 
 def unseen_values(feature: Feature) -> list[Label]:
     """Values that are not categories of `feature`, near misses among them."""
-    known = set(feature.categories)
+    known = {*feature.categories, *feature.aliases}
     if not feature.holds_text:
         kind = type(feature.categories[0])
         return [next(kind(n) for n in count() if n not in known)]

@@ -1,3 +1,1 @@
 """A runner for each format, which works from the export's text alone."""
-
-from treegen.roundtrip.exports import Export as Export
