@@ -1,11 +1,11 @@
 """The options of the SQL export. Cheap to import, as the command line reads them for its help."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from treegen.base.errors import OptionError, suggest
-from treegen.base.options import check, option
+from treegen.base.options import check, option, shown
 
 DIALECT_NAMES = (
     *("sqlite", "duckdb", "postgres", "mysql", "spark", "clickhouse"),
@@ -40,9 +40,18 @@ class SqlOptions:
         0, "Also return this many top reasons for each row.", least=0, most=MAX_REASONS
     )
     prefix: str = option("", "Start each output column's name with this.")
+    rename: Mapping[str, str] | Sequence[str] | str | None = option(
+        None,
+        "Read a column of the model from a column with another name. Repeat it for more.",
+        parse=list,
+        repeat=True,
+        metavar="MODEL_NAME=TABLE_NAME",
+    )
 
     def __post_init__(self) -> None:
         check(self)
+        if not all(isinstance(name, str) and name for name in self.renames.values()):
+            raise OptionError(f"rename is {shown(self.rename)}. Give model_name=table_name.")
         for name in self.chosen:
             if name not in OUTPUTS:
                 raise OptionError(f"Unknown SQL output {name!r}. {suggest(name, OUTPUTS)}")
@@ -69,3 +78,15 @@ class SqlOptions:
         """The outputs asked for by name."""
         names = self.outputs.split(",") if isinstance(self.outputs, str) else self.outputs
         return [name.strip() for name in names or ()]
+
+    @property
+    def renames(self) -> dict[str, str]:
+        """The table's name for each of the model's columns that has another."""
+        if isinstance(self.rename, Mapping):
+            return dict(self.rename)
+        texts = self.rename if isinstance(self.rename, list | tuple) else [self.rename]
+        pairs = []
+        for text in map(str, filter(None, texts)):
+            parts = text.split(",")
+            pairs += parts if all("=" in part for part in parts) else [text]
+        return {old.strip(): new.strip() for old, _, new in (p.partition("=") for p in pairs)}

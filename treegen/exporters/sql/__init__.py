@@ -7,7 +7,8 @@ from treegen.base.errors import UnsupportedError
 from treegen.base.options import share_out
 from treegen.base.templating import render
 from treegen.database.names import table_parts
-from treegen.exporters.sql import names, values
+from treegen.exporters.plan import Plan
+from treegen.exporters.sql import comments, names, values
 from treegen.exporters.sql.dialects import DIALECTS, SPARK, Dialect
 from treegen.exporters.sql.ensembles import ManyTrees
 from treegen.exporters.sql.inputs import Inputs
@@ -17,91 +18,96 @@ from treegen.exporters.sql.single import SingleTree
 from treegen.exporters.sql_options import SqlOptions
 from treegen.model.model import Model
 
+# Stands for dbt's source, which goes in after the rest has been made safe from Jinja.
+_DBT_SOURCE = names.HELD_BREAK + "\x01"
+
 
 def export(model: Model, **options: Any) -> str:
     """The model as SQL. The options are those of `SqlOptions`."""
     (given,) = share_out(options, SqlOptions)
-    dialect = DIALECTS[given.dialect]
-    prefix = names.free_prefix(model, given.prefix)
+    plan, dialect = Plan(model), DIALECTS[given.dialect]
+    titles = names.in_table(model, dialect, given.renames)
+    prefix = names.free_prefix(model, given.prefix, given.renames.values())
     outputs = chosen_outputs(model, dialect, prefix, given)
     if given.shape == "expression":
-        text = _expression(model, dialect, outputs[0])
+        text = _expression(plan, titles, outputs[0], given)
     else:
-        text = _statement(model, Query(dialect, prefix), outputs, given)
+        text = _statement(plan, titles, outputs, prefix, given)
     return text.replace(names.HELD_BREAK, "\n")
 
 
-def _writer(model: Model, dialect: Dialect, inputs: Inputs) -> SingleTree | ManyTrees:
-    if model.ensemble:
-        return ManyTrees(model, model.ensemble, dialect, inputs)
-    return SingleTree(model, dialect, inputs)
+def _writer(plan: Plan, dialect: Dialect, inputs: Inputs) -> SingleTree | ManyTrees:
+    return (ManyTrees if plan.totals else SingleTree)(plan, dialect, inputs)
 
 
-def _expression(model: Model, dialect: Dialect, output: Output) -> str:
-    inputs = Inputs(model, dialect)
+def _expression(plan: Plan, titles: dict[int, str], output: Output, given: SqlOptions) -> str:
+    dialect = DIALECTS[given.dialect]
+    inputs = Inputs(plan, dialect, titles)
+    query = Query(dialect, inputs)
+    in_subquery = titles and dialect.subqueries and not inputs.are_simple
+    if in_subquery:
+        query.define_inputs()
     if output.kind == "unseen":
-        sql = inputs.unseen() or values.no_text(dialect)
+        sql = inputs.unseen()
     else:
-        sql = _writer(model, dialect, inputs).expression(output)
+        sql = _writer(plan, dialect, inputs).expression(output)
+    sql = query.as_subquery(sql) if in_subquery else values.guarded(inputs.guards(), sql)
     # Pasted after the user's own `/` or `-`, it must stay one operand.
-    is_mean = output.kind == "prediction" and not model.classes
-    divides = model.ensemble and (
-        output.kind == "probability" or (is_mean and model.ensemble.combine == "mean")
-    )
-    if divides or sql.startswith("-"):
+    if not (in_subquery or sql.startswith("CASE") and sql.endswith("END")):
         sql = f"({sql})"
-    # A block comment of fixed words is safe wherever the expression is pasted.
-    remark = f"treegen dialect={dialect.name} output={output.kind}"
-    remark += f" class={output.place + 1}" if output.kind == "probability" else ""
-    remark += "".join(f". Run first: {setting};" for setting in _settings(dialect, sql))
-    first, line_break, rest = sql.partition("\n")
-    return f"{first} /* {remark} */{line_break}{rest}\n"
+    mark = f"treegen dialect={dialect.name} output={output.kind}"
+    if output.kind == "probability":
+        mark += f" class={output.place + 1}"
+    mark += "".join(f". Run first: {setting};" for setting in _settings(dialect, sql))
+    first, *rest = sql.split("\n", 1)
+    remarks = [f"  {comments.comment(text, block=True)}" for text in _remarks(plan, given)]
+    return "\n".join([f"{first} /* {mark} */", *remarks, *rest, ""])
 
 
-def _statement(model: Model, query: Query, outputs: list[Output], given: SqlOptions) -> str:
-    dialect, table = query.dialect, table_parts(given.table or "")
-    inputs = Inputs(model, dialect, "t.")
-    if query.hides_stages:
-        _guard_once(model, query, inputs)
+def _statement(
+    plan: Plan, titles: dict[int, str], outputs: list[Output], prefix: str, given: SqlOptions
+) -> str:
+    model, dialect, table = plan.model, DIALECTS[given.dialect], table_parts(given.table or "")
+    inputs = Inputs(plan, dialect, titles, "t.")
+    query = Query(dialect, inputs, prefix, table[-1])
+    # Where nothing is staged for all to share, it is quicker to look at the categories afresh.
+    unseen = None if query.hides_stages else inputs.unseen()
+    query.read_inputs()
     if scored := [output for output in outputs if output.kind != "unseen"]:
-        _writer(model, dialect, inputs).add_to(query, scored)
+        _writer(plan, dialect, inputs).add_to(query, scored)
     if outputs[-1].kind == "unseen":
-        query.output(outputs[-1].name, inputs.unseen() or values.no_text(dialect))
+        query.output(outputs[-1].name, unseen or query.route("unseen", inputs.unseen()))
+    select = query.select(_DBT_SOURCE if given.shape == "dbt" else names.qualified(dialect, table))
     view = table_parts(given.view) if given.view else [*table[:-1], f"{table[-1]}_scored"]
-    # For dbt, the source goes in after the rest has been made safe from Jinja.
-    marker = names.HELD_BREAK + "\x01"
-    source = marker if given.shape == "dbt" else names.qualified(dialect, table)
-    select = query.select(source, len(model.used))
     text = render(
         "model.sql.j2",
         model=model,
         dialect=dialect,
-        prefix=query.prefix,
-        renamed=query.prefix != given.prefix,
+        prefix=prefix,
+        lengthened=prefix != given.prefix,
         outputs=outputs,
-        shows_votes=f"{names.WORKING}votes" in query.stages,
-        labels=[_remark(label) for label in model.classes],
-        target=_remark(model.target.name),
+        shows_votes="votes" in query.stages,
+        labels=[repr(label) for label in model.classes],
+        target=repr(model.target.name),
+        remarks=_remarks(plan, given),
+        comment=lambda text: comments.comment(text, block=False),
         settings=_settings(dialect, select, given.shape == "view"),
         view=names.qualified(dialect, view) if given.shape == "view" else None,
         select=select,
     )
-    if given.shape != "dbt":
-        return text
+    return _for_dbt(text, table) if given.shape == "dbt" else text
+
+
+def _for_dbt(text: str, table: list[str]) -> str:
     text = re.sub(r"\{(?=[{%#\r])|\r", lambda found: f"{{{{ {found[0]!r} }}}}", text)
     call = f"ref({table[0]!r})" if len(table) == 1 else f"source({table[-2]!r}, {table[-1]!r})"
-    return text.replace(f"FROM {marker}", f"FROM {{{{ {call} }}}}")
+    return text.replace(f"FROM {_DBT_SOURCE}", f"FROM {{{{ {call} }}}}")
 
 
-def _guard_once(model: Model, query: Query, inputs: Inputs) -> None:
-    clean = {model.features[place].name: column.clean for place, column in inputs.columns.items()}
-    for place, name in zip(model.used, query.stage("inputs", clean), strict=True):
-        inputs.rename(place, name)
-
-
-def _remark(value: object) -> str:
-    """A user's name or label for a line comment: on one line, and inert in Spark."""
-    return repr(value).replace("${", "$ {")
+def _remarks(plan: Plan, given: SqlOptions) -> list[str]:
+    """What each column expects, if there is anything to say, and which were renamed."""
+    remarks = [f"Expects {source.expects}" for source in plan.inputs if source.expects]
+    return [*remarks, comments.renames_mark(given.renames)] if given.renames else remarks
 
 
 def _settings(dialect: Dialect, sql: str, is_view: bool = False) -> list[str]:

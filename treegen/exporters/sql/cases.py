@@ -23,11 +23,13 @@ class Cases:
         self._branches = {node: found for node in nodes if (found := outline.branches(node))}
         self._tests: dict[int, Tests] = {}
 
-    def write(self, results: Sequence[str]) -> str:
-        """`results` holds SQL for each leaf, in order."""
-        settled = dict(zip(self.leaves, results, strict=True))
+    def write(self, results: Sequence[str], comments: Sequence[str] = ()) -> str:
+        """`results` holds SQL for each leaf, in order, and `comments` what is to follow each."""
         if len(set(results)) == 1:
             return results[0]
+        if comments:
+            results = [f"{sql}  {comment}" for sql, comment in zip(results, comments, strict=True)]
+        settled = dict(zip(self.leaves, results, strict=True))
         if self._flat:
             *rules, default = self._branches[0]
             arms = [(_all_of(self._test(rule)), settled[rule.node]) for rule in rules]

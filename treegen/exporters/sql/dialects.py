@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from treegen.exporters.sql import quoting, shortcuts
+from treegen.exporters.sql import quoting
+from treegen.exporters.sql.cells import syntax
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
@@ -32,6 +33,7 @@ class Dialect:
     text: Callable[[str], str] = quoting.quoted
     text_key: Callable[[str], str] | None = None  # to compare with `exact_text`, if not `text`
     number: Callable[[float], str] = quoting.with_exponent
+    short_decimals: bool = False  # whether a few digits with no exponent become a double exactly
     double: str = "{0}"  # a number as a result, where nothing else gives it its type
     ratio: str | None = None  # whole numbers divided, where that reads better than `number`
     infinity: str | None = "CAST('Infinity' AS DOUBLE)"
@@ -39,14 +41,10 @@ class Dialect:
     booleans: tuple[str, str] = ("FALSE", "TRUE")
     text_type: str = "VARCHAR"
 
-    # Inputs. `clean_number` is a double, or NULL if missing; in it, `{1}` is `as_double`.
-    as_double: str = "CAST({0} AS DOUBLE)"
-    clean_number: str = "NULLIF({1}, CAST('NaN' AS DOUBLE))"
-    shortcut: shortcuts.Shortcut | None = None
+    # Inputs.
+    cells: syntax.CellSyntax
+    misreads: Callable[[float], bool] | None = None  # whether a number as text may lose a bit
     many_cuts: str | None = None  # how a big model writes the cut `{0}` on the column `{1}`
-    exact_text: str  # compares byte for byte, whatever the column's collation
-    as_boolean: str  # NULL for NaN, which a plain cast of floats would make true
-    as_date: str = "CAST({0} AS DATE)"
 
     # Functions.
     greatest: str = "GREATEST"
@@ -61,9 +59,11 @@ class Dialect:
     lateral: str | None = None
     lateral_once: bool = False  # whether all stages go inside one such join
     without: str | None = None
+    correlated: bool = False  # whether a stage may read a row of the query that uses it
+    subqueries: bool = False  # whether an expression may read its inputs in a subquery
     fence: str = ""  # stops the planner from copying a stage into every use of it
     # How a table of constants is written; without one, lookups use `element`.
-    constants: Literal["values", "numbered", "union"] | None = "values"
+    constants: Literal["values", "with", "union"] | None = "values"
     clash_check: Literal["join", "columns"] | None = "join"
 
     # Limits.
@@ -80,37 +80,31 @@ class Dialect:
 
 
 _BACKTICKS = (("`", "``"),)
-# For engines that have no cast from text to a boolean.
-_TRUE_WORDS, _FALSE_WORDS = "'true', 't', 'yes', 'y'", "'false', 'f', 'no', 'n'"
 
 SQLITE = Dialect(
     name="sqlite",
     title="SQLite",
+    cells=syntax.SQLITE,
     quotes="``",  # a misspelt name in double quotes would silently become a string
     name_escapes=_BACKTICKS,
     fold=_ascii_lower,
     longest_name=1 << 20,
     text=quoting.joined("char({})"),
     number=quoting.sqlite_number,
+    misreads=quoting.sqlite_misreads,
     ratio="{0}/{1}.0",
     infinity="9e999",
     date="'{0}'",
     text_type="TEXT",
-    # Any column may hold text, and an imported CSV has '' or 'NA' in its gaps, which cast to 0.
-    as_double="CAST({0} AS REAL)",
-    clean_number=f"CASE WHEN {shortcuts.SQLITE_IS_NUMBER} THEN {{1}} END",
-    shortcut=shortcuts.sqlite,
     # Planning compares each constant with all before it. This is the same number, but no constant.
     many_cuts="ifnull({0}, {1})",
-    exact_text="CAST({0} AS TEXT) COLLATE BINARY",
-    as_boolean=f"CASE WHEN {shortcuts.SQLITE_IS_NUMBER} THEN CAST({{0}} AS REAL) <> 0 "
-    f"WHEN lower({{0}}) IN ({_TRUE_WORDS}) THEN 1 WHEN lower({{0}}) IN ({_FALSE_WORDS}) THEN 0 END",
-    as_date="date(substr({0}, 1, 10))",  # given the time and its zone, it would take the day in UTC
     greatest="max",
     least="min",
     fence="LIMIT -1 OFFSET 0",
-    constants="numbered",
-    nesting=10,  # up to 3.45 the parser's stack holds about 15, less what surrounds them
+    constants="with",
+    correlated=True,
+    subqueries=True,
+    nesting=9,  # up to 3.45 the parser's stack holds about 15, less what surrounds them
     terms=900,
     columns=2_000,
     largest=1_000_000_000,
@@ -119,15 +113,11 @@ SQLITE = Dialect(
 DUCKDB = Dialect(
     name="duckdb",
     title="DuckDB",
+    cells=syntax.DUCKDB,
     fold=_ascii_lower,
     longest_name=1 << 20,
     text=quoting.joined("chr({})"),
-    # Parquet statistics omit NaN, and the planner trusts them unless TRY hides the column.
-    as_double="TRY({0})::DOUBLE",
-    clean_number="IF(isnan({1}), NULL, {0}::DOUBLE)",
-    shortcut=shortcuts.duckdb,
-    exact_text='CAST({0} AS VARCHAR) COLLATE "C"',
-    as_boolean="IF(isnan(TRY_CAST(TRY({0}) AS DOUBLE)), NULL, {0}::BOOLEAN)",
+    short_decimals=True,
     element="[{0}][{1}]",
     double_element="('[{0}]'::DOUBLE[])[{1}]",  # one constant to plan, not one for each item
     best_of=("struct_extract(greatest({0}), 3)", "row({0}, {1}, {2})"),
@@ -139,6 +129,7 @@ DUCKDB = Dialect(
 POSTGRES = Dialect(
     name="postgres",
     title="PostgreSQL",
+    cells=syntax.POSTGRES,
     longest_name=63,  # a longer one is silently cut
     name_length=lambda name: len(name.encode()),
     text=quoting.postgres_text,
@@ -146,14 +137,10 @@ POSTGRES = Dialect(
     double="{0}::float8",
     infinity="'Infinity'::float8",
     text_type="TEXT",
-    as_double="{0}::float8",
-    clean_number="NULLIF({1}, 'NaN')",
-    shortcut=shortcuts.nan_is_greatest,
-    exact_text='{0}::text COLLATE "C"',
-    as_boolean="NULLIF({0}::text, 'NaN')::boolean",  # of the numbers, only int4 casts directly
     element="(ARRAY[{0}])[{1}]",
     lateral="CROSS JOIN LATERAL",
     lateral_once=True,  # the planner makes a cache key of every single reference across a join
+    subqueries=True,
     fence="OFFSET 0",
     terms=4_000,
     columns=1_664,
@@ -163,6 +150,7 @@ POSTGRES = Dialect(
 MYSQL = Dialect(
     name="mysql",
     title="MySQL and MariaDB",
+    cells=syntax.MYSQL,
     quotes="``",
     name_escapes=_BACKTICKS,
     fold=str.lower,
@@ -170,20 +158,10 @@ MYSQL = Dialect(
     bad_name=r"[\x00\U00010000-\U0010ffff]|\s\Z",
     text=quoting.mysql_text,
     text_key=quoting.mysql_key,
+    short_decimals=True,
     infinity=None,
     date="TO_DAYS('{0}')",
     text_type="CHAR CHARACTER SET utf8mb4",
-    as_double="CAST(COALESCE({0}) AS DOUBLE)",  # an ENUM by itself casts to its place in the list
-    clean_number=f"IF({shortcuts.MYSQL_IS_NUMBER}, {{1}}, NULL)",
-    shortcut=shortcuts.mysql,
-    # Every collation, utf8mb4_bin too, ignores trailing spaces.
-    exact_text="CAST(CONVERT({0} USING utf8mb4) AS BINARY)",
-    # Numbers and BIT have the binary character set. Any word would equal 0.
-    as_boolean=f"CASE WHEN LOWER({{0}}) IN ('1', '1.0', {_TRUE_WORDS}) THEN TRUE "
-    f"WHEN LOWER({{0}}) IN ('0', '0.0', {_FALSE_WORDS}) THEN FALSE "
-    "WHEN CHARSET({0}) = 'binary' THEN {0} <> 0 END",
-    # Cast to a date, 0000-00-00 and words would come before every cut.
-    as_date="IF(LENGTH({0}) > 0, TO_DAYS({0}), NULL)",
     fence="LIMIT 18446744073709551615",
     constants="union",
     terms=500,
@@ -195,15 +173,15 @@ MYSQL = Dialect(
 SPARK = Dialect(
     name="spark",
     title="Spark SQL",
+    cells=syntax.SPARK,
     quotes="``",
     name_escapes=_BACKTICKS,
     fold=str.lower,
     longest_name=1 << 20,
-    text=quoting.backslashed("\\u{:04x}", also="$"),  # ${x} is substituted even in a literal
+    # ${x} is substituted even in a literal.
+    text=quoting.backslashed("\\u{:04x}", also=r"\$(?=\{)"),
+    short_decimals=True,
     text_type="STRING",
-    shortcut=shortcuts.nan_is_greatest,
-    exact_text="CAST({0} AS STRING)",
-    as_boolean="IF(isnan(TRY_CAST({0} AS DOUBLE)), NULL, CAST({0} AS BOOLEAN))",
     element="element_at(array({0}), {1})",
     best_of=("greatest({0}).label", "named_struct('score', {0}, 'rank', {1}, 'label', {2})"),
     lateral="CROSS JOIN LATERAL",
@@ -215,22 +193,15 @@ SPARK = Dialect(
 CLICKHOUSE = Dialect(
     name="clickhouse",
     title="ClickHouse",
+    cells=syntax.CLICKHOUSE,
     quotes="``",
     name_escapes=(("\\", "\\\\"), *_BACKTICKS),
     longest_name=1 << 20,
     text=quoting.backslashed("\\x{:02x}"),
+    short_decimals=True,
     infinity="inf",
-    date="toDate32('{0}')",
+    date="toModifiedJulianDay('{0}')",
     text_type="Nullable(String)",
-    # A Decimal converts exactly only by way of text, and an Enum would give its number.
-    as_double="if(match(toTypeName({0}), 'Decimal|Enum'), "
-    "toFloat64(toString({0})), toFloat64({0}))",
-    clean_number="if(isNaN(toFloat64({0})), NULL, {1})",
-    shortcut=shortcuts.nan_is_unordered,
-    exact_text="toString({0})",
-    as_boolean="if(match(toTypeName({0}), 'Enum|Float'), "
-    "toBool(nullIf(toString({0}), 'nan')), toBool({0}))",
-    as_date="toDate32({0})",
     element="[{0}][{1}]",
     best_of=("tupleElement(greatest({0}), 3)", "tuple({0}, {1}, {2})"),
     without="EXCEPT",
@@ -247,6 +218,7 @@ CLICKHOUSE = Dialect(
 TSQL = Dialect(
     name="tsql",
     title="SQL Server",
+    cells=syntax.TSQL,
     quotes="[]",
     name_escapes=(("]", "]]"),),
     fold=str.lower,
@@ -257,20 +229,17 @@ TSQL = Dialect(
     date="CAST('{0}' AS DATE)",
     booleans=("CAST(0 AS BIT)", "CAST(1 AS BIT)"),
     text_type="NVARCHAR(128)",
-    as_double="CAST({0} AS FLOAT)",
-    clean_number="{1}",
-    # Text comparison ignores trailing spaces under every collation.
-    exact_text="CAST(CAST({0} AS NVARCHAR(MAX)) AS VARBINARY(MAX))",
-    as_boolean="CAST({0} AS BIT)",
     lateral="CROSS APPLY",
     columns=4_096,
-    nesting=8,  # of 10: NULLIF is a CASE too, and an ensemble's label takes another
+    subqueries=True,
+    nesting=8,  # of 10: an ensemble's label takes another
     largest=65_536 * 4_096 // 2,  # a batch is sent as UTF-16
 )
 
 BIGQUERY = Dialect(
     name="bigquery",
     title="BigQuery",
+    cells=syntax.BIGQUERY,
     quotes="``",
     name_escapes=(("\\", "\\\\"), ("`", "\\`")),
     fold=str.lower,
@@ -280,11 +249,6 @@ BIGQUERY = Dialect(
     number=repr,
     infinity="CAST('inf' AS FLOAT64)",
     text_type="STRING",
-    as_double="CAST({0} AS FLOAT64)",
-    clean_number="IF(IS_NAN({1}), NULL, {1})",
-    shortcut=shortcuts.nan_is_unordered,
-    exact_text="COLLATE(CAST({0} AS STRING), '')",
-    as_boolean="CAST({0} AS BOOL)",
     element="[{0}][ORDINAL({1})]",
     without="EXCEPT",
     constants=None,
@@ -297,16 +261,13 @@ BIGQUERY = Dialect(
 SNOWFLAKE = Dialect(
     name="snowflake",
     title="Snowflake",
+    cells=syntax.SNOWFLAKE,
     upper_names=True,
     text=quoting.backslashed("\\u{:04x}"),
     # Even with an exponent a literal is fixed-point, and has at most 38 digits.
     number=lambda value: f"'{value!r}'::DOUBLE",
     infinity="'inf'::DOUBLE",
-    shortcut=shortcuts.nan_is_greatest,
-    exact_text="COLLATE(CAST({0} AS VARCHAR), '')",
-    as_boolean="IFF(CAST({0} AS VARCHAR) = 'NaN', NULL, CAST({0} AS BOOLEAN))",
     without="EXCLUDE",
-    constants="numbered",
 )
 
 DIALECTS = {

@@ -5,15 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
+from treegen.dataset import Floats
+from treegen.exporters.plan import Plan, Total
 from treegen.exporters.sql import names, values
 from treegen.exporters.sql.cases import Cases
 from treegen.exporters.sql.dialects import Dialect
-from treegen.exporters.sql.inputs import Inputs, clean_text
+from treegen.exporters.sql.inputs import Inputs
 from treegen.exporters.sql.outputs import Output
 from treegen.exporters.sql.query import Query
-from treegen.model.ensemble import Ensemble
+from treegen.model.decision import Choice
 from treegen.model.influence import leaf_shifts
-from treegen.model.model import Model
 
 # Some engines raise an error where exp overflows or underflows, a little past this.
 LARGEST_POWER = 690
@@ -22,139 +23,147 @@ INTEGER_DIGITS = 15  # as many as a double holds exactly
 
 
 class ManyTrees:
-    def __init__(self, model: Model, ensemble: Ensemble, dialect: Dialect, inputs: Inputs) -> None:
-        self._model, self._ensemble, self._dialect = model, ensemble, dialect
-        trees = range(len(model.trees))
-        self._cases = [Cases(model.outline(tree), inputs, dialect.nesting) for tree in trees]
-        self._leaf_scores = [model.node_scores(t)[self._cases[t].leaves] for t in trees]
-        self._boosted = ensemble.combine == "sum"
+    def __init__(self, plan: Plan, dialect: Dialect, inputs: Inputs) -> None:
+        self._plan, self._model, self._dialect = plan, plan.model, dialect
+        trees = range(plan.n_trees)
+        self._cases = [Cases(plan.model.outline(tree), inputs, dialect.nesting) for tree in trees]
+        self._leaves = [plan.leaves(tree) for tree in trees]
+        self._is_small = inputs.is_small
         self._scores: dict[int, str] = {}  # the SQL for each, or the column that holds it
 
     def expression(self, output: Output) -> str:
-        if output.kind == "prediction" and self._model.classes:
-            return self._label()
-        link, dialect = self._ensemble.link, self._dialect
-        score = self._score(output.place if link != "logistic" else 0)
-        if not self._boosted:
-            return f"{score} / {len(self._cases)}"
-        if link == "logistic":
-            return f"1 / (1 + {self._exp('-' * output.place + f'({score})')})"
-        if link == "softmax":
-            powers = [
-                values.double(dialect, 1.0)
-                if other == output.place
-                else self._exp(f"{self._score(other)} - {score}")
-                for other in range(self._model.n_scores)
-            ]
+        plan, dialect = self._plan, self._dialect
+        if output.kind == "prediction" and plan.choice:
+            return self._choose([values.label(dialect, label) for label in self._model.classes])
+        if plan.link == "logistic":
+            sign = "-" if output.place else ""
+            return f"1 / (1 + {self._exp(f'{sign}({self._score(0)})')})"
+        score = self._score(output.place)
+        if plan.link == "softmax":
+            powers = [self._exp(f"{self._score(k)} - {score}") for k in range(len(plan.totals))]
+            powers[output.place] = values.double(dialect, 1.0)
             return f"1 / {values.total(dialect, powers)}"
-        return f"EXP({score})" if link == "exp" else score
+        if plan.link == "share":
+            return f"{score} / {plan.n_trees}"
+        return f"EXP({score})" if plan.link == "exp" else score
 
     def add_to(self, query: Query, outputs: Sequence[Output]) -> None:
-        if len(outputs) > 1 or (query.hides_stages and self._model.classes) or self._ranks(outputs):
+        ranks = [output.name for output in outputs if output.kind == "reason"]
+        # Staged scores may show in the result, so there they must have several uses.
+        staged = bool(self._model.classes and (query.hides_stages or outputs[1:] or ranks))
+        if staged:
             self._stage_scores(query)
         for output in outputs:
             if output.kind != "reason":
-                query.output(output.name, self.expression(output))
-        if ranks := self._ranks(outputs):
+                sql = self.expression(output)
+                query.output(output.name, sql if staged else query.route(output.name, sql))
+        if ranks:
             self._add_reasons(query, ranks)
-
-    @staticmethod
-    def _ranks(outputs: Sequence[Output]) -> list[str]:
-        return [output.name for output in outputs if output.kind == "reason"]
-
-    def _feeding(self, score: int) -> range:
-        """The trees that add to a score."""
-        count = len(self._cases)
-        return range(score, count, self._model.n_scores) if self._boosted else range(count)
 
     def _score(self, place: int) -> str:
         if place not in self._scores:
-            dialect, column = self._dialect, 0 if self._boosted else place
-            terms = [
-                self._cases[tree].write(values.doubles(dialect, self._leaf_scores[tree][:, column]))
-                for tree in self._feeding(place)
-            ]
-            score = values.total(dialect, terms)
-            if self._boosted:
-                score = f"({values.double(dialect, self._ensemble.base[place])} + {score})"
-            self._scores[place] = score
+            total = self._plan.totals[place]
+            terms = [self._tree(t, self._leaves[t].scores[:, total.column]) for t in total.trees]
+            self._scores[place] = self._added(total, terms)
         return self._scores[place]
 
+    def _tree(self, tree: int, results: Floats) -> str:
+        return self._cases[tree].write(values.doubles(self._dialect, results))
+
+    def _added(self, total: Total, terms: Sequence[str]) -> str:
+        sql = values.total(self._dialect, terms)
+        if total.base is None:
+            return sql
+        return f"({values.double(self._dialect, total.base)} + {sql})"
+
     def _stage_scores(self, query: Query) -> None:
-        model, dialect = self._model, self._dialect
-        if not model.classes:
-            return  # its one score has one use
-        if self._ensemble.combine == "vote" and not query.hides_stages:
+        plan, dialect = self._plan, self._dialect
+        if plan.votes and not query.hides_stages:
             self._stage_votes(query)
             return
         room = min(dialect.columns // 2, MOST_STAGED)  # the rest is for the table's own columns
-        if dialect.element and not self._boosted and len(self._cases) <= room:
+        shares_trees = plan.link == "share" and not self._is_small
+        if dialect.element and shares_trees and plan.n_trees <= room:
             self._stage_trees(query)
-        titles = names.one_each(dialect, query.prefix + "score", model.classes)
-        titles = [query.prefix + "raw_score"] if self._ensemble.link == "logistic" else titles
-        columns = {title: self._score(place) for place, title in enumerate(titles)}
+        titles = names.one_each(dialect, query.prefix + "score", self._model.classes)
+        if plan.link == "logistic":
+            titles = [query.prefix + "raw_score"]
+        columns = {title: query.on_inputs(self._score(k)) for k, title in enumerate(titles)}
         self._scores = dict(enumerate(query.stage("scores", columns)))
 
     def _stage_votes(self, query: Query) -> None:
         """Write each tree once, by counting each class's votes in its own digits of one integer."""
-        dialect, count = self._dialect, self._model.n_scores
-        digits = len(str(len(self._cases)))
+        dialect, count = self._dialect, len(self._plan.totals)
+        digits = len(str(self._plan.n_trees))
         each = INTEGER_DIGITS // digits
-        winners = [scores.argmax(axis=1).tolist() for scores in self._leaf_scores]
+        votes = [np.asarray(leaves.labels).tolist() for leaves in self._leaves]
         columns = {}
         for part, first in enumerate(range(0, count, each), 1):
             units = {first + place: str(10 ** (digits * place)) for place in range(each)}
             terms = [
-                cases.write([units.get(winner, "0") for winner in leaves])
-                for cases, leaves in zip(self._cases, winners, strict=True)
+                cases.write([units.get(label, "0") for label in labels])
+                for cases, labels in zip(self._cases, votes, strict=True)
             ]
             title = "votes" if count <= each else f"votes_{part}"
-            columns[query.prefix + title] = values.total(dialect, terms)
+            columns[query.prefix + title] = query.on_inputs(values.total(dialect, terms))
         packed = query.stage("votes", columns)
         for place in range(count):
-            votes, unit = packed[place // each], 10 ** (digits * (place % each))
-            own = f"{votes} % {unit * 10**digits}" + f" - {votes} % {unit}" * (unit > 1)
+            number, unit = packed[place // each], 10 ** (digits * (place % each))
+            own = f"{number} % {unit * 10**digits}"
+            if unit > 1:
+                own += f" - {number} % {unit}"
             self._scores[place] = f"(({own}) / {values.double(dialect, float(unit))})"
 
     def _stage_trees(self, query: Query) -> None:
         """Write each tree once, to number its distinct outcomes, rather than once per class."""
         outcomes, columns = [], {}
-        for number, (cases, scores) in enumerate(zip(self._cases, self._leaf_scores, strict=True)):
-            distinct, places = np.unique(scores, axis=0, return_inverse=True)
+        for tree, leaves in enumerate(self._leaves):
+            distinct, places = np.unique(leaves.scores, axis=0, return_inverse=True)
             outcomes.append(distinct)
-            columns[f"tree_{number + 1}"] = cases.write(
-                [str(p + 1) for p in places.ravel().tolist()]
-            )
-        trees = query.stage("trees", columns)
-        for place in range(self._model.n_scores):
-            terms = [
-                query.element(values.doubles(self._dialect, distinct[:, place]), tree)
-                for distinct, tree in zip(outcomes, trees, strict=True)
-            ]
-            self._scores[place] = values.total(self._dialect, terms)
+            numbers = [str(place + 1) for place in places.ravel().tolist()]
+            columns[f"tree_{tree + 1}"] = self._cases[tree].write(numbers)
+        staged = query.stage("trees", columns)
+        for place, total in enumerate(self._plan.totals):
+            entries = [values.doubles(self._dialect, own[:, total.column]) for own in outcomes]
+            terms = [query.element(entries[tree], staged[tree]) for tree in total.trees]
+            self._scores[place] = self._added(total, terms)
 
-    def _label(self) -> str:
-        labels = [values.label(self._dialect, label) for label in self._model.classes]
-        if len(labels) <= 2 or not self._dialect.best_of:
-            return self._by_winner(labels)
-        whole, entry = self._dialect.best_of
-        entries = [entry.format(self._score(k), len(labels) - k, x) for k, x in enumerate(labels)]
-        return whole.format(values.listed(entries))
-
-    def _by_winner(self, results: Sequence[str]) -> str:
-        """The result for the class with the highest score, and the first of them in a tie."""
-        if len(set(results)) == 1:
+    def _choose(self, results: Sequence[str], are_labels: bool = True) -> str:
+        """The result for the class that the plan's choice picks; in regression, the only one."""
+        choice, dialect = self._plan.choice, self._dialect
+        if choice is None or len(set(results)) == 1:
             return results[0]
-        if self._ensemble.link == "logistic":
-            return values.case([(f"{self._score(0)} > 0", results[1])], results[0])
-        if self._ensemble.combine == "vote" and len(results) == 2:
-            majority = f"{self._score(1)} > {len(self._cases) // 2}"
+        best = self._highest(choice, [results[place] for place in choice.among], are_labels)
+        if (bar := choice.bar) is None:
+            return best
+        passed = f"{self._score(bar.score)} {bar.sign} {values.operand(dialect, bar.cut)}"
+        return values.case([(passed, results[bar.label])], best)
+
+    def _highest(self, choice: Choice, results: Sequence[str], are_labels: bool) -> str:
+        """The result for the highest score `among` the classes, and the first of them in a tie."""
+        dialect = self._dialect
+        if len(results) == 1:
+            return results[0]
+        if self._plan.votes and choice == Choice((0, 1)):  # so the trees are written only once
+            majority = f"{self._score(1)} > {self._plan.n_trees // 2}"
             return values.case([(majority, results[1])], results[0])
-        scores = [self._score(place) for place in range(len(results))]
+        scores = [self._adjusted(choice, place) for place in choice.among]
         if len(scores) == 2:
             return values.case([(f"{scores[1]} > {scores[0]}", results[1])], results[0])
+        if dialect.best_of and are_labels and not self._is_small:
+            whole, entry = dialect.best_of
+            entries = map(entry.format, scores, range(len(scores), 0, -1), results)
+            return whole.format(values.listed(list(entries)))
         arms = list(zip(scores[:-1], results, strict=False))
-        return values.case(arms, results[-1], values.greatest(self._dialect, scores))
+        return values.case(arms, results[-1], values.greatest(dialect, scores))
+
+    def _adjusted(self, choice: Choice, place: int) -> str:
+        score = self._score(place)
+        if choice.scales:
+            return f"{score} * {values.double(self._dialect, choice.scales[place])}"
+        if choice.offsets:
+            return f"{score} + {values.double(self._dialect, choice.offsets[place])}"
+        return score
 
     def _exp(self, power: str) -> str:
         if self._widest_power > LARGEST_POWER:
@@ -164,19 +173,20 @@ class ManyTrees:
 
     @cached_property
     def _widest_power(self) -> float:
-        leaves = sum(float(np.abs(scores).max()) for scores in self._leaf_scores)
-        return leaves + sum(map(abs, self._ensemble.base))
+        leaves = sum(float(np.abs(leaves.scores).max()) for leaves in self._leaves)
+        return leaves + sum(abs(total.base or 0) for total in self._plan.totals)
 
     def _add_reasons(self, query: Query, ranks: Sequence[str]) -> None:
         """Each reason is the strongest contribution that an earlier reason has not taken."""
         model, dialect = self._model, self._dialect
         features = [model.features[place].name for place in model.used]
         titles = names.one_each(dialect, query.prefix + "contribution", features)
-        moved = query.stage("contributions", dict(zip(titles, self._contributions(), strict=True)))
+        contributions = map(query.on_inputs, self._contributions())
+        moved = query.stage("contributions", dict(zip(titles, contributions, strict=True)))
         strengths = moved if model.classes else [f"ABS({column})" for column in moved]
         texts, taken = [dialect.text(name) for name in features], list[str]()
         for name in ranks:
-            earlier = ", ".join(clean_text(dialect, column) for column in taken)
+            earlier = ", ".join(dialect.cells.exact_text.format(column) for column in taken)
             left = [
                 f"CASE WHEN {dialect.key(feature)} IN ({earlier}) THEN 0 ELSE {strength} END"
                 for feature, strength in zip(features, strengths, strict=True)
@@ -189,21 +199,23 @@ class ManyTrees:
 
     def _contributions(self) -> list[str]:
         """For each feature, what `influence.contributions` gives, added in the same order."""
-        model, dialect = self._model, self._dialect
-        shifts = [list(leaf_shifts(model, tree).values()) for tree in range(len(self._cases))]
+        plan, model = self._plan, self._model
+        shifts = [list(leaf_shifts(model, tree).values()) for tree in range(plan.n_trees)]
 
-        def towards(feature: int, place: int) -> str:
-            column, terms = 0 if self._boosted else place, []
-            for tree in self._feeding(place):
-                moves = [leaf[feature][column] if feature in leaf else 0.0 for leaf in shifts[tree]]
-                terms.append(self._cases[tree].write(values.doubles(dialect, np.array(moves))))
-            total = values.total(dialect, terms)
-            return total if self._boosted else f"{total} / {len(self._cases)}"
+        def towards(feature: int, total: Total) -> str:
+            terms = []
+            for tree in total.trees:
+                moves = [
+                    own[feature][total.column] if feature in own else 0 for own in shifts[tree]
+                ]
+                terms.append(self._tree(tree, np.array(moves, float)))
+            sql = values.total(self._dialect, terms)
+            return f"{sql} / {plan.n_trees}" if plan.link == "share" else sql
 
-        if self._ensemble.link == "logistic":
-            sign = f"CASE WHEN {self._score(0)} > 0 THEN 1 ELSE -1 END"
-            return [f"{sign} * {towards(feature, 0)}" for feature in model.used]
+        if plan.link == "logistic":
+            sign = self._choose(["-1", "1"])
+            return [f"{sign} * {towards(feature, plan.totals[0])}" for feature in model.used]
         return [
-            self._by_winner([towards(feature, place) for place in range(model.n_scores)])
+            self._choose([towards(feature, total) for total in plan.totals], are_labels=False)
             for feature in model.used
         ]

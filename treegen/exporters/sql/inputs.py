@@ -1,133 +1,197 @@
-"""A model's input columns, guarded, and conditions on them."""
+"""A model's input columns, read once or at each test, and conditions on them."""
 
 import math
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from treegen.exporters.plan import Input, Plan
 from treegen.exporters.sql import names, values
+from treegen.exporters.sql.cells.reader import Reader
 from treegen.exporters.sql.dialects import Dialect
 from treegen.model.conditions import Among, Condition, Range
-from treegen.model.model import Model
-from treegen.schema import Feature
+from treegen.reading import GAP_WORDS
 
+SMALL = 64  # leaves that a person might read, for whom no trick is worth its oddness
+FEW_ALIASES = 24  # that a stage turns into their categories; more are listed in each test
 MANY_CUTS = 2_000_000  # tests times distinct cuts
+GAPS = ("", *sorted(GAP_WORDS))
 
 
-class Input(NamedTuple):
+class Column(NamedTuple):
     clean: str  # NULL if the value is missing in any way
-    bare: str  # of the right type only, for tests that NaN and empty text fail as they are
-    number: str | None = None  # the column itself, if it is a number still to be guarded
+    # For text: the column before gaps are made NULL, and the spellings that tests must list.
+    bare: str = ""
+    aliases: Mapping[str, str | None] = {}
 
 
 class Inputs:
-    def __init__(self, model: Model, dialect: Dialect, qualifier: str = "") -> None:
-        names.check_distinct(model, dialect)
-        self._features, self._trees, self._dialect = model.features, model.trees, dialect
-        self.columns = {
-            place: self._guard(model.features[place], qualifier) for place in model.used
+    """Each test reads its column afresh, after the `guards`, until `use_staged` is called."""
+
+    def __init__(
+        self, plan: Plan, dialect: Dialect, titles: Mapping[int, str], qualifier: str = ""
+    ) -> None:
+        """`titles` holds the table's name for each input, by place."""
+        self._trees, self._dialect, self.titles = plan.model.trees, dialect, titles
+        self._sources = {source.place: source for source in plan.inputs}
+        self._raw = {p: qualifier + names.quote(dialect, titles[p]) for p in self._sources}
+        self._readers = {
+            place: Reader(source, dialect, self._raw[place])
+            for place, source in self._sources.items()
+            if source.kind != "text"
         }
+        self._columns = {place: self._in_place(place) for place in self._sources}
+        self._is_staged = False
+        self.is_small = sum(len(tree.leaves) for tree in self._trees) <= SMALL
+
+    @property
+    def are_simple(self) -> bool:
+        """Whether every column is short enough to read at each test."""
+        has_short_numbers = self._dialect.cells.unless_gap is not None
+        return has_short_numbers and not any(s.is_spelt for s in self._sources.values())
+
+    def guards(self, is_no_gap: Callable[[str], str] | None = None) -> list[str]:
+        """Arms of a CASE that raise an error for text that cannot be read."""
+        if self._is_staged:
+            return []
+        test = is_no_gap or self.is_no_gap
+        return [reader.guard(test, not self.is_small) for reader in self._readers.values()]
+
+    def is_no_gap(self, text: str) -> str:
+        return values.among(text, [self._dialect.text(word) for word in GAPS], negated=True)
+
+    def read_once(self, is_no_gap: Callable[[str], str]) -> dict[str, str]:
+        """What a stage holds for each column, by its name in the table."""
+        columns = {}
+        for place, title in self.titles.items():
+            if reader := self._readers.get(place):
+                columns[title] = reader.checked(self._misread(place, self._cuts(place)), is_no_gap)
+            else:
+                columns[title] = self._category(self._columns[place])
+        return columns
+
+    def use_staged(self, staged: Iterable[str]) -> None:
+        """From now on test these, which hold what `read_once` gave."""
+        for place, name in zip(self.titles, staged, strict=True):
+            aliases = self._columns[place].aliases
+            listed = {text: known for text, known in aliases.items() if known is not None}
+            self._columns[place] = Column(name, name, listed if len(listed) > FEW_ALIASES else {})
+        self._is_staged = True
+
+    def test(self, condition: Condition) -> list[str]:
+        """Alternatives, of which one is true exactly where the condition holds."""
+        source = self._sources[condition.feature]
+        if isinstance(condition, Among):
+            either = self._among(condition, source)
+        else:
+            either = self._within(condition, source)
+        if condition.missing:
+            either.append(f"{self._columns[source.place].clean} IS NULL")
+        return either or ["1 = 0"]
+
+    def unseen(self) -> str:
+        """The name of the first column with a category that the model never saw."""
+        arms = []
+        for place, source in self._sources.items():
+            if known := frozenset(range(len(source.feature.categories))):
+                (test,) = self.test(Among(place, known, True, False))
+                arms.append((test, self._dialect.text(source.name)))
+        return values.case(arms, None) if arms else values.no_text(self._dialect)
+
+    def _in_place(self, place: int) -> Column:
+        if reader := self._readers.get(place):
+            return Column(reader.unchecked(self._misread(place, ())))
+        dialect, aliases = self._dialect, {"": None, **self._sources[place].aliases}
+        bare = dialect.cells.exact_text.format(self._raw[place])
+        gaps = [dialect.key(text) for text, known in aliases.items() if known is None]
+        if len(gaps) == 1:
+            return Column(f"NULLIF({bare}, {gaps[0]})", bare, aliases)
+        clean = f"CASE WHEN {values.among(bare, gaps, negated=True)} THEN {bare} END"
+        return Column(clean, bare, aliases)
+
+    def _category(self, column: Column) -> str:
+        """Text with each alias turned into its category, if they are few."""
+        key = self._dialect.key
+        arms = [(key(text), key(known)) for text, known in column.aliases.items() if known]
+        if 0 < len(arms) <= FEW_ALIASES:
+            return values.case(arms, column.clean, column.bare)
+        return column.clean
+
+    def _cuts(self, place: int) -> list[float]:
+        if not self._dialect.misreads or self._sources[place].kind != "number":
+            return []
+        owned = [tree.keys[tree.feature[tree.key_owner] == place] for tree in self._trees]
+        cuts: list[float] = np.unique(np.concatenate(owned)).tolist()
+        return cuts
+
+    def _misread(self, place: int, cuts: Iterable[float]) -> list[float]:
+        """The numbers whose last bit decides a route, and which the engine may misread as text."""
+        misreads, source = self._dialect.misreads, self._sources[place]
+        if misreads is None or source.kind not in ("number", "code"):
+            return []
+        deciding = [*map(float, source.feature.categories), *source.reading.missing_values]
+        deciding += [side for cut in cuts for side in (cut, math.nextafter(cut, math.inf))]
+        return [number for number in deciding if misreads(number)]
+
+    def _among(self, condition: Among, source: Input) -> list[str]:
+        column, dialect = self._columns[source.place], self._dialect
+        chosen = [source.feature.categories[code] for code in sorted(condition.codes)]
+        if source.kind == "text":
+            # Listing the gaps is quicker than turning them into NULL at every test.
+            meanings = {*chosen, None} if condition.negated else set(chosen)
+            chosen += [text for text, known in column.aliases.items() if known in meanings]
+            items = [dialect.key(str(text)) for text in chosen]
+        else:
+            numbers = [n for n in map(float, chosen) if dialect.infinity or math.isfinite(n)]
+            items = [values.operand(dialect, number, self.is_small) for number in numbers]
+        if not items:
+            return [f"{column.clean} IS NOT NULL"] if condition.negated else []
+        return [values.among(column.bare or column.clean, items, condition.negated)]
+
+    def _within(self, condition: Range, source: Input) -> list[str]:
+        value, either = self._columns[source.place].clean, []
+        for low, high in condition.spans:
+            if low == -math.inf and high == math.inf:
+                either.append(f"{value} IS NOT NULL")
+            elif source.kind == "boolean":
+                either.append(f"{value} = {int(high == math.inf)}")
+            elif low == -math.inf:
+                either.append(self._compare(source, "<=", high))
+            elif high == math.inf:
+                either.append(self._compare(source, ">", low))
+            else:
+                ends = self._compare(source, ">", low), self._compare(source, "<=", high)
+                either.append(" AND ".join(ends))
+        return either
+
+    def _compare(self, source: Input, operator: str, cut: float) -> str:
+        dialect, place = self._dialect, source.place
+        value = self._columns[place].clean
+        if source.kind == "date":
+            return f"{value} {operator} {values.held(dialect, source.feature, cut)}"
+
+        def number(cut: float) -> str:
+            text = values.operand(dialect, cut, self.is_small)
+            if dialect.many_cuts and self._has_many_cuts:
+                return dialect.many_cuts.format(text, value if self._is_staged else raw)
+            return text
+
+        raw = self._raw[place]
+        if self._is_staged:
+            return f"{value} {operator} {number(cut)}"
+        reader, syntax = self._readers[place], dialect.cells
+        shortcut = syntax.shortcut if self.is_small else syntax.large_shortcut or syntax.shortcut
+        if misread := self._misread(place, [cut]):
+            value = reader.unchecked(misread)
+        elif shortcut and reader.is_plain_number and not source.reading.missing_values:
+            cast = syntax.as_double.format(raw)
+            if not reader.marks and (short := shortcut(raw, cast, operator, cut, number)):
+                return short
+        return f"{value} {operator} {number(cut)}"
 
     @cached_property
     def _has_many_cuts(self) -> bool:
         cuts = np.concatenate([tree.keys for tree in self._trees])
         return len(cuts) * len(np.unique(cuts)) > MANY_CUTS
-
-    def _guard(self, feature: Feature, qualifier: str) -> Input:
-        dialect = self._dialect
-        column = qualifier + names.quote(dialect, feature.name)
-        if feature.holds_text:
-            return Input(clean_text(dialect, column), dialect.exact_text.format(column))
-        if feature.kind in ("boolean", "date"):
-            cast = dialect.as_date if feature.kind == "date" else dialect.as_boolean
-            return Input(cast.format(column), cast.format(column))
-        bare = dialect.as_double.format(column)
-        return Input(dialect.clean_number.format(column, bare), bare, column)
-
-    def rename(self, place: int, name: str) -> None:
-        """From now on read a column from `name`, which holds its clean value."""
-        self.columns[place] = Input(name, name)
-
-    def test(self, condition: Condition) -> list[str]:
-        """Alternatives, of which one is true exactly where the condition holds."""
-        column = self.columns[condition.feature]
-        if isinstance(condition, Among):
-            either = self._among(condition, column)
-        else:
-            either = self._within(condition, column)
-        if condition.missing:
-            either.append(f"{column.clean} IS NULL")
-        return either or ["1 = 0"]
-
-    def unseen(self) -> str | None:
-        """The name of the first column with a category that the model never saw."""
-        arms = [
-            (
-                self.test(Among(place, frozenset(range(len(feature.categories))), True, False))[0],
-                self._dialect.text(feature.name),
-            )
-            for place in self.columns
-            if (feature := self._features[place]).kind == "category"
-        ]
-        return values.case(arms, None) if arms else None
-
-    def _among(self, condition: Among, column: Input) -> list[str]:
-        feature, dialect = self._features[condition.feature], self._dialect
-        chosen = [feature.categories[code] for code in sorted(condition.codes)]
-        if feature.holds_text:
-            # Listing empty text is quicker than turning it into NULL at every test.
-            chosen += [""] * (condition.negated and column.bare != column.clean)
-            items = [dialect.key(str(text)) for text in chosen]
-        else:
-            numbers = [n for n in map(float, chosen) if dialect.infinity or math.isfinite(n)]
-            items = [self._number(number) for number in numbers]
-        if not items:
-            return [f"{column.clean} IS NOT NULL"] if condition.negated else []
-        # A cast makes 0 of a gap on some engines, and otherwise nothing that a list could hold.
-        plain = feature.holds_text or not (condition.negated or 0 in chosen)
-        subject = column.bare if plain else column.clean
-        if len(items) == 1:
-            return [f"{subject} {'<>' if condition.negated else '='} {items[0]}"]
-        return [f"{subject} {'NOT IN' if condition.negated else 'IN'} ({values.listed(items)})"]
-
-    def _within(self, condition: Range, column: Input) -> list[str]:
-        feature, either = self._features[condition.feature], []
-        for low, high in condition.spans:
-            if low == -math.inf and high == math.inf:
-                either.append(f"{column.clean} IS NOT NULL")
-            elif feature.kind == "boolean":
-                either.append(f"{column.clean} = {self._dialect.booleans[high == math.inf]}")
-            elif low == -math.inf:
-                either.append(self._compare(feature, column, "<=", high))
-            else:
-                upper = high < math.inf and f" AND {self._compare(feature, column, '<=', high)}"
-                either.append(self._compare(feature, column, ">", low) + (upper or ""))
-        return either
-
-    def _compare(self, feature: Feature, column: Input, operator: str, cut: float) -> str:
-        if feature.kind == "date":
-            return f"{column.clean} {operator} {self._dialect.date.format(feature.decode(cut))}"
-        dialect = self._dialect
-
-        def number(value: float) -> str:
-            if dialect.many_cuts and self._has_many_cuts:
-                return dialect.many_cuts.format(self._number(value), column.number)
-            return self._number(value)
-
-        short = None
-        if column.number and dialect.shortcut:
-            short = dialect.shortcut(column.number, column.bare, operator, cut, number)
-        return short or f"{column.clean} {operator} {number(cut)}"
-
-    def _number(self, value: float) -> str:
-        """A number to compare with a double, which makes a small integer a double too."""
-        if value.is_integer() and abs(value) < 2**31:
-            return str(int(value))
-        if math.isfinite(value):
-            return self._dialect.number(value)
-        return values.double(self._dialect, value)
-
-
-def clean_text(dialect: Dialect, column: str) -> str:
-    return f"NULLIF({dialect.exact_text.format(column)}, {dialect.key('')})"

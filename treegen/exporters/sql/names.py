@@ -1,9 +1,9 @@
 """Quoted names of columns and tables, and the names of the outputs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from treegen.base.errors import UnsupportedError
+from treegen.base.errors import OptionError, UnsupportedError, suggest
 from treegen.exporters.sql.dialects import Dialect
 from treegen.model.model import Model
 from treegen.schema import Label
@@ -35,17 +35,22 @@ def qualified(dialect: Dialect, parts: Sequence[str]) -> str:
     return ".".join(quote(dialect, part) for part in parts)
 
 
-def check_distinct(model: Model, dialect: Dialect) -> None:
-    """Refuse a model whose column the engine would confuse with an earlier one."""
-    first: dict[str, str] = {}
-    used = set(model.used)
-    for place, feature in enumerate(model.features):
-        earlier = first.setdefault(dialect.fold(feature.name), feature.name)
-        if earlier != feature.name and place in used:
+def in_table(model: Model, dialect: Dialect, renames: Mapping[str, str]) -> dict[int, str]:
+    """The table's name for each column that the model tests, by place."""
+    own = [feature.name for feature in model.features]
+    for name in renames:
+        if name not in own:
+            raise OptionError(f"The model has no column {name!r} to rename. {suggest(name, own)}")
+    titles = [renames.get(name, name) for name in own]
+    first: dict[str, int] = {}
+    for place, title in enumerate(titles):
+        earlier = first.setdefault(dialect.fold(title), place)
+        if earlier != place and place in model.used:
             raise UnsupportedError(
-                f"{earlier!r} and {feature.name!r} are one column in {dialect.title}, which "
-                "ignores letter case. Rename one and refit."
+                f"{own[earlier]!r} and {own[place]!r} are one column in {dialect.title}, "
+                f"named {title!r}. Give one of them another name with rename."
             )
+    return {place: titles[place] for place in model.used}
 
 
 def spelt(label: Label) -> str:
@@ -61,9 +66,10 @@ def one_each(dialect: Dialect, stem: str, labels: Sequence[Label]) -> list[str]:
     return [f"{stem}_no_{number}" for number in range(1, len(labels) + 1)]
 
 
-def free_prefix(model: Model, prefix: str) -> str:
+def free_prefix(model: Model, prefix: str, renamed: Iterable[str] = ()) -> str:
     """`prefix`, lengthened if need be so that no output takes the name of a known column."""
-    known = [name.lower() for name in (*(f.name for f in model.features), model.target.name)]
+    own = [feature.name for feature in model.features]
+    known = [name.lower() for name in (*own, *renamed, model.target.name)]
     stems = ["prediction", "rule", "unseen", r"reason_\d+"]
     classes = "|".join(re.escape(spelt(label).lower()) for label in model.classes)
     columns = "|".join(map(re.escape, known))

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -33,7 +34,7 @@ def joined(character: str, glue: str = " || ", prefix: str = "") -> Speller:
 
 
 def backslashed(escape: str, also: str = "") -> Speller:
-    awkward = re.compile(f"[{_CONTROL}{also}]")
+    awkward = re.compile(f"[{_CONTROL}]|{also}" if also else f"[{_CONTROL}]")
 
     def spell(text: str) -> str:
         text = text.replace("\\", "\\\\").replace("'", "\\'")
@@ -78,16 +79,9 @@ def sqlite_number(value: float) -> str:
     """SQLite rounds some decimals twice, so the shortest form is used only where it is safe."""
     if value.is_integer() and abs(value) < 1e15:
         return repr(value)
-    mantissa, _, exponent = repr(value).partition("e")
-    whole, _, fraction = mantissa.partition(".")
-    digits, scale = int(whole + fraction), len(fraction) - int(exponent or 0)
+    digits, scale, error = _as_decimal(value)
     if abs(digits) < 2**53 and 0 < scale <= 18:
-        # Rounding twice goes wrong only for a decimal almost halfway between two doubles.
-        above, below = value.as_integer_ratio()
-        error = abs(digits * below - above * 10**scale) / (below * 10**scale)
-        if error < 0.49 * math.ulp(math.nextafter(value, 0)):
-            return repr(value)
-        return f"({digits}.0/{10**scale})"
+        return repr(value) if error < 0.49 else f"({digits}.0/{10**scale})"
     if 1e-80 < abs(value) < 1e100:
         return f"{value:#.17g}"
     # Some versions misread every spelling of a double this extreme, but scaling by 2 is exact.
@@ -95,3 +89,25 @@ def sqlite_number(value: float) -> str:
     steps, rest = divmod(abs(power - 53), 62)
     factors = [f"{int(share * 2**53)}.0", str(2**rest), *[str(2**62)] * steps]
     return "(" + (" * " if power > 53 else " / ").join(factors) + ")"
+
+
+def sqlite_misreads(value: float) -> bool:
+    """Whether SQLite may give another double for the shortest text of this one."""
+    if not math.isfinite(value) or abs(value) < sys.float_info.min:
+        return False
+    return not 1e-80 < abs(value) < 1e100 or _as_decimal(value)[2] > 0.499
+
+
+@lru_cache(maxsize=4096)
+def _as_decimal(value: float) -> tuple[int, int, float]:
+    """The shortest digits, their decimal places, and how many doubles they are from the value.
+
+    Rounding twice goes wrong only for a decimal almost halfway between two doubles.
+    """
+    mantissa, _, exponent = repr(value).partition("e")
+    whole, _, fraction = mantissa.partition(".")
+    digits, scale = int(whole + fraction), len(fraction) - int(exponent or 0)
+    top, bottom = (digits, 10**scale) if scale > 0 else (digits * 10**-scale, 1)
+    above, below = value.as_integer_ratio()
+    error = abs(top * below - above * bottom) / (below * bottom)
+    return digits, scale, error / math.ulp(math.nextafter(value, 0))

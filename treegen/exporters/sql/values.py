@@ -1,16 +1,20 @@
 """Results as literals, and the few functions that combine them."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from treegen.base.errors import UnsupportedError
 from treegen.dataset import Floats
+from treegen.exporters.plan import Plan
 from treegen.exporters.sql.dialects import Dialect
-from treegen.model.ensemble import GROUP
-from treegen.schema import Label
+from treegen.schema import Feature, Label
+
+Arm = tuple[str, str]  # of a CASE: the test and the result
 
 MAX_ARGUMENTS = 100  # SQLite takes 127
 LINE = 90
+_SHORT_DECIMAL = re.compile(r"-?[\d.]{1,15}")
 
 
 def indent(text: str) -> str:
@@ -22,7 +26,25 @@ def double(dialect: Dialect, value: float) -> str:
         return dialect.double.format(dialect.number(value + 0.0))  # adding 0 drops the sign of -0
     if dialect.infinity is None:
         raise UnsupportedError(f"There is no infinity in {dialect.title}. Remove it and refit.")
-    return "-" * (value < 0) + dialect.infinity
+    return f"-{dialect.infinity}" if value < 0 else dialect.infinity
+
+
+def operand(dialect: Dialect, value: float, plainly: bool = True) -> str:
+    """A number to compare with a double, which makes an integer or a decimal a double too."""
+    if value.is_integer() and abs(value) < 2**31:
+        return str(int(value))
+    if not math.isfinite(value):
+        return double(dialect, value)
+    if plainly and dialect.short_decimals and _SHORT_DECIMAL.fullmatch(repr(value)):
+        return repr(value)
+    return dialect.number(value)
+
+
+def held(dialect: Dialect, feature: Feature, value: float) -> str:
+    """A number, or a day of a column of dates."""
+    if feature.kind == "date":
+        return dialect.date.format(feature.decode(value))
+    return operand(dialect, value)
 
 
 def doubles(dialect: Dialect, column: Floats) -> list[str]:
@@ -55,11 +77,31 @@ def listed(items: Sequence[str]) -> str:
     if sum(map(len, items)) + 2 * len(items) <= LINE and not any("\n" in item for item in items):
         return ", ".join(items)
     each = max(1, LINE // (max(map(len, items)) + 2))
-    lines = (", ".join(items[start : start + each]) for start in range(0, len(items), each))
+    lines = [", ".join(items[start : start + each]) for start in range(0, len(items), each)]
     return "\n" + indent(",\n".join(lines)) + "\n"
 
 
-def case(arms: Sequence[tuple[str, str]], otherwise: str | None, subject: str = "") -> str:
+def bracketed(text: str) -> str:
+    return f"(\n{indent(text)}\n)" if "\n" in text else f"({text})"
+
+
+def among(subject: str, items: Sequence[str], negated: bool = False) -> str:
+    if len(items) == 1:
+        return f"{subject} {'<>' if negated else '='} {items[0]}"
+    return f"{subject} {'NOT IN' if negated else 'IN'} ({listed(items)})"
+
+
+def guarded(guards: Sequence[str], sql: str) -> str:
+    """`sql`, after arms of a CASE that do nothing but raise errors."""
+    if not guards:
+        return sql
+    opening = "CASE\n" + indent("\n".join(guards))
+    if sql.startswith("CASE\n") and sql.endswith("\nEND"):
+        return opening + sql.removeprefix("CASE")
+    return f"{opening}\n{indent(f'ELSE {sql}')}\nEND"
+
+
+def case(arms: Sequence[Arm], otherwise: str | None, subject: str = "") -> str:
     lines = [f"WHEN {test} THEN {result}" for test, result in arms]
     lines += [] if otherwise is None else [f"ELSE {otherwise}"]
     return f"CASE {subject}".rstrip() + "\n" + indent("\n".join(lines)) + "\nEND"
@@ -74,15 +116,15 @@ def greatest(dialect: Dialect, items: Sequence[str]) -> str:
 
 def total(dialect: Dialect, terms: Sequence[str]) -> str:
     """The sum in the model's own order, ready to be an operand. Zeros keep their place unsaid."""
-    zero = double(dialect, 0.0)
+    zero, group = double(dialect, 0.0), Plan.group
 
     def add(run: Sequence[str]) -> str:
         run = [term for term in run if term != zero] or [zero]
-        return "(\n" + indent("\n+ ".join(run)) + "\n)" if run[1:] else run[0]
+        return bracketed("\n+ ".join(run)) if run[1:] else run[0]
 
-    if len(terms) > GROUP * dialect.terms:
+    if len(terms) > group * dialect.terms:
         raise UnsupportedError(
-            f"A sum of {len(terms):,} trees is past the limit of {GROUP * dialect.terms:,} in "
+            f"A sum of {len(terms):,} trees is past the limit of {group * dialect.terms:,} in "
             f"{dialect.title}. Fit fewer trees."
         )
-    return add([add(terms[start : start + GROUP]) for start in range(0, len(terms), GROUP)])
+    return add([add(terms[start : start + group]) for start in range(0, len(terms), group)])

@@ -1,0 +1,1 @@
+"""Reading a table's cells in SQL, as `plan.Input` lays down."""

@@ -1,0 +1,78 @@
+"""One column's cell as an operand, and the functions on text that read it."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from treegen.exporters.plan import Input
+from treegen.exporters.sql import values
+from treegen.exporters.sql.dialects import Dialect
+from treegen.reading import GAP_WORDS
+
+
+class Cell:
+    def __init__(self, source: Input, dialect: Dialect, column: str) -> None:
+        self.source, self.reading, self.column = source, source.reading, column
+        self.dialect, self.syntax = dialect, dialect.cells
+        is_date = source.kind == "date"
+        text = ((is_date and self.syntax.date_text) or self.syntax.as_text).format(column)
+        self.raw_text = text
+        self.text = self.syntax.trim.format(self.replaced(text, self.reading.characters))
+        self.lower = f"LOWER({self.text})"
+        self.marks = [mark for mark in self.reading.missing if mark.lower() not in GAP_WORDS]
+        if is_date:
+            self.marks += self.syntax.zero_dates
+
+    def replaced(self, text: str, pairs: Iterable[tuple[str, str]]) -> str:
+        for old, new in pairs:
+            text = f"REPLACE({text}, {self.dialect.text(old)}, {self.dialect.text(new)})"
+        return text
+
+    def joined(self, *parts: str) -> str:
+        glue = self.syntax.glue
+        return glue.join(parts) if glue else f"CONCAT({', '.join(parts)})"
+
+    def fits(self, text: str, pattern: str) -> str:
+        """Whether all of the text fits a regular expression."""
+        return str(self.syntax.matches).format(text, self.dialect.text(f"^{pattern}$"))
+
+    def among(self, text: str, words: Iterable[str], negated: bool = False) -> str:
+        return values.among(text, [self.dialect.text(word) for word in words], negated)
+
+    def marked(self) -> list[values.Arm]:
+        """The arm that keeps a missing mark from being read, if there are any."""
+        return [(self.among(self.text, self.marks), "NULL")] if self.marks else []
+
+    def typed(self, patterns: tuple[str, str] | None) -> list[values.Arm]:
+        """The arm for a value that has the right type already, if the engine can tell."""
+        if patterns is None:
+            return []
+        return [(patterns[0].format(self.column), patterns[1].format(self.column))]
+
+
+def literally(text: str) -> str:
+    """A regular expression for just this text. Brackets, unlike backslashes, need no escape."""
+    text = re.sub(r"[\\^\[\]]", r"\\\g<0>", text)
+    return re.sub(r"[.$*+?(){}|]", r"[\g<0>]", text)
+
+
+def any_of(patterns: Sequence[str]) -> str:
+    """Regular expressions as alternatives, of which one may be empty."""
+    filled = [pattern for pattern in patterns if pattern]
+    if len(patterns) == 1 or not filled:
+        return patterns[0]
+    optional = "?" if len(filled) < len(patterns) else ""
+    return f"({'|'.join(filled)}){optional}"
+
+
+def globbed(text: str) -> str:
+    """A pattern for just this text, for SQLite's GLOB."""
+    return re.sub(r"[*?\[]", r"[\g<0>]", text)
+
+
+def in_steps(steps: Sequence[tuple[str, str]], result: str) -> str:
+    """For SQLite: a value from named SELECT lists, each of which reads the one before."""
+    parts, origin = [], ""
+    for name, columns in steps:
+        parts.append(f"{name} AS {values.bracketed(f'SELECT {columns}{origin}')}")
+        origin = f" FROM {name}"
+    return values.bracketed("WITH " + ",\n".join(parts) + f"\nSELECT {result}{origin}")

@@ -1,0 +1,212 @@
+"""How each database spells the steps of reading a cell. In a pattern, `{0}` is the operand."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from treegen.exporters.sql import shortcuts
+
+
+@dataclass(frozen=True, kw_only=True)
+class CellSyntax:
+    # Text.
+    as_text: str  # of any column, in a collation that patterns work in
+    exact_text: str  # compares byte for byte, whatever the column's collation
+    trim: str  # removes spaces, tabs and line ends
+    skip: str = "LTRIM({0}, '{1}')"  # past any of the characters `{1}`
+    substring: str = "SUBSTR({0}, {1}, {2})"
+    position: str = "INSTR({0}, {1})"  # of `{1}` in `{0}`, or 0
+    glue: str | None = " || "  # None for CONCAT
+    matches: str | None  # whether `{0}` fits the regular expression `{1}`; SQLite has none
+
+    # Numbers. In `is_number`, `{typed}` is `is_typed`, and `{fits}` tests the text by a pattern.
+    is_typed: str  # whether a value in a column of numbers is anything but text
+    is_number: str | None = "{typed} OR {fits}"  # None if `as_double` is NULL for all else
+    as_double: str
+    without_nan: str = "NULLIF({0}, CAST('NaN' AS DOUBLE))"
+    parse: str = "CAST({0} AS DOUBLE)"  # text that is known to be a number
+    # Once text that cannot be read is ruled out: the double `{1}`, or NULL for a gap word.
+    unless_gap: str | None = "{1}"
+    shortcut: shortcuts.Shortcut | None = None
+    large_shortcut: shortcuts.Shortcut | None = None  # one that is only worth it in a big model
+
+    # Booleans and dates: a test of the column's type and the value then, to save going by text.
+    typed_boolean: tuple[str, str] | None = None
+    typed_date: tuple[str, str] | None = None
+    date_text: str | None = None  # where `as_text` would not give an ISO date
+    is_iso: str | None = None  # where `matches` cannot be relied on
+    parse_date: str = "TRY_CAST({0} AS DATE)"  # NULL, or an error, for a day that no month has
+    zero_dates: tuple[str, ...] = ()  # how the engine itself writes a missing date
+
+    # An arm of a CASE that raises `{message}` if `{junk}` holds. `{about}` lacks the value.
+    refuse: str
+    may_be_text: str | None = None  # a test that is cheaper than reading the value
+    is_eager: bool = False  # whether COALESCE works out every argument
+    gap_words: Literal["listed", "table", "column"] = "listed"  # how a statement holds them
+
+
+SQLITE = CellSyntax(
+    as_text="{0}",
+    exact_text="CAST({0} AS TEXT) COLLATE BINARY",
+    trim="TRIM({0}, char(9, 10, 13, 32))",
+    matches=None,
+    is_typed="typeof({0}) IN ('integer', 'real')",
+    is_number=shortcuts.SQLITE_IS_NUMBER,
+    as_double="CAST({0} AS REAL)",
+    without_nan="{0}",
+    parse="CAST({0} AS REAL)",
+    unless_gap=f"CASE WHEN {shortcuts.SQLITE_IS_NUMBER} THEN {{1}} END",
+    shortcut=shortcuts.sqlite,
+    typed_boolean=("{0} IN (0, 1)", "{0} + 0"),
+    is_iso="{0} GLOB '[0-9]???-??-??' OR {0} GLOB '[0-9]???-??-??[t ,]*[0-9]:[0-9][0-9]*'",
+    # By itself, date() lets 30 February through.
+    parse_date="CASE WHEN date({0}, '+0 days') = {0} THEN {0} END",
+    # Outside a trigger nothing raises an error of one's own, but a bad JSON path is quoted.
+    refuse="WHEN {junk} THEN json_extract('0', {message})",
+    may_be_text="+{0} >= ''",
+    gap_words="table",
+)
+
+DUCKDB = CellSyntax(
+    as_text="{0}::VARCHAR",
+    exact_text='CAST({0} AS VARCHAR) COLLATE "C"',
+    trim=r"TRIM({0}, E' \t\r\n')",
+    matches="regexp_matches({0}, {1})",
+    is_typed="NOT regexp_matches(typeof({0}), 'VARCHAR|ENUM')",
+    is_number=None,
+    # Parquet statistics omit NaN, and the planner trusts them unless TRY hides the column.
+    as_double="TRY_CAST(TRY({0}) AS DOUBLE)",
+    without_nan="NULLIF({0}, 'NaN')",
+    shortcut=shortcuts.nan_is_greatest,
+    large_shortcut=shortcuts.negated,
+    typed_boolean=("typeof({0}) = 'BOOLEAN'", "{0}::INTEGER"),
+    typed_date=("regexp_matches(typeof({0}), '^DATE|^TIMESTAMP')", "{0}::DATE"),
+    refuse="WHEN {junk} THEN error({message})",
+    gap_words="column",
+)
+
+POSTGRES = CellSyntax(
+    as_text='({0}::text COLLATE "C")',
+    exact_text='{0}::text COLLATE "C"',
+    trim=r"BTRIM({0}, E' \t\r\n')",
+    position="STRPOS({0}, {1})",
+    matches="{0} ~ {1}",
+    is_typed="pg_typeof({0}) = ANY ('{{float8, int4, int8, numeric, float4, int2}}')",
+    as_double="{0}::float8",
+    without_nan="NULLIF({0}, 'NaN')",
+    parse="CAST({0} AS float8)",
+    unless_gap=None,
+    # By way of text, as a cast that no row reaches must still exist for the column's type.
+    typed_date=("pg_typeof({0}) = ANY ('{{date, timestamp, timestamptz}}')", "{0}::text::date"),
+    parse_date="CAST({0} AS date)",
+    refuse="WHEN {junk} THEN CAST({message} AS {type})",
+    gap_words="table",
+)
+
+MYSQL = CellSyntax(
+    # COALESCE gives the digits of a BIT, and the text of an ENUM rather than its place in the list.
+    as_text="CONVERT(COALESCE({0}) USING utf8mb4) COLLATE utf8mb4_bin",
+    # Every collation, utf8mb4_bin too, ignores trailing spaces.
+    exact_text="CAST(CONVERT({0} USING utf8mb4) AS BINARY)",
+    trim="REGEXP_REPLACE({0}, '^[[:space:]]+|[[:space:]]+$', '')",
+    skip="REGEXP_REPLACE({0}, '^[{1}]+', '')",
+    glue=None,
+    matches="{0} REGEXP {1}",
+    is_typed="COERCIBILITY({0}) > 4",
+    as_double="CAST(COALESCE({0}) AS DOUBLE)",
+    without_nan="{0}",
+    unless_gap="IF(COERCIBILITY({0}) > 4 OR CAST(COALESCE({0}) AS CHAR) REGEXP '^[^#]*[0-9]', "
+    "{1}, NULL)",
+    typed_boolean=("IF(COERCIBILITY({0}) > 4, {0} IN (0, 1), FALSE)", "{0} = 1"),
+    typed_date=("COERCIBILITY({0}) > 4 AND {0} LIKE '____-%'", "TO_DAYS({0})"),
+    parse_date="TO_DAYS({0})",
+    zero_dates=("0000-00-00", "0000-00-00 00:00:00"),
+    # No function raises an error of one's own, but an overflow quotes the expression at fault.
+    refuse="WHEN {junk} AND EXP(999 + LENGTH({message})) THEN NULL",
+)
+
+SPARK = CellSyntax(
+    as_text="CAST({0} AS STRING)",
+    exact_text="CAST({0} AS STRING)",
+    trim=r"BTRIM({0}, ' \t\r\n')",
+    skip="TRIM(LEADING '{1}' FROM {0})",
+    matches="{0} RLIKE {1}",
+    is_typed="typeof({0}) NOT RLIKE 'string|char'",
+    as_double="TRY_CAST({0} AS DOUBLE)",  # which alone would take 5d and 40f for numbers
+    parse="TRY_CAST({0} AS DOUBLE)",
+    shortcut=shortcuts.nan_is_greatest,
+    refuse="WHEN {junk} THEN raise_error({message})",
+)
+
+CLICKHOUSE = CellSyntax(
+    as_text="toString({0})",
+    exact_text="toString({0})",
+    trim=r"TRIM(BOTH ' \t\r\n' FROM {0})",
+    skip="replaceRegexpOne({0}, '^[{1}]+', '')",
+    substring="substringUTF8({0}, {1}, {2})",
+    position="position({0}, {1})",
+    glue=None,
+    matches="match({0}, {1})",
+    is_typed="NOT match(toTypeName({0}), 'String|Enum')",
+    # A Decimal converts exactly only by way of text, and an Enum would give its number.
+    as_double="if(match(toTypeName({0}), 'String|Decimal|Enum'), "
+    r"toFloat64OrNull(extract(toString({0}), '^\\s*(\\S*[0-9fFyY][.]?)\\s*$')), toFloat64({0}))",
+    without_nan="if(isNaN({0}), NULL, {0})",
+    parse="toFloat64OrNull({0})",
+    shortcut=shortcuts.nan_is_unordered,
+    parse_date="toModifiedJulianDayOrNull({0})",  # its dates end in 2299, and take 30 February
+    refuse="WHEN throwIf(ifNull({junk}, 0), {about}) THEN NULL",
+    is_eager=True,
+)
+
+TSQL = CellSyntax(
+    as_text="CAST({0} AS NVARCHAR(MAX))",
+    # Text comparison ignores trailing spaces under every collation.
+    exact_text="CAST(CAST({0} AS NVARCHAR(MAX)) AS VARBINARY(MAX))",
+    trim="TRIM(NCHAR(9) + NCHAR(10) + NCHAR(13) + N' ' FROM {0})",
+    substring="SUBSTRING({0}, {1}, {2})",
+    position="CHARINDEX({1}, {0})",
+    glue=" + ",
+    matches="REGEXP_LIKE({0}, {1})",
+    is_typed="LEN({0} + '0') = LEN({0})",  # only text grows
+    is_number="{0} LIKE '%[0-9]%' AND TRY_CAST({0} AS FLOAT) IS NOT NULL",  # '' would cast to 0
+    as_double="TRY_CAST({0} AS FLOAT)",
+    without_nan="{0}",
+    parse="TRY_CAST({0} AS FLOAT)",
+    unless_gap=None,
+    date_text="CONVERT(NVARCHAR(MAX), {0}, 126)",
+    is_iso="{0} LIKE '[0-9]___-__-__' OR {0} LIKE '[0-9]___-__-__[t ,]%[0-9]:[0-9][0-9]%'",
+    refuse="WHEN {junk} AND CAST(IIF({junk}, {message}, '0') AS INT) = 0 THEN NULL",
+)
+
+BIGQUERY = CellSyntax(
+    as_text="COLLATE(CAST({0} AS STRING), '')",
+    exact_text="COLLATE(CAST({0} AS STRING), '')",
+    trim="TRIM({0})",
+    position="STRPOS({0}, {1})",
+    matches="REGEXP_CONTAINS({0}, {1})",
+    is_typed="FORMAT('%T', {0}) <> FORMAT('%T', CAST({0} AS STRING))",
+    is_number=None,
+    as_double="SAFE_CAST({0} AS FLOAT64)",
+    without_nan="IF(IS_NAN({0}), NULL, {0})",
+    parse="SAFE_CAST({0} AS FLOAT64)",
+    shortcut=shortcuts.nan_is_unordered,
+    parse_date="SAFE_CAST({0} AS DATE)",
+    refuse="WHEN {junk} THEN ERROR({message})",
+)
+
+SNOWFLAKE = CellSyntax(
+    as_text="COLLATE(CAST({0} AS VARCHAR), '')",
+    exact_text="COLLATE(CAST({0} AS VARCHAR), '')",
+    trim=r"TRIM({0}, ' \t\r\n')",
+    position="CHARINDEX({1}, {0})",
+    matches="REGEXP_LIKE({0}, {1})",
+    is_typed="NOT IS_VARCHAR(TO_VARIANT({0}))",
+    is_number=None,
+    # TRY_TO_DOUBLE takes only text, in which a double would lose digits.
+    as_double="IFF(IS_VARCHAR(TO_VARIANT({0})), TRY_TO_DOUBLE(TRIM(CAST({0} AS VARCHAR))), "
+    "CAST({0} AS DOUBLE))",
+    parse="TRY_TO_DOUBLE({0})",
+    shortcut=shortcuts.nan_is_greatest,
+    parse_date="TRY_TO_DATE({0}, 'YYYY-MM-DD')",
+    refuse="WHEN CAST(IFF({junk}, {message}, '0') AS INT) = 1 THEN NULL",
+)
