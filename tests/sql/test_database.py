@@ -126,7 +126,10 @@ def test_only_so_many_stored_rows_are_scored(engine, limit):
 def test_a_stored_value_that_the_model_refuses_fails_the_check(engine):
     engine.create("typos", {"x": "INTEGER"}, [[1], ["'ten'"]])
     source = {"db": engine.address, "table": "typos"}
-    assert "'ten' is not a number" in treegen.verify(models.stump(), **source).checks[0].problem
+    assert (
+        "Not a number in column x: ten"
+        in treegen.verify(models.stump(), **source).checks[0].problem
+    )
     assert treegen.verify(models.stump(), **source, missing="ten").ok
 
 

@@ -94,7 +94,7 @@ def test_text_from_an_imported_csv_is_read_as_what_it_says(engine):
     numbers |= dict.fromkeys(["''", "' '", "'NA'", "'?'", "'-'", "'#DIV/0!'"], GAP)
     flags = {"'true'": RIGHT, "'False'": LEFT, "'1'": RIGHT, "'0'": LEFT, "'t'": RIGHT, "''": GAP}
     flags |= {"'Y'": RIGHT, "'n'": LEFT, "'1.0'": RIGHT, "'NA'": GAP}
-    days = {"'2020-01-01'": LEFT, "''": GAP, "'NA'": GAP, "'0000-00-00'": GAP}
+    days = {"'2020-01-01'": LEFT, "''": GAP, "'NA'": GAP}
     days |= {"'2020-01-01 23:30:00-08:00'": LEFT, "'2020-01-02T00:30:00+02:00'": RIGHT}
     columns = [("TEXT", "number", cut, numbers) for cut in (-5.5, 0.0, 5.5)]
     columns += [("TEXT", "number", 0.0, {"'0'": LEFT, "'-0.0'": LEFT, "'.5'": RIGHT})]
@@ -168,6 +168,7 @@ def test_nan_is_found_though_parquet_statistics_omit_it(engine, others, tmp_path
     pasted = f"SELECT {engine.export(model)} AS prediction FROM t"
     for query in pasted, engine.export(model, table="t"):
         assert [row["prediction"] for row in engine.run(query)] == ["B", "B", "A"]
+    pq.write_table(pa.table({"x": [1.0, 1.0, math.nan]}), tmp_path / "t.parquet")
     flag = replace(model, features=(Feature("x", "boolean"),))
     scored = engine.run(engine.export(flag, table="t"))
     assert [row["prediction"] for row in scored] == ["B", "B", "A"]

@@ -69,10 +69,14 @@ def test_odd_text_parses_back_to_itself(dialect):
 def test_dialects_with_no_engine_here_agree_once_translated(dialect):
     model = models.wide_tree(300)
     rows = np.nan_to_num(probe_rows(model, 500))  # translation does not keep the meaning of NaN
-    tree = sqlglot.parse_one(export(model, dialect=dialect), read=dialect)
+    select = sqlglot.parse_one(export(model, dialect=dialect, table="t"), read=dialect)
+    # Only the tree is translated, since the functions that read its inputs have no counterparts.
+    tree = next(alias.this for alias in select.find_all(exp.Alias) if alias.alias == "_tg_rule")
+    for column in tree.find_all(exp.Column):
+        column.replace(exp.column(column.name.removeprefix("_tg_")))
     for kind in tree.find_all(exp.DataType):  # FLOAT is a double in SQL Server
         kind.set("this", exp.DataType.Type.DOUBLE)
-    text = f"-- treegen dialect=duckdb\n{tree.sql('duckdb')}"
+    text = f"-- treegen dialect=duckdb output=rule\n{tree.sql('duckdb')}"
     assert compare(model, rows, sql.run(text, model, rows)).examples == []
 
 
@@ -100,8 +104,12 @@ def test_without_a_table_it_is_one_case_expression():
 
 
 def test_a_rule_list_is_one_flat_case():
-    tree = sqlglot.parse_one(export(models.random_model("rules"), dialect="postgres"), "postgres")
-    assert (len(list(tree.find_all(exp.Case))), len(tree.args["ifs"])) == (1, 7)
+    text = export(models.random_model("rules"), dialect="postgres", table="t")
+    routed = next(
+        c for c in sqlglot.parse_one(text, "postgres").find_all(exp.CTE) if c.alias == "routed"
+    )
+    rule = routed.this.expressions[1]
+    assert [len(case.args["ifs"]) for case in rule.find_all(exp.Case)] == [7]
 
 
 @pytest.mark.parametrize("dialect", DIALECT_NAMES)
@@ -109,8 +117,8 @@ def test_a_select_writes_the_tree_once(dialect):
     stump = models.stump(12.25)
     assert export(stump, dialect=dialect, table="t", reasons=1).count("12.25") == 1
     if dialect not in ("tsql", "snowflake"):
-        forest = replace(stump, ensemble=Ensemble("vote"))
-        assert export(forest, dialect=dialect, table="t").count("12.25") == 1
+        forest = replace(stump, trees=stump.trees * 40, ensemble=Ensemble("vote"))
+        assert export(forest, dialect=dialect, table="t").count("12.25") == 40
 
 
 def test_sqlite_finds_a_rule_by_index():

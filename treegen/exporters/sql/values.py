@@ -101,8 +101,15 @@ def guarded(guards: Sequence[str], sql: str) -> str:
     return f"{opening}\n{indent(f'ELSE {sql}')}\nEND"
 
 
+def when(test: str, result: str) -> str:
+    """An arm of a CASE. A long one takes two lines, unless its result is a mere constant."""
+    is_long = len(result) > 20 and len(test + result.partition("\n")[0]) > LINE
+    then = "\n" + indent(f"THEN {result}") if is_long else f" THEN {result}"
+    return f"WHEN {test}{then}"
+
+
 def case(arms: Sequence[Arm], otherwise: str | None, subject: str = "") -> str:
-    lines = [f"WHEN {test} THEN {result}" for test, result in arms]
+    lines = [when(test, result) for test, result in arms]
     lines += [] if otherwise is None else [f"ELSE {otherwise}"]
     return f"CASE {subject}".rstrip() + "\n" + indent("\n".join(lines)) + "\nEND"
 

@@ -21,6 +21,8 @@ class Cell:
         self.marks = [mark for mark in self.reading.missing if mark.lower() not in GAP_WORDS]
         if is_date:
             self.marks += self.syntax.zero_dates
+        if source.kind == "boolean":  # which is read by its text, even if a loader made 9 a double
+            self.marks += map(repr, self.reading.missing_values)
 
     def replaced(self, text: str, pairs: Iterable[tuple[str, str]]) -> str:
         for old, new in pairs:

@@ -86,11 +86,14 @@ def _in_layout(cell: Cell, text: str, layout: str) -> values.Arm:
             continue
         globs.append(f"{rest} GLOB {quote(glob + '*')}")
         here = syntax.substring.format(rest, start, _REST) if start > 1 else rest
+        after = syntax.skip.format(here, piece.characters)
         if token == "%b":
             fields["%m"] = _month_number(cell, syntax.substring.format(rest, start, 3))
+            name = f"substr({rest}, {start}, length({here}) - length({after}))"
+            globs.append(f"instr('{' '.join(MONTHS)}', {name})")
         else:
             fields[token] = _padded(cell, rest, start)
-        rest, start, glob = syntax.skip.format(here, piece.characters), 1, ""
+        rest, start, glob = after, 1, ""
     year = fields.get("%Y") or _full_year(cell, fields["%y"])
     iso = cell.joined(year, "'-'", fields["%m"], "'-'", fields["%d"])
     # A loader may have taken a date of nothing but digits for a double.

@@ -15,7 +15,7 @@ _DIGITS = "([0-9]+[.]?[0-9]*|[.][0-9]+)"
 # With a decimal comma: digits whose point cannot be taken for a thousands mark, as in 1.250.
 _CLEAR_POINT = "([0-9]+[.]([0-9]{0,2}|[0-9]{4,})|(0[0-9]*|[0-9]{4,})[.][0-9]{3}|[.][0-9]+)"
 # For GLOB, with # for a digit and _ for a thousands mark: groups of the wrong size or place.
-_BAD_GROUPS = ("####_", "_####", "_###_##_", "_##[^0-9_]", "_#[^0-9]", "_[^0-9]", ".*_")
+_BAD_GROUPS = ("####_", "_####", "_###_##_", "_##[^0-9_]", "_#[^0-9]", "_[^0-9]", "[^0-9]_", ".*_")
 
 
 def plain(cell: Cell, misread: Sequence[float]) -> list[Arm] | str:
@@ -47,7 +47,7 @@ def infinite(cell: Cell) -> Arm:
     """Where there is no infinity, the largest double passes the same tests."""
     dialect = cell.dialect
     most = values.double(dialect, math.inf if dialect.infinity else sys.float_info.max)
-    word = cell.syntax.skip.format(cell.lower, "+-")
+    word = cell.syntax.skip.format(f"LOWER(TRIM({cell.raw_text}))", "+-")
     signed = f"CASE WHEN {cell.raw_text} LIKE '%-%' THEN -{most} ELSE {most} END"
     return cell.among(word, ["inf", "infinity"]), signed
 
@@ -104,28 +104,26 @@ def _is_fraction(cell: Cell, number: str) -> str | None:
 
 def _by_steps(cell: Cell, misread: Sequence[float]) -> str:
     """For SQLite, which has no regular expressions: take off the form, and then the marks."""
-    reading, quote = cell.reading, cell.dialect.text
-    steps, number = [("cell", f"{cell.text} AS s")], "s"
-    if arms := [_unwrapping(cell, form) for form in _forms(cell)[:-1]]:
-        steps.append(("unwrapped", f"{values.case(arms, 's')} AS s"))
-    ends = [f"s GLOB {_glob(cell, form)}" for form in _forms(cell) if form.percent]
+    reading = cell.reading
+    forms, steps = _forms(cell)[:-1], [("cell", f"{cell.text} AS s")]
+    ends = " OR ".join(f"s GLOB {_glob(cell, form)}" for form in forms if form.percent)
     kept = ", percent" if ends else ""
-    if ends:
-        steps[-1] = ("unwrapped", f"{steps[-1][1]}, {' OR '.join(ends)} AS percent")
+    if forms:
+        unwrapped = values.case([_unwrapping(cell, form) for form in forms], "s")
+        flag = f", {ends} AS percent" if ends else ""
+        steps.append(("unwrapped", f"{unwrapped} AS s{flag}"))
     if reading.thousands or reading.decimal == ",":
         marks = [(mark, "_") for mark in reading.thousands]
         if reading.decimal == ",":
             marks += [(",", ".")] if "." in reading.thousands else [(".", "x"), (",", ".")]
-        steps.append(("marked", f"s, {cell.replaced('s', marks)} AS marked{kept}"))
+        steps.append(("marked", f"s, ' ' || {cell.replaced('s', marks)} || ' ' AS marked{kept}"))
         steps.append(("plain", f"{_without_marks(cell)} AS s{kept}"))
     if ends:
-        steps.append(
-            ("scaled", f"CASE WHEN percent THEN s || {quote('e-2')} ELSE s END AS s{kept}")
-        )
-    test = str(cell.syntax.is_number).format(number)
+        steps.append(("scaled", f"CASE WHEN percent THEN s || 'e-2' ELSE s END AS s{kept}"))
+    test = str(cell.syntax.is_number).format("s")
     if fraction := _is_fraction(cell, "CAST(s AS REAL)"):
         test += f" AND ({'percent OR ' if ends else ''}{fraction})"
-    return in_steps(steps, values.case([(test, _exactly(cell, number, misread))], None))
+    return in_steps(steps, values.case([(test, _exactly(cell, "s", misread))], None))
 
 
 def _glob(cell: Cell, form: Form) -> str:
@@ -145,9 +143,9 @@ def _without_marks(cell: Cell) -> str:
         unclear = "ltrim(s, '+-') GLOB '[1-9]*.[0-9][0-9][0-9]' AND length(ltrim(s, '+-')) <= 7"
         arms += [(unclear, "NULL"), ("s GLOB '*.*'", "s")]
     if cell.reading.thousands:
-        wrong = [f"marked || ' ' GLOB '*{bad.replace('#', '[0-9]')}*'" for bad in _BAD_GROUPS]
-        arms.append(("\n  OR ".join([*wrong, "ltrim(marked, '+-') GLOB '[0_]*_*'"]), "s"))
-    return values.case(arms, "replace(marked, '_', '')")
+        wrong = [f"marked GLOB '*{bad.replace('#', '[0-9]')}*'" for bad in _BAD_GROUPS]
+        arms.append(("\n  OR ".join([*wrong, "ltrim(marked, ' +-') GLOB '0*_*'"]), "s"))
+    return values.case(arms, "replace(trim(marked), '_', '')")
 
 
 def _exactly(cell: Cell, text: str, misread: Sequence[float]) -> str:

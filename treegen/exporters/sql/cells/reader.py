@@ -63,8 +63,6 @@ class Reader(Cell):
         arms = self.typed(self.syntax.typed_boolean) + self.marked()
         arms.append((self.among(self.lower, [*TRUE_WORDS, "1.00"]), "1"))
         arms.append((self.among(self.lower, [*FALSE_WORDS, "0.00"]), "0"))
-        if marks := [phrasing.number(mark) for mark in self.reading.missing_values]:
-            arms.append((self.among(self.text, [*marks, *(f"{m}.0" for m in marks)]), "NULL"))
         return arms
 
     def _junk(self, is_no_gap: Callable[[str], str]) -> str:

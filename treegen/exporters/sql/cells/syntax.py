@@ -61,7 +61,7 @@ SQLITE = CellSyntax(
     # By itself, date() lets 30 February through.
     parse_date="CASE WHEN date({0}, '+0 days') = {0} THEN {0} END",
     # Outside a trigger nothing raises an error of one's own, but a bad JSON path is quoted.
-    refuse="WHEN {junk} THEN json_extract('0', {message})",
+    refuse="WHEN {junk}\n  THEN json_extract('0', {message})",
     may_be_text="+{0} >= ''",
     gap_words="table",
 )
@@ -80,7 +80,7 @@ DUCKDB = CellSyntax(
     large_shortcut=shortcuts.negated,
     typed_boolean=("typeof({0}) = 'BOOLEAN'", "{0}::INTEGER"),
     typed_date=("regexp_matches(typeof({0}), '^DATE|^TIMESTAMP')", "{0}::DATE"),
-    refuse="WHEN {junk} THEN error({message})",
+    refuse="WHEN {junk}\n  THEN error({message})",
     gap_words="column",
 )
 
@@ -90,15 +90,18 @@ POSTGRES = CellSyntax(
     trim=r"BTRIM({0}, E' \t\r\n')",
     position="STRPOS({0}, {1})",
     matches="{0} ~ {1}",
-    is_typed="pg_typeof({0}) = ANY ('{{float8, int4, int8, numeric, float4, int2}}')",
+    is_typed="pg_typeof({0}) IN ('float8'::regtype, 'int4', 'int8', 'numeric', 'float4', 'int2')",
     as_double="{0}::float8",
     without_nan="NULLIF({0}, 'NaN')",
     parse="CAST({0} AS float8)",
     unless_gap=None,
     # By way of text, as a cast that no row reaches must still exist for the column's type.
-    typed_date=("pg_typeof({0}) = ANY ('{{date, timestamp, timestamptz}}')", "{0}::text::date"),
+    typed_date=(
+        "pg_typeof({0}) IN ('date'::regtype, 'timestamp', 'timestamptz')",
+        "{0}::text::date",
+    ),
     parse_date="CAST({0} AS date)",
-    refuse="WHEN {junk} THEN CAST({message} AS {type})",
+    refuse="WHEN {junk}\n  THEN CAST({message} AS {type})",
     gap_words="table",
 )
 
@@ -121,7 +124,7 @@ MYSQL = CellSyntax(
     parse_date="TO_DAYS({0})",
     zero_dates=("0000-00-00", "0000-00-00 00:00:00"),
     # No function raises an error of one's own, but an overflow quotes the expression at fault.
-    refuse="WHEN {junk} AND EXP(999 + LENGTH({message})) THEN NULL",
+    refuse="WHEN {junk}\n  AND EXP(999 + LENGTH({message})) THEN NULL",
 )
 
 SPARK = CellSyntax(
@@ -134,7 +137,7 @@ SPARK = CellSyntax(
     as_double="TRY_CAST({0} AS DOUBLE)",  # which alone would take 5d and 40f for numbers
     parse="TRY_CAST({0} AS DOUBLE)",
     shortcut=shortcuts.nan_is_greatest,
-    refuse="WHEN {junk} THEN raise_error({message})",
+    refuse="WHEN {junk}\n  THEN raise_error({message})",
 )
 
 CLICKHOUSE = CellSyntax(
@@ -175,7 +178,7 @@ TSQL = CellSyntax(
     unless_gap=None,
     date_text="CONVERT(NVARCHAR(MAX), {0}, 126)",
     is_iso="{0} LIKE '[0-9]___-__-__' OR {0} LIKE '[0-9]___-__-__[t ,]%[0-9]:[0-9][0-9]%'",
-    refuse="WHEN {junk} AND CAST(IIF({junk}, {message}, '0') AS INT) = 0 THEN NULL",
+    refuse="WHEN {junk}\n  AND CAST(IIF({junk}, {message}, '0') AS INT) = 0 THEN NULL",
 )
 
 BIGQUERY = CellSyntax(
@@ -191,7 +194,7 @@ BIGQUERY = CellSyntax(
     parse="SAFE_CAST({0} AS FLOAT64)",
     shortcut=shortcuts.nan_is_unordered,
     parse_date="SAFE_CAST({0} AS DATE)",
-    refuse="WHEN {junk} THEN ERROR({message})",
+    refuse="WHEN {junk}\n  THEN ERROR({message})",
 )
 
 SNOWFLAKE = CellSyntax(
