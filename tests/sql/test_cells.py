@@ -111,7 +111,7 @@ CASES = {
     ),
     "day first": Case(
         "date",
-        Reading(date_layouts=("%d/%m/%Y", "%d/%m/%y"), missing=("99/99/9999",)),
+        Reading(date_order="dmy", date_layouts=("%d/%m/%Y", "%d/%m/%y"), missing=("99/99/9999",)),
         {"31/01/2024": JANUARY_31, "5/3/2024 1:05 PM": MARCH_5, "05/3/24": MARCH_5}
         | {"1/1/69": day("1969-01-01"), "1/1/68": day("2068-01-01"), "99/99/9999": None}
         | {"2024-01-31": JANUARY_31},

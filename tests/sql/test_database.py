@@ -2,6 +2,7 @@
 
 import datetime
 import traceback
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,8 +12,10 @@ from tests import models
 from tests.sql.engines import on
 from treegen.base.errors import DataError, OptionError
 from treegen.database.sessions import dialect_of, read_database, shown
+from treegen.reading import Reading
 from treegen.roundtrip.probes import probe_rows
 from treegen.roundtrip.runners import sql
+from treegen.schema import Feature
 
 BY_URL = ("sqlite", "duckdb", "postgres", "mysql")
 SECRET = "hunter2"
@@ -126,11 +129,9 @@ def test_only_so_many_stored_rows_are_scored(engine, limit):
 def test_a_stored_value_that_the_model_refuses_fails_the_check(engine):
     engine.create("typos", {"x": "INTEGER"}, [[1], ["'ten'"]])
     source = {"db": engine.address, "table": "typos"}
-    assert (
-        "Not a number in column x: ten"
-        in treegen.verify(models.stump(), **source).checks[0].problem
-    )
-    assert treegen.verify(models.stump(), **source, missing="ten").ok
+    assert "ten" in treegen.verify(models.stump(), **source).checks[0].problem
+    marked = Feature("x", "number", reading=Reading(missing=("ten",)))
+    assert treegen.verify(replace(models.stump(), features=(marked,)), **source).ok
 
 
 @on("sqlite")
@@ -146,10 +147,7 @@ def test_build_runs_its_sql_on_the_table_that_it_names(engine, cli, tmp_path):
     engine.create("marked", {"x": "INTEGER", "y": "TEXT"}, rows)
     build = ("build", "--db", engine.address, "--table", "marked", "-t", "y", "-o", tmp_path / "m")
     assert cli(*build).status == 0
-    built = cli(*build, "--missing", "-999")
-    assert built.status == 1
-    assert "Database row" in built.out
-    assert "do not read '-999' as missing" in built.err
+    assert cli(*build, "--missing", "-999").status == 0
 
 
 @on(*BY_URL)

@@ -35,13 +35,13 @@ def test_planted_faults_are_found_in_every_form(dialect, form):
 def test_a_dropped_guard_is_found():
     model = models.wide_tree(30)
     text = treegen.export(model, "sql", dialect="duckdb", table="t")
-    assert differing(text.replace("isnan(", "isinf("), model)
+    assert differing(text.replace("'NaN'", "'inf'"), model)
 
 
 def test_harmless_edits_pass():
     model = models.stump()
     text = treegen.export(model, "sql", table="t")
-    bare = "\n".join(line for line in text.splitlines() if not line.startswith("--"))
+    bare = "\n".join(line.partition("-- ")[0] for line in text.splitlines())
     for edited in (
         bare.replace("\n", " "),
         "\ufeff/* ours */\n" + text.replace("\n", "\r\n") + "; -- done\n",

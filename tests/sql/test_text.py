@@ -99,7 +99,7 @@ def test_sqlite_reads_every_number_back_exactly():
 
 def test_without_a_table_it_is_one_case_expression():
     for model in models.stump(), models.random_model("vote"), models.random_model("rules"):
-        text = export(model).strip()
+        text = export(model).strip().rpartition("/*")[0].strip()  # less the stamp
         assert (text[:4], text[-3:]) == ("CASE", "END")
 
 
