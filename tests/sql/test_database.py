@@ -13,8 +13,10 @@ from tests.sql.engines import on
 from treegen.base.errors import DataError, OptionError
 from treegen.database.sessions import dialect_of, read_database, shown
 from treegen.reading import Reading
+from treegen.roundtrip.exports import Export
 from treegen.roundtrip.probes import probe_rows
 from treegen.roundtrip.runners import sql
+from treegen.roundtrip.runners.runner import Place
 from treegen.schema import Feature
 
 BY_URL = ("sqlite", "duckdb", "postgres", "mysql")
@@ -111,8 +113,9 @@ def test_fit_verify_and_evaluate_on_a_table_change_nothing(engine, cli, tmp_path
 def test_real_rows_are_scored_where_they_are(engine):
     engine.create("own", {"x": "INTEGER", "rule": "INTEGER"}, [[10, 7], [20, 7], ["NULL", 7]])
     model = models.stump()
-    values, answers = sql.run_on_table(engine.export(model), model, engine.address, "own")
-    np.testing.assert_array_equal(values[:, 0], [10, 20, np.nan])
+    runner = sql.SqlRunner(Export("sql", "sql", engine.export(model)), model, Place(engine.address))
+    batch, answers, _ = runner.on_table(engine.address, "own")
+    np.testing.assert_array_equal(batch.values[:, 0], [10, 20, np.nan])
     assert (answers.predictions, answers.rules) == (["A", "B", "A"], None)
 
 

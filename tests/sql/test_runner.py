@@ -57,17 +57,20 @@ def test_dropped_rows_differ():
     assert differing(treegen.export(model, "sql", table="t") + "WHERE x > 15", model)
 
 
-def test_stale_sql_may_read_a_column_that_the_model_no_longer_tests():
+def test_stale_sql_may_read_a_column_that_the_model_no_longer_tests(tmp_path):
     old = models.deep_tree(6)
     new = replace(old, trees=models.stump().trees)
-    assert differing(treegen.export(old, "sql", table="t"), new)
+    stale = tmp_path / "stale.sql"
+    stale.write_text(treegen.export(old, "sql", table="t"))
+    assert treegen.verify(new, files=[stale], allow_edits=True).checks[0].differing
 
 
 def test_a_stale_class_differs():
     old = treegen.export(
         models.stump(classes=("A", "C")), "sql", table="t", outputs="probabilities"
     )
-    assert differing(old, models.stump())
+    with pytest.raises(sql.QueryError, match="no column named probability_B"):
+        differing(old, models.stump())
 
 
 @pytest.mark.parametrize(
@@ -100,14 +103,13 @@ def test_only_an_exports_own_settings_are_applied():
     assert read_script(text).settings == ["SET jit = off"]
 
 
-def test_rows_reach_any_other_server_as_literals(tmp_path):
+def test_rows_reach_any_other_server_as_literals(tmp_path, monkeypatch):
     import duckdb
 
-    from treegen.database.sessions import connect
-
+    monkeypatch.setattr(sql, "FILE_ENGINES", ())
     duckdb.connect(tmp_path / "empty.duckdb").close()
     model = models.random_model(odd=True)
     rows = probe_rows(model, 100)
-    script = read_script(treegen.export(model, "sql", dialect="duckdb", table="t"))
-    with connect(f"duckdb:///{tmp_path}/empty.duckdb") as database:
-        assert compare(model, rows, sql._run(script, model, rows, database)).examples == []
+    text = treegen.export(model, "sql", dialect="duckdb", table="t")
+    answers = sql.run(text, model, rows, f"duckdb:///{tmp_path}/empty.duckdb")
+    assert compare(model, rows, answers).examples == []

@@ -152,8 +152,10 @@ def test_a_tables_name_stays_a_name(table, expected):
 
 
 def test_dbt_refers_to_a_model_or_a_source():
-    assert "FROM {{ ref('b') }} AS t" in export(models.stump(), table="b", form="dbt")
-    assert "FROM {{ source('a', 'b') }} AS t" in export(models.stump(), table="a.b", form="dbt")
+    assert "FROM (SELECT * FROM {{ ref('b') }}) AS t" in export(
+        models.stump(), table="b", form="dbt"
+    )
+    assert "{{ source('a', 'b') }}" in export(models.stump(), table="a.b", form="dbt")
 
 
 @pytest.mark.parametrize(

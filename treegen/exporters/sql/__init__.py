@@ -101,7 +101,8 @@ def _statement(
 def _for_dbt(text: str, table: list[str]) -> str:
     text = re.sub(r"\{(?=[{%#\r])|\r", lambda found: f"{{{{ {found[0]!r} }}}}", text)
     call = f"ref({table[0]!r})" if len(table) == 1 else f"source({table[-2]!r}, {table[-1]!r})"
-    return text.replace(f"FROM {_DBT_SOURCE}", f"FROM {{{{ {call} }}}}")
+    # With --empty, dbt puts in a subquery that has an alias of its own.
+    return text.replace(f"FROM {_DBT_SOURCE}", f"FROM (SELECT * FROM {{{{ {call} }}}})")
 
 
 def _remarks(plan: Plan, given: SqlOptions) -> list[str]:

@@ -1,16 +1,18 @@
 """Exported SQL read back from its text, in any form, so that it can be run over other rows."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from treegen.database.sessions import QueryError, unterminated
+from treegen.exporters.sql.comments import renames_in
 from treegen.exporters.sql.dialects import DIALECTS, Dialect
 
 RESULT = "_tg__result"  # the column that an expression's value is given
 
 _PART = r'(?:"(?:[^"]|"")*"|`(?:[^`\\]|``|\\.)*`|`[^`]*`|\[(?:[^\]]|\]\])*\]|\w+)'
 _TABLE = rf"{_PART}(?:\.{_PART})*"
-_SOURCE = rf"(?i:FROM)\s+({_TABLE})\s+(?i:AS\s+)?t\b"
+_SOURCE = rf"(?i:FROM)\s+({_TABLE}|\(SELECT \* FROM relation\))\s+(?i:AS\s+)?t\b"
+_DBT_SOURCE = re.compile(r"^ *FROM\s+(?:\(SELECT \* FROM )?\{\{", re.MULTILINE | re.IGNORECASE)
 _COMMENTS = re.compile(r"(?:[\s\ufeff]|--[^\n]*|/\*.*?\*/)*", re.DOTALL)
 _VIEW = re.compile(rf"CREATE\s+(?:\w+\s+)*?VIEW\s+(?:\w+\s+)*?{_TABLE}\s+AS\b", re.IGNORECASE)
 _MARK = re.compile(r"(?:^-- |/\* )treegen (dialect=\w+(?: \w+=\w+)*)", re.MULTILINE)
@@ -29,7 +31,7 @@ class Script:
     settings: list[str]  # those for one session; a server's own are never touched
     is_expression: bool
     _around: tuple[str, str]
-    renames: dict[str, str] = field(default_factory=dict)  # the table's name for a model's column
+    renames: dict[str, str]  # the table's name for a model's column
 
     def over(self, source: str) -> str:
         """A SELECT that scores `source`, a table or a subquery, in place of its own."""
@@ -43,8 +45,8 @@ def read_script(text: str, default: str = "sqlite") -> Script:
     name = marks.get("dialect", default)
     if name not in DIALECTS:
         raise QueryError(f"The SQL names an unknown dialect, {name!r}. Export it again.")
-    settings = _SETTING.findall(text)
-    if "{{" in text and re.search(r"^ *FROM\s+\{\{", text, re.MULTILINE | re.IGNORECASE):
+    settings, renames = _SETTING.findall(text), renames_in(text)
+    if "{{" in text and _DBT_SOURCE.search(text):
         text = _render_dbt(text)
     body = unterminated(_past_comments(text))
     if view := _VIEW.match(body):
@@ -53,13 +55,13 @@ def read_script(text: str, default: str = "sqlite") -> Script:
         raise QueryError("The file holds no SQL. Export it again.")
     if not re.match(r"(?i:SELECT|WITH)\b", body):
         around = (f"SELECT t.*, {body}\nAS {RESULT} FROM ", " AS t")
-        return Script(DIALECTS[name], marks, settings, True, around)
+        return Script(DIALECTS[name], marks, settings, True, around, renames)
     # A value may hold these words too, but not at the start of a line.
     source = re.search(rf"^ *{_SOURCE}", body, re.MULTILINE) or re.search(_SOURCE, body)
     if source is None:
         raise QueryError("The SQL reads from no table. Keep its `FROM table AS t`.")
     around = (body[: source.start(1)], body[source.end(1) :])
-    return Script(DIALECTS[name], marks, settings, False, around)
+    return Script(DIALECTS[name], marks, settings, False, around, renames)
 
 
 def _past_comments(text: str) -> str:
