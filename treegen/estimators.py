@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treegen.base.errors import TreegenError
-from treegen.learners.fitting import fit
+from treegen.learners.fitting import fit_table
 from treegen.learners.preparation import FEWEST_TO_VALIDATE
 from treegen.model.model import Model
 
@@ -47,7 +47,7 @@ class _Estimator(BaseEstimator):
             seed = check_random_state(seed).randint(2**31)
         if sample_weight is not None:
             X, y, options["weights"] = _weighted(X, y, sample_weight)
-        self.model_ = fit(X, y, task=self._task, seed=seed, **options)
+        self.model_ = fit_table(X, y, options | {"task": self._task, "seed": seed})
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:

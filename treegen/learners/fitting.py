@@ -23,12 +23,12 @@ from treegen.learners.preparation import Plan, plan, prepare, settle
 from treegen.learners.pruning.losses import with_rows_counted
 from treegen.learners.weighting import Tilt, decision_for, on_scale_of_rows
 from treegen.measures.findings import warn_of_findings
-from treegen.model.model import Model, Provenance, require_model
+from treegen.measures.leaks import with_leak_noted
+from treegen.model.model import FIRST_RELEASE, Model, Provenance, require_model
 from treegen.model.tree import Tree
 from treegen.tables import read_dataset, read_labelled
 from treegen.tables.options import ReadOptions
-
-FIRST_RELEASE = "0.1.0"
+from treegen.tables.summaries import summarised
 
 
 def fit(data: Any, target: Any, algorithm: str = "cart", **options: Any) -> Model:
@@ -81,14 +81,14 @@ def fit_dataset(dataset: Dataset, **options: Any) -> Model:
     dataset = prepare(dataset, settled)
     provenance = Provenance(name, settled.record(), len(dataset), dataset.fingerprint())
     decision = decision_for(dataset, settled.growth.class_weight)
-    model = Model(dataset.features, dataset.target, (), provenance, decision=decision)
-    return ALGORITHMS[name].learn(model, dataset, settled)
+    model = Model(summarised(dataset), dataset.target, (), provenance, decision=decision)
+    return with_leak_noted(ALGORITHMS[name].learn(model, dataset, settled), dataset)
 
 
 def fit_tree(model: Model, dataset: Dataset, settled: Plan) -> Model:
     growth, pruning = settled.growth, settled.pruning
     validation = _rows_for(model, settled.validation, ReadOptions())
-    grower = Grower(dataset, settled.learner, growth, len(dataset.features))
+    grower = Grower(dataset, settled.learner, growth, len(dataset.features), settled.is_fair)
     sample, threaded = Sample.whole(dataset), grower.expect(pruning.trees_grown)
     learner = _tree_learner(model, dataset, settled)
     tree, score, subtrees = learner.learn(grower, sample, validation, growth.seed, threaded)
@@ -100,7 +100,7 @@ def fit_forest(model: Model, dataset: Dataset, settled: Plan) -> Model:
     growth, pruning, forest = settled.growth, settled.pruning, settled.forest
     validation = _rows_for(model, settled.validation, ReadOptions())
     per_split = features_per_split(forest.max_features, dataset)
-    grower = Grower(dataset, settled.learner, growth, per_split)
+    grower = Grower(dataset, settled.learner, growth, per_split, settled.is_fair)
     model = replace(model, ensemble=ensemble_for(dataset, forest))
     learner = _tree_learner(model, dataset, settled)
 
@@ -166,12 +166,9 @@ def prune(model: Model, data: Any = None, **options: Any) -> Model:
     pruning = settle(asked, "ccp" if has_rows or not model.classes else "ebp", model.target)
     origin = model.provenance
     rows = _rows_for(model, data, reading)
-    if origin.version == FIRST_RELEASE and "class_weight" in origin.options and rows is not None:
+    if model.holds_class_weights and rows is not None:
         # Its nodes hold tilted weights for good, so the rows must match them.
         rows = Tilt.for_rows(decision_for(rows, origin.options["class_weight"]), rows).rows(rows)
-        has_real_counts = False
-    else:
-        has_real_counts = True
     shared_gaps = "c45" in (origin.algorithm, origin.options.get("learner"))
     tilt = Tilt.of(model.decision, model.trees[0].evidence[0])
     learner = TreeLearner(model, pruning, tilt, shared_gaps)
@@ -180,7 +177,7 @@ def prune(model: Model, data: Any = None, **options: Any) -> Model:
     provenance = replace(
         origin,
         options=origin.options | {"pruned_again": pruning.prune},
-        estimate=pruned[0].estimate if is_unseen and has_real_counts else None,
+        estimate=pruned[0].estimate if is_unseen and not model.holds_class_weights else None,
         subtrees=pruned[0].subtrees if model.ensemble is None else (),
     )
     return replace(model, trees=tuple(learned.tree for learned in pruned), provenance=provenance)
@@ -212,7 +209,8 @@ def _use_of(
         growth = names_in(GrowthOptions)
         fitted = {name: value for name, value in origin.options.items() if name in growth}
         settled = plan(rows, fitted | {"algorithm": origin.algorithm})
-        grower = Grower(rows, settled.learner, settled.growth, len(rows.features))
+        fair = origin.options.get("prune", "none") != "none" and origin.version != FIRST_RELEASE
+        grower = Grower(rows, settled.learner, settled.growth, len(rows.features), fair)
         seed = settled.growth.seed
         return rows, learner.cross_validation(grower, Sample.whole(rows), seed, True), True
     seen = (same_rows and len(tree) > 1) or rows.fingerprint() == origin.data_hash

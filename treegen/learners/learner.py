@@ -15,6 +15,7 @@ from treegen.learners.pruning import classic
 from treegen.learners.pruning.cost_complexity import Path, simplest_best
 from treegen.learners.pruning.error_based import error_based, with_tidy_weights
 from treegen.learners.pruning.losses import Losses, class_weights_reached, with_rows_counted
+from treegen.learners.smoothing import smoothed
 from treegen.learners.weighting import Tilt
 from treegen.measures import estimates
 from treegen.model.model import Estimate, Model, Subtree
@@ -187,4 +188,6 @@ class TreeLearner:
             tree = with_tidy_weights(tree)
         if tree.counts is not None:  # back from the places that `prune_again` gave them
             return replace(tree, value=tree.counts, counts=tree.value)
+        if self.pruner.prune == "cv" and self.model.classes and self.model.ensemble is None:
+            return smoothed(tree, self.model.decision)
         return tree

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treegen.algorithms import ALGORITHMS
+from treegen.algorithms import ALGORITHMS, LEARNERS
 from treegen.base.errors import DataError, OptionError
 from treegen.base.options import share_out
 from treegen.dataset import Dataset
@@ -38,6 +38,11 @@ class Plan(NamedTuple):
     pruning: Pruner
     forest: ForestOptions
     validation: Any = None  # the table to prune on, as it was given
+
+    @property
+    def is_fair(self) -> bool:
+        """Whether columns of many categories are shrunk. A lone unpruned tree is the textbook's."""
+        return self.pruning.prune != "none" or self.growth.algorithm not in LEARNERS
 
     def record(self) -> dict[str, Any]:
         """What differs from the defaults, as JSON values that would repeat the fit."""

@@ -17,8 +17,10 @@ from treegen.learners.growing.grower import Grower
 from treegen.learners.options import GrowthOptions
 from treegen.learners.preparation import with_few_values_as_categories
 from treegen.schema import UNSEEN, Feature
-from treegen.tables import encode, read_dataset
-from treegen.tables.options import ReadOptions
+from treegen.tables import read_dataset
+from treegen.tables.options import DEFAULTS, ReadOptions
+from treegen.tables.scoring import encode_table
+from treegen.tables.sources import open_table
 
 _COMPARE = {
     "<=": np.less_equal,
@@ -180,7 +182,8 @@ def _held(feature: Feature, text: str) -> float:
     if text not in feature.categories and len(text) > 1 and text[0] == text[-1] in "\"'":
         text = text[1:-1]
     with suppress(DataError):
-        held = float(encode({feature.name: [text]}, [feature], [0])[0, 0])
+        cell = open_table({feature.name: [text]}, DEFAULTS)
+        held = float(encode_table(cell, [feature], [0])[0, 0])
         if feature.ordered or held != UNSEEN:
             return held
     choices = ["false", "true"] if feature.kind == "boolean" else [*map(str, feature.categories)]

@@ -26,6 +26,7 @@ from treegen.learners.kernels.state import (
     HEAVIEST,
     LEARNED,
     SHARED,
+    SUBSET,
     Entries,
     Grown,
     Settings,
@@ -39,6 +40,7 @@ from treegen.model.tree import Tree
 TASK_ROWS = 16_384
 SPARSE = 6  # a node with under one row in this many of a large table gets a table of its own
 CACHED_CELLS = 4_000_000  # more values than this do not fit in a processor's cache
+INTERPRETED_SPLITS = 4  # between two chances to give up interpreting and compile
 _GAPS = {"cart": LEARNED, "id3": HEAVIEST, "c45": SHARED}
 
 
@@ -46,13 +48,22 @@ class Grower:
     """Grows any number of trees on subsets of one dataset, which it bins once."""
 
     def __init__(
-        self, dataset: Dataset, learner: str, options: GrowthOptions, max_features: int
+        self,
+        dataset: Dataset,
+        learner: str,
+        options: GrowthOptions,
+        max_features: int,
+        fair: bool = False,
     ) -> None:
-        """`options` must have its criterion and least leaf size filled in."""
+        """`options` must have its criterion and least leaf size filled in.
+
+        If `fair`, a column of many categories is judged by what it would gain on fresh rows.
+        """
         assert options.min_samples_leaf is not None
         self.dataset, self.learner = dataset, learner
         self._max_leaves = options.max_leaves
-        self._table = bin_table(dataset, learner, options.intervals)
+        fair = fair and options.splitter == "best"  # a random subset has no luck to correct
+        self._table = bin_table(dataset, learner, options.intervals, fair)
         self._settings = Settings(
             n_classes=len(dataset.target.classes),
             entropy=options.criterion in ("entropy", "gain_ratio"),
@@ -60,6 +71,7 @@ class Grower:
             c45=learner == "c45",
             gaps=_GAPS[learner],
             random=options.splitter == "random",
+            shrinks=bool(self._table.shrunk.any()),
             counted=False,
             teamed=False,
             max_features=max_features,
@@ -79,7 +91,11 @@ class Grower:
         """Give notice of this many trees, and learn whether they will be grown by compiled code."""
         n_rows, settings = len(self.dataset), self._settings
         levels = min(math.log2(n_rows + 1), settings.max_depth)
-        return grow.expect(n_trees * n_rows * levels * (settings.max_features + 2))
+        steps = n_rows * levels * (settings.max_features + 2)
+        if settings.n_classes > 2:  # each class then orders the categories, and each step sums all
+            sizes = self._table.n_bins[self._table.kinds == SUBSET]
+            steps += int(sizes.sum()) * settings.n_classes**2
+        return grow.expect(n_trees * steps)
 
     def grow(self, rows: Ints, weights: Floats | None, seed: int, threaded: bool) -> Tree:
         """An unpruned tree on these rows, with a weight for each if they differ."""
@@ -158,9 +174,15 @@ class Grower:
                 work = work._replace(drawn=share[0].copy(), floor=share[1])
             else:
                 work.drawn[:] = np.arange(table.n_features)
-            used, n_keys, height = grow(
-                table, settings, entries, spare, work, grown, stack, 1 if once else n_nodes
-            )
+            progress = np.array([1, 0, 1])
+            arguments = (table, settings, entries, spare, work, grown, stack, progress)
+            if once:
+                grow(*arguments, 1)
+            else:
+                # No forecast knows how deep a tree will go, so the interpreter works in bursts.
+                while grow(*arguments, n_nodes if grow.expect(0) else INTERPRETED_SPLITS):
+                    pass
+            used, n_keys, height = progress.tolist()
             if used > 1 or not height:
                 break
             room *= 4  # sharing out the gaps needed more entries than there was room for

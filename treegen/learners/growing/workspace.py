@@ -52,6 +52,7 @@ def new_work(table: Table, n_classes: int, room: int) -> Work:
         thresholds=np.empty(n_features, np.int64),
         gaps_left=np.empty(n_features, np.int64),
         split_info=np.empty(n_features),
+        rare=np.zeros(1, np.int64),
         floor=np.zeros(1),
         random=np.zeros(1, np.int64),
     )

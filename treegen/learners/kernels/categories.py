@@ -10,10 +10,13 @@ from treegen.learners.kernels.criteria import (
     weight_of,
     x_log_x,
 )
+from treegen.learners.kernels.shrinking import shrink_categories
 from treegen.learners.kernels.state import (
     BINS,
     HIGHEST_KEY,
+    LEARNED,
     LOWEST_KEY,
+    NO_BUCKET,
     NO_SPLIT,
     SUBSET,
     Entries,
@@ -51,11 +54,26 @@ def search_categories(
     else:
         count = _tallies_from_survey(node, work, surveyed, table.n_bins[feature])
     pool = pool_rows(settings, node, work, settings.min_leaf)
-    if table.kinds[feature] == SUBSET:
+    subset, rare = table.kinds[feature] == SUBSET, NO_BUCKET
+    gain, information = 0.0, 0.0
+    if not subset:
+        gain, information = _branch_each(settings, node, work, pool, count)
+    first = 0 if settings.gaps == LEARNED else 1
+    shrunk = table.shrunk[feature] and node.variance * node.row_weight > 0 and gain > NO_SPLIT
+    if shrunk:
+        rare = shrink_categories(node, work, first, count)
+    if subset:
         gain, weight = _best_subset(settings, node, work, pool, count, feature)
         information = split_information(node, weight, pool.weight) if settings.by_ratio else 0.0
-    else:
-        gain, information = _branch_each(settings, node, work, pool, count)
+        for bucket in range(1, count + 1 if rare != NO_BUCKET else 0):
+            if weight_of(node, work.tallies, bucket * node.width) == 0:
+                work.side[bucket] = work.side[rare]
+    elif shrunk:
+        # A branch answers by its own rows, which beats the node only if they deserve half the
+        # trust. Gains are squares, so a quarter of the gain is then left.
+        expected = _gain_of_branches(node, work, count)
+        gain = expected if expected > gain / 4 else NO_SPLIT
+    work.rare[0] = rare
     work.gains[feature], work.split_info[feature] = gain, information
     work.hopes[feature] = NO_SPLIT
     return count
@@ -96,16 +114,23 @@ def _tallies_from_survey(node: Node, work: Work, surveyed: int, n_bins: int) -> 
 def _branch_each(
     settings: Settings, node: Node, work: Work, pool: Pool, count: int
 ) -> tuple[float, float]:
-    gain, large = impurity(node, work.pooled, 0), 0
+    large = 0
     information = x_log_x(node.weight) - x_log_x(node.weight - pool.weight)
     for bucket in range(1, count + 1):
         at = bucket * node.width
         weight = weight_of(node, work.tallies, at)
         large += size_of(node, work.tallies, at, weight) >= pool.least
-        gain -= impurity(node, work.tallies, at)
         information -= x_log_x(weight)
     allowed = large >= 2 and (settings.c45 or large == count)
-    return max(gain, 0.0) if allowed else NO_SPLIT, information
+    gain = _gain_of_branches(node, work, count) if allowed else NO_SPLIT
+    return gain, information
+
+
+def _gain_of_branches(node: Node, work: Work, count: int) -> float:
+    gain = impurity(node, work.pooled, 0)
+    for bucket in range(1, count + 1):
+        gain -= impurity(node, work.tallies, bucket * node.width)
+    return max(gain, 0.0)
 
 
 @inlined
@@ -118,24 +143,30 @@ def _best_subset(
     means. With more classes and too many categories to try all, each class gives one such order.
     """
     tallies, left, order, width = work.tallies, work.left, work.order, node.width
-    first = 0 if weight_of(node, tallies, 0) > 0 else 1
-    n = count + 1 - first
-    exhaustive = node.k > 2 and count <= EXHAUSTIVE and not settings.random
-    n_orders = node.k if node.k > 2 and not (exhaustive or settings.random) else 1
-    best, best_weight = NO_SPLIT, 0.0
-    for column in range(n_orders if n > 1 else 0):
-        for bucket in range(first, count + 1):
-            at = bucket * width
-            order[bucket - first] = bucket
+    n = 0
+    for bucket in range(count + 1):
+        if weight_of(node, tallies, bucket * width) > 0:
+            order[n] = bucket
+            n += 1
+    if n < 2:
+        return NO_SPLIT, 0.0
+    n_categories = n - 1 if order[0] == 0 else n
+    by_search = node.k > 2 and not settings.random
+    exhaustive = by_search and n_categories <= EXHAUSTIVE
+    n_orders = node.k if by_search and not exhaustive else 1
+    n_steps = (1 << (n - 1)) - 1 if exhaustive else n - 1
+    best, best_weight, only = NO_SPLIT, 0.0, 0
+    for column in range(n_orders):
+        for place in range(n):
+            at = order[place] * width
             amount = tallies[at] + tallies[at + 1] if node.regression else tallies[at + column]
-            work.masses[bucket] = 0.0 if exhaustive else amount / weight_of(node, tallies, at)
-        n_steps, only = (1 << (n - 1)) - 1 if exhaustive else n - 1, 0
+            work.masses[order[place]] = 0.0 if exhaustive else amount / weight_of(node, tallies, at)
         if settings.random:  # seeded per feature, so that a second search finds the same subset
             work.sizes[0] = work.thresholds[feature]
             only = 1 + draw(work.sizes, n - 1)
-            for bucket in range(first, count + 1):  # by category, whatever the order of rows
-                work.sizes[0] = work.thresholds[feature] + 1 + work.present[bucket]
-                work.masses[bucket] = draw(work.sizes, 1 << 30)
+            for place in range(n):  # by category, whatever the order of rows
+                work.sizes[0] = work.thresholds[feature] + 1 + work.present[order[place]]
+                work.masses[order[place]] = draw(work.sizes, 1 << 30)
         sort_buckets(work, n)
         for c in range(width):
             left[c] = 0.0

@@ -15,6 +15,7 @@ from treegen.learners.kernels.state import (
     LOWEST_KEY,
     MULTIWAY,
     NO_BRANCH,
+    NO_BUCKET,
     SHARED,
     SUBSET,
     Entries,
@@ -39,17 +40,18 @@ def grow(
     scratch: Work,
     output: Grown,
     stack: Array,
+    progress: Array,
     max_splits: int,
-) -> tuple[int, int, int]:
-    """Grow from the one row of `stack`: a node, its first and last entry, and its depth.
+) -> bool:
+    """Grow the nodes on `stack`. Each row is a node, its first and last entry, and its depth.
 
-    Stops early after `max_splits`, or for lack of room. Returns the numbers of nodes, of keys, and
-    of rows left on the stack, which are the nodes still to be grown.
+    `progress` holds the numbers of nodes, of keys and of rows on the stack. Returns whether it
+    paused after `max_splits`, and so can go on. Otherwise it is done, or has run out of room.
     """
     node_room, entry_room = len(output.feature), len(pending.rows)
     table, entries, work, grown = bare(source), bare(pending), bare(scratch), bare(output)
     spare = bare(buffer)
-    n_nodes, n_keys, height, n_splits = 1, 0, 1, 0
+    n_nodes, n_keys, height, n_splits = progress[0], progress[1], progress[2], 0
     while height and n_splits < max_splits:
         top = height - 1
         here, start, depth = stack[top, 0], stack[top, 1], stack[top, 3]
@@ -103,7 +105,8 @@ def grow(
         height += count - 1
         n_nodes += count + (kind == MULTIWAY)
         n_splits += 1
-    return n_nodes, n_keys, height
+    progress[0], progress[1], progress[2] = n_nodes, n_keys, height
+    return n_splits == max_splits
 
 
 @inlined
@@ -133,9 +136,49 @@ def _measure(
     grown.weight[here], grown.rows[here] = weight, size
     held = weight + SLACK if settings.c45 else float(size)
     large = held >= 2 * settings.min_leaf and held >= settings.min_split
-    entropy, counted = settings.entropy, settings.counted
-    node = Node(start, size, k, width, regression, entropy, counted, weight, farthest, TIE * scale)
-    return node, mixed and large
+    splittable, variance, row_weight = mixed and large, 0.0, 1.0
+    if splittable and settings.shrinks:
+        variance, row_weight = _noise(work, regression, k, size, weight)
+    node = Node(
+        start=start,
+        size=size,
+        k=k,
+        width=width,
+        regression=regression,
+        entropy=settings.entropy,
+        counted=settings.counted,
+        weight=weight,
+        variance=variance,
+        row_weight=row_weight,
+        farthest=farthest,
+        tolerance=TIE * scale,
+    )
+    return node, splittable
+
+
+@inlined
+def _noise(work: Work, regression: bool, k: int, size: int, weight: float) -> tuple[float, float]:
+    """The node's variance, and the weight that is worth one row of evidence.
+
+    A row that was drawn twice, or weighted up, is no more evidence than any other.
+    """
+    purity = 0.0
+    for c in range(0 if regression else k):
+        work.share[c] = work.total[c] / weight
+        purity += work.share[c] * work.share[c]
+    squares = weighted_squares = 0.0
+    for i in range(size):
+        if regression:
+            own = work.weight[i]
+            square = work.amount[i] * work.amount[i] / own
+        else:
+            own = work.amount[i]
+            square = own * (1 - 2 * work.share[work.label[i]] + purity)
+        squares += square
+        weighted_squares += square * own
+    if squares <= 0 or weighted_squares <= 0:  # too small for a double
+        return 0.0, 1.0
+    return squares / weight, weighted_squares / squares
 
 
 @inlined
@@ -271,7 +314,9 @@ def _link(
     n_keys: int,
 ) -> int:
     """Write a node's keys and children, and return the new number of keys."""
-    other = heaviest if kind == SUBSET else count - 1
+    other = count - 1
+    if kind == SUBSET:  # an unseen category is a rare one, if the node has any
+        other = heaviest if work.rare[0] == NO_BUCKET else work.side[work.rare[0]]
     if kind == CUT:
         if grown.above[here] == HIGHEST_KEY:  # the split only parts gaps from values
             other = 0

@@ -12,6 +12,7 @@ LEARNED, HEAVIEST, SHARED = range(3)
 BINS = 256
 NO_SPLIT = -1.0  # a gain below any real one
 NO_BRANCH = -1
+NO_BUCKET = -1
 
 LOWEST_KEY = -(2**63)
 HIGHEST_KEY = 2**63 - 1
@@ -36,6 +37,7 @@ class Table(NamedTuple):
     mixed: Array  # BINS per feature: whether that bin holds more than one value
     any_mixed: Array
     averaged: Array  # whether the feature counts towards the average gain, for gain ratio
+    shrunk: Array  # whether the feature has so many categories that its tallies are shrunk
 
 
 class Settings(NamedTuple):
@@ -47,6 +49,7 @@ class Settings(NamedTuple):
     c45: bool  # sizes are weights, a cut pays for the choice it had, and a split must gain
     gaps: int
     random: bool
+    shrinks: bool  # whether any feature is `shrunk`
     counted: bool  # whether rows must be counted apart from their weights
     teamed: bool  # whether other threads are searching the same node's other features
     max_features: int
@@ -80,6 +83,8 @@ class Node(NamedTuple):
     entropy: bool
     counted: bool
     weight: float
+    variance: float  # Gini impurity, or the variance of numbers; known if any feature is shrunk
+    row_weight: float  # the weight that is worth one row of evidence; likewise
     farthest: float  # the most that one unit of weight can move a centred sum
     tolerance: float  # gains closer than this are tied
 
@@ -138,6 +143,8 @@ class Work(NamedTuple):
     thresholds: Array
     gaps_left: Array
     split_info: Array
+    # One number each.
+    rare: Array  # the bucket that stands for the rare categories of the last search
     floor: Array  # the best gain that any thread of a team has found
     random: Array  # the generator's one word of state
 

@@ -1,4 +1,4 @@
-"""Passes from the leaves to the root. In preorder, every child comes after its parent."""
+"""Passes between the leaves and the root. In preorder, every child comes after its parent."""
 
 import math
 
@@ -79,3 +79,12 @@ def least_on_path(parent: Array, amounts: Array) -> None:
     """Lower each node's amount to the least on its path from the root."""
     for node in range(1, len(parent)):
         amounts[node] = min(amounts[node], amounts[parent[node]])
+
+
+@kernel()
+def blend_down(parent: Array, trust: Array, amounts: Array) -> None:
+    """Keep a share `trust` of each node's row of amounts, and take the rest from its parent's."""
+    for node in range(1, len(parent)):
+        for column in range(amounts.shape[1]):
+            inherited = amounts[parent[node], column]
+            amounts[node, column] = inherited + trust[node] * (amounts[node, column] - inherited)

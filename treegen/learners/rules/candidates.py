@@ -20,21 +20,26 @@ LEAVES = (8, 64)  # per tree, the fewest and the most; in between, the root of t
 
 
 def candidates(dataset: Dataset, options: GrowthOptions, most: int) -> list[Candidate]:
-    """Up to `most` different rules, those nearest a root first."""
+    """Up to `most` different rules, those nearest a root first. Weights must be whole."""
     n_rows, n_features = dataset.values.shape
-    n_leaves = max(int(np.clip(math.isqrt(n_rows), *LEAVES)), 2 * len(dataset.target.classes))
+    order = dataset.settled_order()
+    repeats = np.ones(n_rows, int) if dataset.weights is None else dataset.weights.astype(int)
+    copies = np.repeat(order, repeats[order])
+    n_leaves = max(int(np.clip(math.isqrt(len(copies)), *LEAVES)), 2 * len(dataset.target.classes))
     options = replace(options, max_leaves=n_leaves)
     # One tree sees everything. The others see resampled rows and some of the columns, for variety.
-    plain = Grower(dataset, "cart", options, n_features)
-    varied = Grower(dataset, "cart", options, math.ceil(n_features / 2))
-    order = dataset.settled_order()
+    plain = Grower(dataset, "cart", options, n_features, fair=True)
+    varied = Grower(dataset, "cart", options, math.ceil(n_features / 2), fair=True)
 
     def paths(number: int) -> list[tuple[int, Candidate]]:
-        rows = np.arange(n_rows)
+        draws = repeats
         if number:
             random = np.random.default_rng([options.seed, number])
-            rows = np.sort(order[random.integers(n_rows, size=n_rows)])
-        tree = (varied if number else plain).grow(rows, None, options.seed + number, False)
+            drawn = copies[random.integers(len(copies), size=len(copies))]
+            draws = np.bincount(drawn, minlength=n_rows)
+        rows, grower = np.flatnonzero(draws), varied if number else plain
+        # As weights, so that a row's copies do not seem to confirm one another.
+        tree = grower.grow(rows, draws[rows].astype(float), options.seed + number, False)
         return [
             (
                 int(tree.depths[node]),

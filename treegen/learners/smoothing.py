@@ -1,0 +1,58 @@
+"""Probabilities that are less sure than a leaf's own rows, which were chosen for agreeing."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from treegen.dataset import Floats
+from treegen.learners.kernels.upward import blend_down
+from treegen.model.decision import Decision
+from treegen.model.tree import Tree
+
+CHANCE = 8.0  # about the chi-squared that a search for the best split finds in pure noise
+DIGITS = (4, 12)  # the decimal places of a probability: usually, and for the rarest of classes
+
+
+def smoothed(tree: Tree, decision: Decision) -> Tree:
+    """A tree of real counts, with each node's probabilities drawn toward its ancestors'.
+
+    A node is trusted as far as the split that made it stands out from chance, and a little less
+    if it is small. Its label stays that of its own rows.
+    """
+    if len(tree) == 1:
+        return tree
+    shares, parent = _shares(tree.value), tree.parent[1:]
+    offsets = np.square(shares[1:] - shares[parent]).sum(axis=1)
+    gain = np.bincount(parent, tree.weight[1:] * offsets, len(tree))
+    impurity = 1 - np.square(shares).sum(axis=1)
+    chi_squared = (gain / np.maximum(impurity, 1e-12))[tree.parent]
+    trust = chi_squared / (chi_squared + CHANCE) * tree.weight / (tree.weight + 1)
+    blend_down(tree.parent, trust, shares, steps=shares.size)
+    return replace(tree, value=short_values(shares, tree.value, decision), counts=tree.value)
+
+
+def short_values(shares: Floats, counts: Floats, decision: Decision) -> Floats:
+    """Each row of shares as whole numbers that sum to a power of ten, so that it prints short.
+
+    Where that would change the label that `counts` give, the row is moved back toward them.
+    """
+    choice, own = decision.choice(counts.shape[1]), _shares(counts)
+    scale, labels, values = _scale_for(counts), choice(own), counts.copy()
+    for part in (0.0, 0.25, 0.5, 1.0):  # the last that keeps the label stands
+        passed = np.round(np.cumsum(own + part * (shares - own), axis=1) * scale)
+        rounded = np.diff(passed, axis=1, prepend=0)
+        kept = choice(rounded / scale) == labels
+        values[kept] = rounded[kept]
+    return values
+
+
+def _scale_for(counts: Floats) -> float:
+    """A power of ten that gives the overall share of the rarest class three digits."""
+    totals = counts.max(axis=0)
+    rarest = totals[totals > 0].min() / totals.sum()
+    return 10.0 ** int(np.clip(2 - math.floor(math.log10(rarest)), *DIGITS))
+
+
+def _shares(counts: Floats) -> Floats:
+    return counts / counts.sum(axis=1, keepdims=True)
