@@ -27,7 +27,7 @@ def test_a_leaf_keeps_the_label_of_its_own_rows(costs, leaf):
 
 
 def test_a_rare_class_gets_more_digits():
-    assert shares_of(([999_990, 10], [999_999, 1]))[:, 1] == pytest.approx([8e-6, 3e-6], rel=0.3)
+    assert shares_of(([999_990, 10], [999_999, 1]))[:, 1] == pytest.approx([1e-5, 1e-6], rel=0.01)
 
 
 @pytest.mark.parametrize("algorithm", ["cart", "rules"])

@@ -11,6 +11,7 @@ from treegen.model.decision import Decision
 from treegen.model.tree import Tree
 
 CHANCE = 8.0  # about the chi-squared that a search for the best split finds in pure noise
+MOST_BORROWED = 30.0  # rows that ancestors can count for, so that a large leaf keeps its rate
 DIGITS = (4, 12)  # the decimal places of a probability: usually, and for the rarest of classes
 
 
@@ -28,6 +29,7 @@ def smoothed(tree: Tree, decision: Decision) -> Tree:
     impurity = 1 - np.square(shares).sum(axis=1)
     chi_squared = (gain / np.maximum(impurity, 1e-12))[tree.parent]
     trust = chi_squared / (chi_squared + CHANCE) * tree.weight / (tree.weight + 1)
+    trust = np.maximum(trust, tree.weight / (tree.weight + MOST_BORROWED))
     blend_down(tree.parent, trust, shares, steps=shares.size)
     return replace(tree, value=short_values(shares, tree.value, decision), counts=tree.value)
 
