@@ -1,13 +1,10 @@
 """The per-class view, and the SymPy and LaTeX exports, tested by substitution."""
 
-import datetime
 import itertools
-import json
-import math
 import random
-import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,13 +12,14 @@ import pytest
 import treegen
 from tests.audit.building import above, at_most, rule_list
 from tests.audit.rows import every_cell, probes
+from tests.exports.readings import with_readings
 from tests.models import KINDS, deep_tree, lone_leaf, random_model, stump, wide_tree
 from tests.paths import EXAMPLES
 from treegen.base.errors import LimitError, UnsupportedError
 from treegen.logic.formulas import class_formulas
 from treegen.logic.witnesses import stand_ins
+from treegen.model.decision import Decision
 from treegen.roundtrip.probes import probe_rows
-from treegen.roundtrip.rows import raw_columns
 from treegen.schema import Feature
 
 
@@ -77,7 +75,7 @@ def test_the_view_merges_neighbouring_intervals():
         ("no",),
         classes=("maybe", "no", "yes"),
     )
-    assert treegen.export(model, "classes").splitlines()[1:] == [
+    assert treegen.export(model, "classes").splitlines()[2:] == [
         *("", "ok = maybe", "  never"),
         *("", "# Rule 4, as 1 case, the fewest possible.", "ok = no", "  if x > 2"),
         *("", "# Rules 1-3, as 1 case, the fewest possible.", "ok = yes", "  if x <= 2"),
@@ -126,16 +124,6 @@ def run_sympy(model):
     return module
 
 
-@pytest.mark.parametrize("odd", [False, True])
-@pytest.mark.parametrize("kind", KINDS)
-def test_sympy_predicts_what_the_model_does(kind, odd):
-    model = random_model(kind, seed=1 + odd, odd=odd, n_trees=3, depth=3)
-    module, (values, rows) = run_sympy(model), probes(model, 40)
-    expected = model.answers(model.score(values)).tolist()
-    expected = pytest.approx(expected, rel=1e-12) if kind == "exp" else expected
-    assert [module["predict"](row) for row in rows] == expected
-
-
 @pytest.mark.parametrize(
     "model",
     [
@@ -155,122 +143,14 @@ def test_substituting_into_the_piecewise_and_the_formulas(model):
         ]
 
 
-TEXT = r"\\text\{((?:\\.|[^{}\\]|\{[^{}]*\})*)\}"
-LONG_NAMES = {
-    "backslash": "\\",
-    "asciicircum": "^",
-    "asciitilde": "~",
-    "less": "<",
-    "greater": ">",
-    "bar": "|",
-}
-
-
-def as_python(latex, row):
-    """A LaTeX test or value as a Python expression, with the row's values in place of names."""
-
-    def plain(text):
-        escape = r"\\text(\w+)\{\}|\\(.)|\{(.)\}"
-        text = re.sub(escape, lambda m: LONG_NAMES.get(m[1]) or m[2] or m[3], text)
-        if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
-            return datetime.date.fromisoformat(text).toordinal()
-        return json.loads(text) if text[0] == '"' or text in ("true", "false") else text
-
-    def atom(found):
-        nonlocal in_set
-        if found[1] is None:
-            in_set = found[0] == r"\{" or (in_set and found[0] != r"\}")
-            return signs[found[0]]
-        if found[1] in (" is missing", " is not missing"):
-            return f".is_{'not_' * ('not' in found[1])}missing"
-        value = plain(found[1])
-        is_name = row and not in_set and isinstance(value, str)
-        cells.append(Cell(row[value]) if is_name else value)
-        return f"cells[{len(cells) - 1}]"
-
-    signs = {
-        r"\land": "and",
-        r"\lor": "or",
-        r"\le": "<=",
-        r"\notin": "^",
-        r"\in": "&",
-        " = ": " == ",
-    }
-    signs |= {r"\{": "[", r"\}": "]", r"\top": "True", r"\bot": "False"}
-    cells, in_set = [], False
-    latex = re.sub(r" \\times 10\^\{(-?\d+)\}", r"e\1", latex)
-    code = re.sub("|".join([TEXT, *map(re.escape, signs)]), atom, latex)
-    return eval(code, {"cells": cells})
-
-
-class Cell:
-    """A value that fails every test when it is missing. `&` is "in", and `^` is "not in"."""
-
-    def __init__(self, value):
-        self.is_missing, self.is_not_missing = value is None, value is not None
-        value = value.toordinal() if isinstance(value, datetime.date) else value
-        self.value = math.nan if value is None else value
-
-    def __le__(self, cut):
-        return self.value <= cut
-
-    def __gt__(self, cut):
-        return self.value > cut
-
-    def __eq__(self, other):
-        return self.value == other
-
-    def __and__(self, values):
-        return self.value in values
-
-    def __xor__(self, values):
-        return self.is_not_missing and self.value not in values
-
-
-def displays(latex):
-    """Each display's subject, and its cases as pairs of the left and right cells."""
-    found = []
-    for subject, body in re.findall(r"\\\[ (.*) \\begin\{cases\}\n([\s\S]*?)\n\\end", latex):
-        lines = body.replace(" \\\\\n  & \\qquad {}", "").split(" \\\\\n")
-        cases = [re.split(r"(?:^| )& ", line.strip(), maxsplit=1) for line in lines]
-        if "(continued)" in subject:
-            found[-1][1].extend(cases)
-        else:
-            found.append((subject, cases))
-    return found
-
-
-@pytest.mark.parametrize("odd", [False, True])
-@pytest.mark.parametrize("kind", ["tree", "rules", "regression", "vote", "identity"])
-def test_substituting_into_the_latex(kind, odd, monkeypatch):
-    monkeypatch.setattr("treegen.exporters.text.symbolic.MOST_TERMS", 1000)
-    model = random_model(kind, seed=3 * odd, odd=odd, n_trees=2, depth=3)
-    values, _ = probes(model, 40)
-    filled = values.copy()
-    for place, held in stand_ins(model).items():
-        filled[np.isnan(values[:, place]), place] = held
-    columns = raw_columns(model, filled)
-    shown, reached = displays(treegen.export(model, "latex")), model.router.leaves(values)
-    for number in range(len(values)):
-        row = {name: cells[number] for name, cells in columns.items()}
-        for tree, (_, cases) in enumerate(shown[: len(model.trees)]):
-            result = next(
-                as_python(result, None)
-                for result, when in cases
-                if when == r"\text{otherwise}" or as_python(when.removeprefix(r"\text{if } "), row)
-            )
-            outputs = model.node_outputs(tree)[reached[tree, number]]
-            assert result == (model.classes[outputs.argmax()] if model.classes else outputs[0])
-        formulas = shown[len(model.trees) :]
-        holding = [any(as_python(term, row) for _, term in cases) for _, cases in formulas]
-        assert holding == [label == result for label in model.classes if kind != "vote"]
-
-
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles(tmp_path):
     models = [random_model(kind, n_trees=2, depth=2) for kind in KINDS]
     models += [stump(1e-300, ("\\input{x} $%", "a_b^c~#&"), "<|>--"), lone_leaf()]
     models += [treegen.fit(EXAMPLES / "credit-g.csv", "class", max_depth=3, prune="none")]
+    models += [with_readings(random_model("rules")), random_model("exp", n_trees=30, depth=1)]
+    for decision in Decision(costs=(1.0, 2.0, 3.0)), Decision(1, 0.2):
+        models.append(replace(random_model("vote", n_trees=2, depth=2), decision=decision))
     body = "".join(treegen.export(model, "latex") for model in models)
     start = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
     (tmp_path / "model.tex").write_text(f"{start}\n{body}\\end{{document}}\n")

@@ -138,6 +138,8 @@ SYNTAXES = {
     "python": Syntax(_python, _on_line(0, "# {}")),
     "sql": Syntax(_sql, _stamp_sql),
     "dot": Syntax(_dot, _on_line(1, "    // {}")),
-    "markup": Syntax(partial(_plain, r"`[^`]*`", r"<!--.*?-->"), _at_end("\n<!-- {} -->")),
+    "markup": Syntax(
+        partial(_plain, rf"`[^`\n]*`|{_DOUBLE}", r"<!--.*?-->"), _at_end("\n<!-- {} -->")
+    ),
     "latex": Syntax(partial(_plain, r"\\[%\\]", r"%[^\n]*"), _on_line(1, "% {}")),
 }

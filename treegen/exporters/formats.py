@@ -28,11 +28,13 @@ FORMATS = {
     "dot": Format(".dot", "picture.dot.export", "dot_text.DotRunner", "dot", "tree"),
     "svg": Format(".svg", "picture.graphviz.svg", syntax="markup"),
     "png": Format(".png", "picture.graphviz.png"),
-    "markdown": Format(".md", "text.rule_table.markdown", syntax="markup"),
-    "csv": Format(".csv", "text.rule_table.csv"),
-    "classes": Format(".txt", "text.per_class.export", syntax="notes"),
-    "sympy": Format(".py", "text.symbolic.sympy", syntax="python"),
-    "latex": Format(".tex", "text.symbolic.latex", syntax="latex"),
+    "markdown": Format(
+        ".md", "text.rule_table.markdown", "rule_tables.MarkdownRunner", "markup", "rules"
+    ),
+    "csv": Format(".csv", "text.rule_table.csv", "rule_tables.CsvRunner", stem="rules"),
+    "classes": Format(".txt", "text.per_class.export", "per_class.ClassRunner", "notes", "classes"),
+    "sympy": Format(".py", "text.symbolic.export", "symbolic.SympyRunner", "python", "formulas"),
+    "latex": Format(".tex", "text.latex.export", "latex.LatexRunner", "latex", "model"),
 }
 RUNNABLE = tuple(name for name, own in FORMATS.items() if own.runner)
 ALWAYS_BUILT = ("rules", "python", "sql", "dot")

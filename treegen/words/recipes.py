@@ -1,5 +1,8 @@
-"""What rules and pictures tell their reader beside the tests: how to read cells, and to decide."""
+"""What an export tells its reader beside the tests: how to read cells, and how to decide."""
 
+from collections.abc import Iterable
+
+from treegen.model.conditions import Among, Region
 from treegen.model.model import Model
 from treegen.words import captions, phrasing
 from treegen.words.expectations import expectation
@@ -9,21 +12,43 @@ WEIGHED = "the class whose total, times its weight, is highest."
 SHIFTED = "the class whose score, plus its offset, is highest."
 BY_BAR = "{label} if {score} is {sign} {cut}, otherwise the best of the rest."
 SIGNS = {">": "above", ">=": "at least", "<=": "at most"}
+FIRST_FITS = "The first rule that fits a row decides it."
+GAPS_FAIL = "A missing value passes only a test that says so."
 
 Line = tuple[str, str]  # a heading or none, and a sentence
 
 
 def recipe(model: Model) -> list[Line]:
     """The lines that the round trip follows, as a reader would."""
-    lines = _with_decision(captions.recipe(model), model)
+    lines = combining(model)
     if model.ensemble is None and not captions.Leaves(model, 0).outputs_are_shares:
         lines.append(("Figures:", SMOOTHED))
+    return lines + readings(model)
+
+
+def readings(model: Model) -> list[Line]:
     stated = (expectation(model.features[place], in_full=True) for place in model.used)
-    return lines + [("Reading:", sentence) for sentence in stated if sentence]
+    return [("Reading:", sentence) for sentence in stated if sentence]
 
 
-def _with_decision(lines: list[Line], model: Model) -> list[Line]:
+def known_categories(model: Model, regions: Iterable[Region]) -> list[Line]:
+    """What gives "unseen" its meaning, for the columns whose tests are worded with it."""
+    sets = {test for region in regions for test in region.values() if isinstance(test, Among)}
+    places = {s.feature for s in sets if phrasing.listing(s, model.features[s.feature]).unseen}
+    lines = []
+    for feature in (model.features[place] for place in sorted(places)):
+        categories = ", ".join(map(phrasing.value, feature.categories))
+        lines.append(("Known:", f"{phrasing.name(feature.name)}: {categories}"))
+    return lines
+
+
+def as_sentences(lines: Iterable[Line]) -> list[str]:
+    return [f"{heading} {sentence}".lstrip() for heading, sentence in lines]
+
+
+def combining(model: Model) -> list[Line]:
     """A lone tree's rules hold its decision already. An ensemble's is made from the totals."""
+    lines = captions.recipe(model)
     decision, ensemble = model.decision, model.ensemble
     if ensemble is None or (decision.threshold is None and not decision.costs):
         return lines

@@ -2,14 +2,18 @@
 
 import math
 import re
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from treegen.logic.formulas import Formula
-from treegen.logic.witnesses import held_in_words
+from treegen.exporters.code.python.leaves import adds_shares
+from treegen.exporters.plan import Plan
+from treegen.exporters.text.algebra import pieces, short_formulas
+from treegen.logic.witnesses import held_in_words, stand_ins
 from treegen.model.conditions import EVERYWHERE, Among, Condition, Region, Span
+from treegen.model.decision import Choice
 from treegen.model.model import Model
-from treegen.schema import Feature, Label
-from treegen.words import phrasing
+from treegen.schema import Feature
+from treegen.words import captions, phrasing, recipes
 
 LINE_WIDTH = 50  # printed characters of a rule that fit beside its outcome
 LINES_PER_DISPLAY = 24  # a display cannot break across pages
@@ -22,48 +26,71 @@ _ESCAPES = str.maketrans(
 )
 
 
-def write(
-    model: Model,
-    trees: list[list[tuple[Any, Region]]],
-    formulas: dict[Label, Formula],
-    fills: dict[int, float],
-) -> str:
-    features, target = model.features, _name(model.target.name)
+# How trees make scores, and scores the answer. The round trip follows these, and no others.
+TOTALS = {
+    "votes": r"s_k = \sum_{i=1}^{%(trees)d} [t_i = c_k]",
+    "shares": r"s_k = \sum_{i=1}^{%(trees)d} t_i(k)",
+    "turns": r"s_k = b_k + \sum_{i=1}^{%(rounds)d} t_{%(turns)d(i - 1) + k}",
+    "sum": r"s = b + \sum_{i=1}^{%(trees)d} t_i",
+    "mean": r"s = \frac{1}{%(trees)d} \sum_{i=1}^{%(trees)d} t_i",
+}
+SIGNS = {">": ">", ">=": r"\ge", "<=": r"\le"}
+BEST = r"c_k \text{ for the first } k \text{ with the highest } "
+BEST_OTHER = r"c_k \text{ for the first other } k \text{ with the highest } s_k"
 
-    def lines(region: Region) -> list[str]:
-        """A region's tests, wrapped."""
-        wrapped: list[list[str]] = []
-        room = 0
-        for place, condition in region.items():
-            test = _test(condition, features[place], place not in fills)
-            width = len(_COMMAND.sub("__", test.replace(r"\text{", "")).translate(_UNBRACED))
-            if width > room:
-                wrapped.append([])
-                room = LINE_WIDTH
-            wrapped[-1].append(test)
-            room -= width + 3
-        first, *rest = [r" \land ".join(line) for line in wrapped] or [r"\top"]
-        return [first, *(rf"& \qquad {{}} \land {line}" for line in rest)]
 
+def export(model: Model) -> str:
+    plan, features, fills = Plan(model), model.features, stand_ins(model)
+    target = _name(model.target.name)
     parts = ["% Written by treegen. Needs amsmath. The first case that holds gives the value."]
-    for number, pieces in enumerate(trees, 1):
+    parts += [rf"\noindent {_escaped(note)}\par" for note in _notes(plan, fills)]
+    for tree in range(plan.n_trees):
         cases = []
-        for given, region in pieces:
-            first, *rest = lines(region)
+        for given, region in pieces(plan, tree):
+            first, *rest = _wrapped(region, features, fills)
             when = rf"\text{{if }} {first}" if region else r"\text{otherwise}"
             cases.append([f"{_result(given)} & {when}", *rest])
-        parts += _displays(f"t_{{{number}}} =" if model.ensemble else f"{target} =", cases)
-    if model.ensemble:
-        parts.append(rf"\[ {target} = {_combination(model)} \]")
-    for label, formula in formulas.items():
+        parts += _displays(f"t_{{{tree + 1}}} =" if plan.totals else f"{target} =", cases)
+    if plan.totals:
+        equations = [*_constants(plan), _total(plan), f"{target} = {_answer(plan)}"]
+        parts += [rf"\[ {equation} \]" for equation in equations]
+    for label, formula in short_formulas(model).items():
         cases = []
-        for number, (first, *rest) in enumerate(map(lines, formula.terms)):
-            cases.append([(r"\text{or} & " if number else "& ") + first, *rest])
+        for term in formula.terms:
+            first, *rest = _wrapped(term, features, fills)
+            cases.append([rf"\text{{or}} & {first}" if cases else f"& {first}", *rest])
         parts += _displays(rf"{target} = {_result(label)} \iff", cases or [[r"& \bot"]])
     for place, held in fills.items():
         name, value = _name(features[place].name), _text(held_in_words(held, features[place]))
         parts.append(rf"\[ \text{{If }} {name} \text{{ is missing, read it as }} {value} \]")
     return "\n".join([*parts, ""])
+
+
+def _notes(plan: Plan, filled: Collection[int]) -> list[str]:
+    model, notes = plan.model, []
+    if model.rules:
+        notes.append(recipes.FIRST_FITS)
+    if len(filled) < len(plan.inputs):
+        notes.append(recipes.GAPS_FAIL)
+    if ("", captions.IN_GROUPS) in recipes.combining(model):
+        notes.append(captions.IN_GROUPS)
+    return notes + recipes.as_sentences(recipes.readings(model))
+
+
+def _wrapped(region: Region, features: Sequence[Feature], filled: Collection[int]) -> list[str]:
+    """A region's tests, as lines."""
+    lines: list[list[str]] = []
+    room = 0
+    for place, condition in region.items():
+        test = _test(condition, features[place], place not in filled)
+        printed = _COMMAND.sub("__", test.replace(r"\text{", "")).translate(_UNBRACED)
+        if len(printed) > room:
+            lines.append([])
+            room = LINE_WIDTH
+        lines[-1].append(test)
+        room -= len(printed) + 3
+    first, *rest = [r" \land ".join(line) for line in lines] or [r"\top"]
+    return [first, *(rf"& \qquad {{}} \land {line}" for line in rest)]
 
 
 def _displays(subject: str, cases: list[list[str]]) -> list[str]:
@@ -80,31 +107,50 @@ def _displays(subject: str, cases: list[list[str]]) -> list[str]:
     ]
 
 
-def _combination(model: Model) -> str:
-    assert model.ensemble
-    count, base = len(model.trees), model.ensemble.base
-    over_trees = rf"\sum_{{i=1}}^{{{count}}}"
-    classes = ", ".join(map(_result, model.classes))
-    best = rf"\operatorname*{{arg\,max}}_{{c \in ({classes})}}"
-    if model.ensemble.combine == "vote":
-        return f"{best} {over_trees} [t_i = c]"
-    if model.ensemble.combine == "mean":
-        return (
-            f"{best} {over_trees} t_i(c)" if classes else rf"\frac{{1}}{{{count}}} {over_trees} t_i"
-        )
-    if model.ensemble.link == "softmax":
-        total = rf"\sum_{{i=0}}^{{{count // len(base) - 1}}} t_{{{len(base)}i + k(c)}}"
-        place = r"\text{where } k(c) \text{ is the place of } c \text{ from 1, and }"
-        return rf"{best} \Bigl(b_{{k(c)}} + {total}\Bigr) \] \[ {place} b = {_result(base)}"
-    score = f"{_result(base[0])} + {over_trees} t_i"
-    if model.ensemble.link == "logistic":
-        no, yes = map(_result, model.classes)
-        return rf"{yes} \text{{ if }} {score} > 0 \text{{, else }} {no}"
-    return rf"\exp\Bigl({score}\Bigr)" if model.ensemble.link == "exp" else score
+def _constants(plan: Plan) -> list[str]:
+    """The classes, bases, weights and offsets, of those that the model has."""
+    choice = plan.choice or Choice(())
+    bases = [total.base for total in plan.totals if total.base is not None]
+    lists: dict[str, Sequence[Any]] = {"c": plan.model.classes, "b": bases}
+    lists |= {"w": choice.scales, "o": choice.offsets}
+    return [
+        f"{letter} = {_result(list(own) if len(own) > 1 else own[0])}"
+        for letter, own in lists.items()
+        if own
+    ]
+
+
+def _total(plan: Plan) -> str:
+    if plan.link != "share":
+        kind = "turns" if plan.link == "softmax" else "sum"
+    elif plan.votes:
+        kind = "votes"
+    else:
+        kind = "shares" if adds_shares(plan) else "mean"
+    rounds, turns = len(plan.totals[0].trees), len(plan.totals)
+    return TOTALS[kind] % {"trees": plan.n_trees, "rounds": rounds, "turns": turns}
+
+
+def _answer(plan: Plan) -> str:
+    choice = plan.choice
+    if choice is None:
+        return r"\exp(s)" if plan.link == "exp" else "s"
+    if choice.bar is None:
+        return BEST + ("w_k s_k" if choice.scales else "s_k + o_k" if choice.offsets else "s_k")
+    bar = choice.bar
+    score = "s" if plan.link == "logistic" else f"s_{{{bar.score + 1}}}"
+    test = f"{score} {SIGNS[bar.sign]} {_result(bar.cut)}"
+    rest = f"c_{{{choice.among[0] + 1}}}" if len(choice.among) == 1 else BEST_OTHER
+    return rf"c_{{{bar.label + 1}}} \text{{ if }} {test} \text{{, else }} {rest}"
+
+
+def _escaped(text: str) -> str:
+    """A space after another is braced, as TeX would print the two as one."""
+    return re.sub("(?<= ) ", "{ }", text.translate(_ESCAPES))
 
 
 def _text(text: str) -> str:
-    return rf"\text{{{text.translate(_ESCAPES)}}}"
+    return rf"\text{{{_escaped(text)}}}"
 
 
 def _name(name: str) -> str:
@@ -112,7 +158,7 @@ def _name(name: str) -> str:
 
 
 def _result(given: Any) -> str:
-    if isinstance(given, tuple):
+    if isinstance(given, list):
         return f"({', '.join(map(_result, given))})"
     if isinstance(given, str | bool):
         return _text(phrasing.value(given))
@@ -125,13 +171,13 @@ def _test(condition: Condition, feature: Feature, may_be_missing: bool) -> str:
     if isinstance(condition, Among):
         values = ", ".join(_result(feature.categories[code]) for code in sorted(condition.codes))
         sign = r"\notin" if condition.negated else r"\in"
-        options = [rf"{name} {sign} \{{{values}\}}"] * bool(values or condition.negated)
+        options = [rf"{name} {sign} \{{{values}\}}"] if values or condition.negated else []
     else:
         options = [_span(span, feature) for span in condition.spans]
-    if condition.missing and may_be_missing:
+    if not options or (condition.missing and may_be_missing):
         options.append(rf"{name} \text{{ is missing}}")
     either = r" \lor ".join(options)
-    return f"({either})" if len(options) > 1 else either or r"\bot"
+    return f"({either})" if len(options) > 1 else either
 
 
 def _span(span: Span, feature: Feature) -> str:
@@ -140,11 +186,12 @@ def _span(span: Span, feature: Feature) -> str:
         return rf"{name} \text{{ is not missing}}"
     if feature.kind == "boolean":
         return f"{name} = {_result(span[1] == math.inf)}"
-    low, high = (
-        math.isfinite(end)
-        and (_text(phrasing.cut(end, feature)) if feature.kind == "date" else _result(end))
-        for end in span
-    )
-    if not high:
-        return f"{name} > {low}"
-    return rf"{low} < {name} \le {high}" if low else rf"{name} \le {high}"
+    low, high = span
+    if high == math.inf:
+        return f"{name} > {_cut(low, feature)}"
+    below = rf"{name} \le {_cut(high, feature)}"
+    return below if low == -math.inf else f"{_cut(low, feature)} < {below}"
+
+
+def _cut(held: float, feature: Feature) -> str:
+    return _text(phrasing.cut(held, feature)) if feature.kind == "date" else _result(held)

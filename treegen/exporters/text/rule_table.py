@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from treegen.base.progress import note
 from treegen.dataset import Floats
+from treegen.exporters.plan import Plan
 from treegen.measures.fresh_rows import FreshRows, read_fresh
 from treegen.measures.rule_figures import (
     Figures,
@@ -19,10 +21,20 @@ from treegen.measures.rule_figures import (
 from treegen.model.conditions import Region
 from treegen.model.model import Model
 from treegen.schema import Label
-from treegen.words import phrasing
+from treegen.tables.files.spreadsheet import csv_bytes
+from treegen.words import captions, phrasing, recipes
 from treegen.words.figure_text import NO_FIGURE, amount, decimals, percent
 
 FEW, WORSE = "few rows", "worse on fresh rows"
+GAPS = "These columns had no gaps in training. A missing value passes:"
+BETWEEN_NOTES = " | "  # in a CSV, where some readers would take a line end for the end of the row
+# What a row of an ensemble's table stands for.
+USES = {
+    "vote": "In each tree one rule fits a row, and votes for its prediction.",
+    "shares": "In each tree one rule fits a row, and adds a figure to the total of each class.",
+    "sum": "In each tree one rule fits a row, and adds its prediction or score to the total.",
+    "turns": "In each tree one rule fits a row. The trees add their scores to the classes in turn.",
+}
 
 
 class Column(NamedTuple):
@@ -76,7 +88,8 @@ class RuleTable:
             found.append(Column("95% interval", interval, _interval))
             found.append(Column("Lift", {"lift": figures.lift}, lambda x: decimals(x, 2)))
         else:
-            found += [Column("Average", {"mean": figures.mean}, amount)] * fresh
+            if fresh:  # in training, the average is the prediction
+                found.append(Column("Average", {"mean": figures.mean}, amount))
             found.append(Column("Typical error", {"rmse": figures.error}, amount))
         return [column._replace(fresh=fresh) for column in found]
 
@@ -100,8 +113,36 @@ def _rules(table: RuleTable) -> dict[int, Region]:
     return {outline.rule_numbers[leaf] - 1: region for leaf, region in outline.rules()}
 
 
-def _conditions(model: Model, region: Region) -> str:
-    return phrasing.region(region, model.features) if region or not model.used else "otherwise"
+def _use(model: Model) -> str | None:
+    """Which of USES holds."""
+    plan = Plan(model)
+    if not plan.totals:
+        return None
+    if plan.link == "share" and model.classes:
+        return "vote" if plan.votes else "shares"
+    return "turns" if plan.link == "softmax" else "sum"
+
+
+def _notes(model: Model, rules: list[dict[int, Region]]) -> list[str]:
+    """What a reader needs, beside the rules, to come to the model's answer."""
+    regions = (region for own in rules for region in own.values())
+    lines = recipes.combining(model) + recipes.readings(model)
+    sentences = recipes.as_sentences(lines + recipes.known_categories(model, regions))
+    use = _use(model)
+    return [USES[use], *sentences] if use else sentences
+
+
+def _shares(table: RuleTable) -> list[str]:
+    """What each rule adds to the totals, where a forest averages its classes' shares."""
+    if _use(table.model) != "shares":
+        return []
+    figures = captions.Leaves(table.model, table.tree)
+    return [", ".join(figures.shares(leaf)) for leaf in table.model.trees[table.tree].leaves]
+
+
+def _conditions(model: Model, place: int, region: Region) -> str:
+    is_default = model.rules is not None and place > 0 and not region
+    return "otherwise" if is_default else phrasing.region(region, model.features)
 
 
 def _unsaid_gaps(model: Model, region: Region) -> list[str]:
@@ -124,53 +165,75 @@ def _code(text: str) -> str:
 
 def markdown(model: Model, data: Any = None, **options: Any) -> str:
     tables = _tables(model, data, options)
+    rules = list(map(_rules, tables))
     lines = [f"# Rules for {_code(phrasing.name(model.target.name))}"]
     if model.rules:
-        lines += ["", "The first rule that fits a row decides it."]
-    for table in tables:
-        lines += ["", f"## Tree {table.tree + 1}"] * (model.ensemble is not None)
-        columns = table.columns()
-        titles = [f"Fresh {c.title.lower()}" if c.fresh else c.title for c in columns]
-        rows = [
-            ["Rule", "When", _outcome_title(model), *titles, "Warning"],
-            ["--:", ":--", ":--", *["--:"] * len(titles), ":--"],
-        ]
-        gaps: dict[str, list[int]] = {}
-        for place, region in _rules(table).items():
-            when = _code(_conditions(model, region))
-            outcome = _code(phrasing.value(table.outcome(place)))
-            figures = [column.text(place) for column in columns]
-            rows.append([str(place + 1), when, outcome, *figures, ", ".join(table.warnings(place))])
-            for name in _unsaid_gaps(model, region):
-                gaps.setdefault(name, []).append(place + 1)
-        lines += ["", *(f"| {' | '.join(row)} |" for row in rows)]
-        if gaps:
-            lines += ["", "These columns had no gaps in training. A missing value passes:", ""]
-            lines += [f"- {_code(name)}: {phrasing.rule_runs(gaps[name])}" for name in gaps]
+        lines += ["", recipes.FIRST_FITS]
+    if notes := _notes(model, rules):
+        lines += ["", "```text", *notes, "```"]
+    for table, own in zip(tables, rules, strict=True):
+        if model.ensemble:
+            lines += ["", f"## Tree {table.tree + 1}"]
+        lines += ["", *_markdown_table(table, own), *_markdown_gaps(model, own)]
     return "\n".join([*lines, ""])
 
 
+def _markdown_table(table: RuleTable, rules: dict[int, Region]) -> list[str]:
+    model, columns, shares = table.model, table.columns(), _shares(table)
+    titles = [_outcome_title(model), "Adds"] if shares else [_outcome_title(model)]
+    measures = [f"Fresh {c.title.lower()}" if c.fresh else c.title for c in columns]
+    rows = [
+        ["Rule", "When", *titles, *measures, "Warning"],
+        ["--:", ":--", *[":--" for _ in titles], *["--:" for _ in measures], ":--"],
+    ]
+    for place, region in rules.items():
+        words = [_conditions(model, place, region), phrasing.value(table.outcome(place))]
+        if shares:
+            words.append(shares[place])
+        figures = [column.text(place) for column in columns]
+        warnings = ", ".join(table.warnings(place))
+        rows.append([str(place + 1), *map(_code, words), *figures, warnings])
+    return [f"| {' | '.join(row)} |" for row in rows]
+
+
+def _markdown_gaps(model: Model, rules: dict[int, Region]) -> list[str]:
+    gaps: dict[str, list[int]] = {}
+    for place, region in rules.items():
+        for name in _unsaid_gaps(model, region):
+            gaps.setdefault(name, []).append(place + 1)
+    items = [f"- {_code(name)}: {phrasing.rule_runs(gaps[name])}" for name in gaps]
+    return ["", GAPS, "", *items] if items else []
+
+
 def csv(model: Model, data: Any = None, **options: Any) -> str:
-    import polars as pl
+    """A CSV has no header, so any notes stand in the first cell of a last column."""
+    tables = _tables(model, data, options)
+    rules = list(map(_rules, tables))
+    frame = pl.concat(map(_frame, tables, rules), how="diagonal_relaxed")
+    notes = _notes(model, rules)
+    if model.rules:
+        notes.insert(0, recipes.FIRST_FITS)
+    if notes:
+        column = pl.Series("notes", [BETWEEN_NOTES.join(notes)])
+        frame = frame.with_columns(column.extend_constant(None, len(frame) - 1))
+    return csv_bytes(frame).decode()
 
-    from treegen.tables.files.spreadsheet import csv_bytes
 
-    frames = []
-    for table in _tables(model, data, options):
-        rules = _rules(table)
-        places = list(rules)
-        cells: dict[str, Any] = {"tree": [table.tree + 1] * len(places)} if model.ensemble else {}
-        cells |= {
-            "rule": [place + 1 for place in places],
-            "conditions": [_conditions(model, region) for region in rules.values()],
-            "also_if_missing": [", ".join(_unsaid_gaps(model, r)) or None for r in rules.values()],
-            _outcome_title(model).lower(): list(map(table.outcome, places)),
-        }
-        for column in table.columns():
-            for heading, figures in column.parts.items():
-                series = pl.Series(figures[places], nan_to_null=True)
-                whole = series.cast(pl.Int64) if heading == "rows" else series
-                cells["fresh_" * column.fresh + heading] = whole
-        cells["warning"] = [", ".join(table.warnings(place)) or None for place in places]
-        frames.append(pl.DataFrame(cells))
-    return csv_bytes(pl.concat(frames, how="diagonal_relaxed")).decode()
+def _frame(table: RuleTable, rules: dict[int, Region]) -> pl.DataFrame:
+    model, places = table.model, list(rules)
+    cells: dict[str, Any] = {"tree": [table.tree + 1] * len(places)} if model.ensemble else {}
+    cells |= {
+        "rule": [place + 1 for place in places],
+        "conditions": [_conditions(model, *rule) for rule in rules.items()],
+        "also_if_missing": [", ".join(_unsaid_gaps(model, r)) or None for r in rules.values()],
+        _outcome_title(model).lower(): list(map(table.outcome, places)),
+    }
+    for column in table.columns():
+        prefix = "fresh_" if column.fresh else ""
+        for heading, figures in column.parts.items():
+            series = pl.Series(figures[places], nan_to_null=True)
+            cells[prefix + heading] = series.cast(pl.Int64) if heading == "rows" else series
+    cells["warning"] = [", ".join(table.warnings(place)) or None for place in places]
+    if shares := _shares(table):
+        cells["adds"] = [shares[place] for place in places]
+    return pl.DataFrame(cells)

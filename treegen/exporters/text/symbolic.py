@@ -1,117 +1,73 @@
-"""A model as algebra: a Python module of SymPy expressions, or LaTeX.
+"""A model as a Python module of SymPy expressions.
 
-Both are written as text, without SymPy, whose printers round numbers and whose constructors take
+It is written as text, without SymPy, whose printers round numbers and whose constructors take
 minutes on a large tree.
 """
 
 import math
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
-from treegen.base.errors import LimitError
 from treegen.base.templating import render
-from treegen.exporters.text.latex import write as write_latex
-from treegen.logic.formulas import Formula, class_formulas
+from treegen.exporters.code.names import identifiers
+from treegen.exporters.code.python import syntax
+from treegen.exporters.code.python.leaves import adds_shares
+from treegen.exporters.code.python.readers import reading_context
+from treegen.exporters.plan import Plan
+from treegen.exporters.text.algebra import pieces, short_formulas
 from treegen.logic.witnesses import stand_ins
-from treegen.measures.rule_figures import is_boosted
 from treegen.model.conditions import EVERYWHERE, Among, Condition, Region, Span
-from treegen.model.ensemble import GROUP
 from treegen.model.model import Model
-from treegen.schema import UNSEEN, Feature, Label
+from treegen.schema import UNSEEN, Feature
 from treegen.words import phrasing
 
-# No one reads a longer formula. The "classes" format has no such limits.
-MOST_LEAVES_FOR_FORMULAS = 500
-MOST_TERMS = 50
 
-
-def sympy(model: Model) -> str:
-    return _module(model, *_algebra(model))
-
-
-def latex(model: Model) -> str:
-    return write_latex(model, *_algebra(model))
-
-
-def _algebra(
-    model: Model,
-) -> tuple[list[list[tuple[Any, Region]]], dict[Label, Formula], dict[int, float]]:
-    fills = stand_ins(model)
-    trees = [list(_pieces(model, tree)) for tree in range(len(model.trees))]
-    formulas: dict[Label, Formula] = {}
-    if model.classes and not model.ensemble and model.n_leaves <= MOST_LEAVES_FOR_FORMULAS:
-        with suppress(LimitError):
-            pairs = zip(model.classes, class_formulas(model), strict=True)
-            formulas = {c: formula for c, formula in pairs if len(formula.terms) <= MOST_TERMS}
-    return trees, formulas, fills
-
-
-def _gives_labels(model: Model) -> bool:
-    """Whether a leaf gives a label, rather than numbers."""
-    return bool(model.classes) and (not model.ensemble or model.ensemble.combine == "vote")
-
-
-def _pieces(model: Model, tree: int) -> Iterator[tuple[Any, Region]]:
-    """What each leaf gives (a label, a number or a tuple of shares), and where."""
-    outputs = model.node_outputs(tree)
-    labels = model.node_labels(tree).tolist() if _gives_labels(model) else []
-    for leaf, region in model.outline(tree).rules():
-        if _gives_labels(model):
-            yield model.target.classes[labels[leaf]], region
-        elif model.classes and not is_boosted(model):
-            yield tuple(outputs[leaf].tolist()), region
-        else:
-            yield float(outputs[leaf, 0]), region
-
-
-def _module(
-    model: Model,
-    trees: list[list[tuple[Any, Region]]],
-    formulas: dict[Label, Formula],
-    fills: dict[int, float],
-) -> str:
-    features = model.features
+def export(model: Model) -> str:
+    plan, features, fills = Plan(model), model.features, stand_ins(model)
+    gives_labels = plan.leaves().labels is not None
 
     def term(region: Region) -> str:
         tests = [_test(region[f], features[f], f not in fills) for f in region]
         return _call("And", tests) if tests else "true"
 
     def result(given: Any) -> str:
-        if _gives_labels(model):
+        if gives_labels:
             return f"Str({str(given)!r})"
-        return f"Tuple{given!r}" if isinstance(given, tuple) else repr(given)
+        return f"Tuple{tuple(given)!r}" if isinstance(given, list) else repr(given)
 
-    def fill(held: float, feature: Feature) -> str:
-        if feature.kind == "date":
-            return f"date.fromisoformat({phrasing.cut(held, feature)!r})"
-        return "UNSEEN" if not feature.ordered and held == UNSEEN else repr(feature.decode(held))
+    def piecewise(tree: int) -> list[str]:
+        *tested, (last, _) = pieces(plan, tree)
+        return [f"({result(given)}, {term(region)})" for given, region in [*tested, (last, {})]]
 
-    tested = [features[place] for place in model.used]
+    columns = [column.name for column in plan.inputs]
     return render(
         "sympy.py.j2",
+        plan=plan,
+        syntax=syntax,
         target=repr(model.target.name),
-        numbers=[f.name for f in tested if f.kind in ("number", "date")],
-        categories={
-            repr(f.name): f.categories if f.kind == "category" else (False, True)
-            for f in tested
-            if f.kind in ("category", "boolean")
-        },
-        dates=[f.name for f in tested if f.kind == "date"],
-        fills={repr(features[p].name): fill(held, features[p]) for p, held in fills.items()},
         classes=model.classes,
-        trees=[
-            [(result(given), term(region)) for given, region in [*pieces[:-1], (pieces[-1][0], {})]]
-            for pieces in trees
-        ],
+        columns=columns,
+        numbers=[column.name for column in plan.inputs if column.kind in ("number", "date")],
+        dates=[column.name for column in plan.inputs if column.kind == "date"],
+        members={
+            repr(column.name): column.feature.categories or (False, True)
+            for column in plan.inputs
+            if column.kind not in ("number", "date")
+        },
+        fills={repr(features[p].name): _fill(held, features[p]) for p, held in fills.items()},
+        trees=list(map(piecewise, range(plan.n_trees))),
         formulas=[
             (repr(label), list(map(term, formula.terms)), formula.minimal)
-            for label, formula in formulas.items()
+            for label, formula in short_formulas(model).items()
         ],
-        ensemble=model.ensemble,
-        width=model.n_scores,
-        group=GROUP,
+        gives_labels=gives_labels,
+        adds_shares=adds_shares(plan),
+        **reading_context(plan, identifiers(columns, syntax.PYTHON)),
     )
+
+
+def _fill(held: float, feature: Feature) -> str:
+    is_unseen = not feature.ordered and held == UNSEEN
+    return "UNSEEN" if is_unseen else syntax.literal(feature.decode(held))
 
 
 def _call(function: str, arguments: list[str]) -> str:
@@ -119,13 +75,15 @@ def _call(function: str, arguments: list[str]) -> str:
 
 
 def _test(condition: Condition, feature: Feature, may_be_missing: bool) -> str:
-    name, gap = repr(feature.name), f"missing({feature.name!r})"
-    if isinstance(condition, Among):
-        listed = [repr(feature.categories[code]) for code in sorted(condition.codes)]
-        options = [f"{'~' * condition.negated}among({', '.join([name, *listed])})"]
-        present = options if listed else ["true"] * condition.negated
-    else:
+    gap = f"missing({feature.name!r})"
+    if not isinstance(condition, Among):
         present = [_span(span, feature) for span in condition.spans]
+    elif condition.codes:
+        listed = [feature.categories[code] for code in sorted(condition.codes)]
+        among = f"among({', '.join(map(repr, [feature.name, *listed]))})"
+        present = [f"~{among}" if condition.negated else among]
+    else:
+        present = ["true"] if condition.negated else []
     if not present or present == ["true"]:
         return f"~{gap}" if present else gap
     if not may_be_missing:

@@ -1,8 +1,10 @@
 """Running an export that people follow by eye: its text is read as a program, to the letter."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from treegen.roundtrip.answers import Answers
 from treegen.roundtrip.batches import Batch
 from treegen.roundtrip.exports import Export
 from treegen.roundtrip.rows import spelt_out
+from treegen.roundtrip.runners.parsing import text_of
 from treegen.roundtrip.runners.program import Numbers, Program, Stated, Words
 from treegen.roundtrip.runners.runner import Place, Runner, Unreadable
 from treegen.schema import UNSEEN, Feature
@@ -30,6 +33,17 @@ class FollowedRunner(Runner):
 
     def read(self, text: str) -> Program:
         raise NotImplementedError
+
+    def known(self, program: Program, text: str) -> Mapping[str, frozenset[Any]]:
+        """The categories that are not "unseen". Some files of treegen 0.1.0 do not list them."""
+        if program.known or self.export.stamp or not re.search(r"(?:or|is|,|=) unseen\b", text):
+            return program.known
+        self.remark('with "unseen" as the model knows it')
+        return {feature.name: frozenset(feature.categories) for feature in self.model.features}
+
+    def require_target(self, word: str) -> None:
+        if text_of(word) != self.model.target.name:
+            raise Unreadable(f"it predicts {word}, which the model does not")
 
     def run(self, batch: Batch) -> Answers:
         table = _Columns(self.model, batch, self.program)

@@ -1,4 +1,4 @@
-"""Reading the words that the rules and the picture share: values, tests, counts and headings."""
+"""Reading the words that exports for people share: values, tests, counts and headings."""
 
 import datetime
 import json
@@ -44,6 +44,10 @@ _MARK = re.compile(rf"({_STRING}|.+?) or ")
 EVERYTHING = (-math.inf, math.inf)
 
 tokens = _TOKEN.findall
+
+
+def uncommented(line: str) -> str:
+    return re.sub(f"({_STRING})|#.*", r"\1", line)
 
 
 def text_of(token: str) -> str:
@@ -136,6 +140,43 @@ def test_of(words: Sequence[str], known: Mapping[str, frozenset[Any]]) -> Test:
     return Test(name, tuple(intervals), values, negated, missing)
 
 
+def premise_of(
+    words: Sequence[str], known: Mapping[str, frozenset[Any]], fills: Mapping[str, str] = {}
+) -> list[Test]:
+    """Tests joined by "and". `fills` has, for some columns, the word to read for a gap."""
+    if list(words) in (["always"], ["otherwise"]):
+        return []
+    parts = (part[1:-1] if part[0] == "(" else part for part in split(words, "and"))
+    tests = (test_of(part, known) for part in parts)
+    return [_filled(test, fills[test.column]) if test.column in fills else test for test in tests]
+
+
+def _filled(test: Test, word: str) -> Test:
+    if test.intervals:
+        is_in = any(low <= cut_of(word) <= high for low, high in test.intervals)
+    else:
+        is_in = word != "unseen" and value_of(word) in test.values
+    return test._replace(missing=is_in != test.negated)
+
+
+def fills_in(sentences: Iterable[Sequence[str]]) -> dict[str, str]:
+    """From such as `If age is missing, read it as 30`."""
+    fills = {}
+    for words in sentences:
+        match words:
+            case ["If", name, "is", "missing", ",", "read", "it", "as", word]:
+                fills[text_of(name)] = word
+            case _:
+                raise Unreadable(f"{' '.join(words)!r} cannot be followed")
+    return fills
+
+
+def rules_in(words: Sequence[str]) -> list[range]:
+    """From such as `rules 1-3, 7`."""
+    ends = (run.split("-") for run in items(words[1:]))
+    return [range(int(own[0]), int(own[-1]) + 1) for own in ends]
+
+
 def categories_of(words: Iterable[str]) -> frozenset[Any]:
     return frozenset(map(value_of, words))
 
@@ -181,9 +222,12 @@ def program_for(heading: Iterable[str]) -> Program:
         elif key == "Reading:":
             name, stated = stated_reading(rest.strip())
             program.readings[name] = stated
+        elif key == "Known:":
+            name, _, *words = tokens(rest)
+            program.known[text_of(name)] = categories_of(items(words))
         elif (key, rest.strip()) == ("Figures:", recipes.SMOOTHED):
             program.states_probabilities = False
-        elif line != IN_GROUPS:
+        elif line not in (IN_GROUPS, recipes.FIRST_FITS, recipes.GAPS_FAIL):
             sentences.append(line.removeprefix("Answer:").strip())
     if sentences:
         program.combine = _combining(sentences, program)

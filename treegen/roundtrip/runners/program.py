@@ -115,17 +115,40 @@ class Program:
     offsets: Sequence[float] = ()
     bar: tuple[Label, str, float] | None = None
     readings: dict[str, Stated] = field(default_factory=dict)
-    states_probabilities: bool = True  # whether a rule's counts give them
+    states_probabilities: bool = True  # whether its counts or totals are said to give them
+    known: dict[str, frozenset[Any]] = field(default_factory=dict)  # any other value is unseen
+    # For some labels, premises of which one must hold on just the rows that get that label.
+    formulas: dict[Label, list[Sequence[Test]]] = field(default_factory=dict)
+
+    def add_rules(self, rules: Sequence[tuple[Sequence[Test], Outcome]]) -> None:
+        """Add a tree of flat rules. Only those that end in an "otherwise" are tried in order."""
+        branches = [(tests, self.add(outcome)) for tests, outcome in rules]
+        self.trees.append(Fork(exclusive=bool(rules[-1][0]), branches=[*branches]))
 
     def add(self, outcome: Outcome) -> int:
         self.outcomes.append(outcome)
         return len(self.outcomes) - 1
 
     def run(self, table: Table, size: int) -> Answers:
-        if not self.outcomes or (self.combine is None and len(self.trees) != 1):
-            raise Unreadable("it has no rules, or does not say how its trees combine")
+        if not self.outcomes:
+            raise Unreadable("it has no rules")
+        if self.combine is None and len(self.trees) != 1:
+            raise Unreadable("it does not say how its trees combine. Export it again")
         reached = [_descend(tree, table, size) for tree in self.trees]
-        return self._combined(reached) if self.combine else self._single(reached[0])
+        if self.combine:
+            return self._combined(reached)
+        return self._single(self._agreed(reached[0], table))
+
+    def _agreed(self, reached: Ints, table: Table) -> Ints:
+        """A row has no outcome if a formula contradicts the one that it reached."""
+        rows, agreed = np.arange(len(reached)), reached.copy()
+        for label, premises in self.formulas.items():
+            holds = np.zeros(len(rows), bool)
+            for places in _matches(premises, table, rows, rows):
+                holds[places] = True
+            has_label = np.array([*(own.answer == label for own in self.outcomes), False])
+            agreed[holds != has_label[reached]] = NO_OUTCOME
+        return agreed
 
     def _single(self, reached: Ints) -> Answers:
         def column(cells: list[Any], dtype: type = object) -> Any:
@@ -164,7 +187,8 @@ class Program:
         best = self._best(scores)
         labels = np.array([*self.classes, None], object)
         best[np.isnan(scores).any(axis=1)] = NO_OUTCOME
-        return Answers(labels[best], dict(zip(self.classes, outputs.T, strict=True)))
+        probabilities = dict(zip(self.classes, outputs.T, strict=True))
+        return Answers(labels[best], probabilities if self.states_probabilities else None)
 
     def _best(self, scores: Floats) -> Ints:
         is_logistic = self.combine == "logistic"

@@ -1,0 +1,51 @@
+"""Importing a generated Python module from its text, and calling its functions on rows."""
+
+import math
+from collections.abc import Callable, Iterable
+from itertools import cycle
+from typing import Any
+
+import polars as pl
+
+from treegen.roundtrip.batches import Batch
+from treegen.roundtrip.runners.runner import Unreadable
+
+_GAPS = (None, math.nan, "")  # each way to be missing gets its turn
+
+
+def imported_module(text: str, functions: Iterable[str]) -> dict[str, Any]:
+    module: dict[str, Any] = {"__name__": "model"}
+    try:
+        exec(compile(text.encode(), "model.py", "exec", dont_inherit=True), module)
+    except (Exception, SystemExit) as error:
+        raise Unreadable(f"importing it raises {type(error).__name__}: {error}") from None
+    for name in functions:
+        if not callable(module.get(name)):
+            raise Unreadable(f"it has no function {name}")
+    return module
+
+
+def rows_in(batch: Batch) -> list[dict[str, Any]]:
+    columns = [_values(column, batch) for column in batch.cells.values()]
+    by_row = zip(*columns, strict=True) if columns else [()] * len(batch)
+    return [dict(zip(batch.cells, row, strict=False)) for row in by_row]
+
+
+def _values(column: pl.Series, batch: Batch) -> list[Any]:
+    cells = column.to_list()
+    if not column.has_nulls():
+        return cells
+    gaps = cycle([""] if batch.is_text else _GAPS)
+    return [next(gaps) if cell is None else cell for cell in cells]
+
+
+def each_result(function: Callable[[Any], Any], rows: list[Any]) -> list[Any]:
+    """Each row's result, or the error that it raises."""
+    results: list[Any] = []
+    pending = map(function, rows)
+    while len(results) < len(rows):
+        try:
+            results.extend(pending)
+        except (Exception, SystemExit) as error:
+            results.append(f"{type(error).__name__}: {error}")
+    return results
