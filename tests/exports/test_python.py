@@ -135,8 +135,8 @@ def test_reasons_rank_what_moved_the_prediction():
 @pytest.mark.parametrize("kind", ["tree", "regression", "rules"])
 def test_the_model_comes_first_and_in_rule_order(kind):
     source = treegen.export(models.random_model(kind), "python")
-    assert re.findall(r"^def (\w+)", source, re.MULTILINE)[0] == "score"
-    rules = list(map(int, re.findall(r"return (\d+) if as_rule", source)))
+    assert re.findall(r"^def (\w+)", source, re.MULTILINE)[0] == "_rule"
+    rules = list(map(int, re.findall(r"return (\d+)\b", source)))
     assert len(rules) > 7 and rules == sorted(rules)
 
 
@@ -144,7 +144,7 @@ def test_evidence_is_what_training_saw_not_what_the_leaf_gives():
     model = models.stump()
     tree = replace(model.trees[0], value=model.trees[0].value + 0.3, counts=model.trees[0].value)
     model = replace(model, trees=(tree,))
-    assert 'return 1 if as_rule else "A"  # 3 of 3 rows\n' in treegen.export(model, "python")
+    assert "return 1  # A: 3 of 3 rows\n" in treegen.export(model, "python")
     assert_agree(model, ["python"])
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -21,7 +22,7 @@ from treegen.exporters.code.python.syntax import PYTHON
 from treegen.schema import Target
 
 AWKWARD_NAMES = [
-    *("class", "math", "date", "as_rule", "l", "I", "row", "score", "None", "1st", "%", "a b"),
+    *("class", "math", "date", "number", "l", "I", "row", "score", "None", "1st", "%", "a b"),
     *("a_b", "A_B", "a_b_2", "ﬁ", "fi", "天气", "x²", "_number", "type: ignore", "long name " * 15),
 ]
 
@@ -44,6 +45,7 @@ def each_model():
     yield from (models.lone_leaf(), models.stump(), models.stump(classes=(1, 2)))
     yield from (models.deep_tree(60), models.many_categories(200), named_awkwardly())
     yield models.random_model("mean", n_trees=2, depth=0)
+    yield from (models.stump(classes=("noqa", "type")), models.wide_tree(100))
     yield fit_fully({"x": [*range(12)], "y": [*"abcdefghijkl"]})
 
 
@@ -109,11 +111,19 @@ def test_the_penguins_module_is_short():
     assert len(treegen.export(model, "python", script=False).splitlines()) <= 80
 
 
+@pytest.mark.parametrize("algorithm", ["cart", "rules", "forest"])
+@pytest.mark.parametrize(("table", "target"), [("penguins", "species"), ("credit-g", "class")])
+def test_a_usual_model_switches_no_checker_off(table, target, algorithm):
+    options = {"n_trees": 2, "max_depth": 6} if algorithm == "forest" else {}
+    model = treegen.fit(EXAMPLES / f"{table}.csv", target, algorithm, **options)
+    assert not re.search("# (fmt|noqa|ruff|type):", treegen.export(model, "python"))
+
+
 def test_the_docs_show_real_output():
     """After a change to learning or to the module, set TREEGEN_UPDATE_GUIDE=1 to write it in."""
     model = treegen.fit(EXAMPLES / "penguins.csv", "species")
     source = treegen.export(model, "python", script=False)
-    sample = source[source.index("def score") : source.index("\n\nCLASSES")]
+    sample = source[source.index("def _rule") : source.index("\n\nCLASSES")]
     page = EXAMPLES.parent / "docs" / "python.md"
     above, opening, rest = page.read_text("utf-8").partition("<!-- sample -->\n```python\n")
     text = above + opening + sample + rest[rest.index("```") :]

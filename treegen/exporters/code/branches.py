@@ -1,8 +1,9 @@
 """One tree or rule list as `if` statements, in rule order."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 
-from treegen.exporters.code.conditions import Speller
+from treegen.exporters.code.conditions import LONGEST_INLINE_SET, Speller
+from treegen.exporters.code.language import Language
 from treegen.logic.tidying import Forks
 from treegen.model.outline import Branch, Outline
 
@@ -11,8 +12,11 @@ from treegen.model.outline import Branch, Outline
 DEEPEST_IN_ORDER = 16
 
 
-def nested_ifs(outline: Outline, speller: Speller, leaves: Mapping[int, str]) -> list[str]:
-    """The body of a function. Each leaf's statement leaves it, so no `else` is needed."""
+def nested_ifs(outline: Outline, speller: Speller, leaf: Callable[[int, str], str]) -> list[str]:
+    """The body of a function. `leaf` spells a node's statement at an indent.
+
+    That statement leaves the function, so no `else` is needed.
+    """
     language, forks = speller.language, Forks(outline)
     lines: list[str] = []
     stack: list[str | tuple[int, int]] = [(forks.root, 1)]  # lines, and nodes with their levels
@@ -24,7 +28,7 @@ def nested_ifs(outline: Outline, speller: Speller, leaves: Mapping[int, str]) ->
         node, level = step
         indent, branches = language.indent * level, forks.branches.get(node)
         if branches is None:
-            lines.append(indent + leaves[node])
+            lines.append(leaf(node, indent))
             continue
         if level > DEEPEST_IN_ORDER:
             branches = sorted(branches, key=lambda branch: outline.leaf_counts[branch.node])
@@ -37,20 +41,49 @@ def nested_ifs(outline: Outline, speller: Speller, leaves: Mapping[int, str]) ->
     return lines
 
 
+def remarked(language: Language, indent: str, code: str, remark: str) -> str:
+    """Code with a comment beside it or, if there is no room, above it."""
+    comment = language.comment.format(remark)
+    line = f"{indent}{code}  {comment}"
+    return line if language.fits(line) else f"{indent}{comment}\n{indent}{code}"
+
+
 def _opening(branch: Branch, speller: Speller, indent: str) -> str:
-    language = speller.language
-    if len(branch.conditions) == 1:
-        (test,) = branch.conditions
-        line = indent + language.open_if.format(language.either.join(speller.options(test)))
-        return line + language.remark.format("or missing") if speller.hides_missing(test) else line
-    tests = [
-        f"({language.either.join(options)})" if len(options) > 1 else options[0]
-        for options in map(speller.options, branch.conditions)
-    ]
-    line = indent + language.open_if.format(language.both.join(tests))
-    if len(line) <= language.width:
+    language, first = speller.language, branch.conditions[0]
+    joint, parts = _parts(branch, speller, LONGEST_INLINE_SET)
+    code = language.open_if.format(joint.join(parts))
+    if not language.fits(indent + code):
+        if len(parts) <= 2:
+            joint, parts = _parts(branch, speller, longest_set=0)
+        return _wrapped(joint, parts, language, indent)
+    if len(branch.conditions) == 1 and speller.hides_missing(first):
+        return remarked(language, indent, code, "or missing")
+    return indent + code
+
+
+def _parts(branch: Branch, speller: Speller, longest_set: int) -> tuple[str, list[str]]:
+    """A branch's test, as its outermost operator and the operands."""
+    language, parts = speller.language, []
+    for test in branch.conditions:
+        options = speller.options(test, longest_set)
+        if len(options) == 1:
+            is_text = speller.features[test.feature].holds_text  # which may hold any words
+            parts += options if is_text else options[0].split(language.both)
+        elif len(branch.conditions) == 1:
+            return language.either, options
+        else:
+            parts.append(f"({language.either.join(options)})")
+    return language.both, parts
+
+
+def _wrapped(joint: str, parts: list[str], language: Language, indent: str) -> str:
+    test, inner = joint.join(parts), indent + language.indent
+    line = indent + language.open_if.format(test)
+    # Formatters would break a short test inside its own brackets, which reads no better.
+    has_brackets = len(parts) <= 2 and (test.startswith("(") or test.endswith(")"))
+    if language.fits(line) or has_brackets:
         return line
+    if not language.fits(inner + test):
+        test = f"\n{inner}{joint.lstrip()}".join(parts)
     above, below = language.open_long_if
-    new_line = f"\n{indent}{language.indent}"
-    stacked = (new_line + language.both.lstrip()).join(tests)
-    return f"{indent}{above}{new_line}{stacked}\n{indent}{below}"
+    return f"{indent}{above}\n{inner}{test}\n{indent}{below}"

@@ -26,20 +26,20 @@ class Speller:
         self.sets: dict[tuple[str, ...], str] = {}  # those too long for a line, with their names
         self.tests_for_nan = False
 
-    def options(self, test: Condition) -> list[str]:
-        """Tests, of which any one must hold."""
+    def options(self, test: Condition, longest_set: int = LONGEST_INLINE_SET) -> list[str]:
+        """Tests, of which any one must hold. A set of categories that is too long gets a name."""
         feature, subject = self.features[test.feature], self.subjects[test.feature]
         if feature.kind == "number":
             assert isinstance(test, Range)
             return self._number(test, feature, subject)
         if isinstance(test, Among):
-            return self._category(test, feature, subject)
+            return self._category(test, feature, subject, longest_set)
         if feature.kind == "date":
             return self._date(test, feature, subject)
         # A gap is neither 0 nor 1, so it passes a test that names the value that fails.
         passing = [x for x in (0, 1) if any(low < x <= high for low, high in test.spans)]
         listed = [x for x in (0, 1) if (x in passing) != test.missing]
-        return [self._among(subject, listed or [0, 1], test.missing)]
+        return [self._among(subject, listed or [0, 1], test.missing, LONGEST_INLINE_SET)]
 
     def hides_missing(self, test: Condition) -> bool:
         """Whether a gap passes the test, though the test does not say so."""
@@ -63,24 +63,24 @@ class Speller:
         present = self.language.is_not_null.format(subject)
         return [present + self.language.both + test for test in comparisons] or [present]
 
-    def _category(self, test: Among, feature: Feature, subject: str) -> list[str]:
+    def _category(self, test: Among, feature: Feature, subject: str, room: int) -> list[str]:
         listed = categories(feature, test.codes)
         if test.missing == test.negated:  # a gap goes with the values that are not listed
-            return [self._among(subject, listed, test.negated)]
+            return [self._among(subject, listed, test.negated, room)]
         if feature.holds_text:
-            return [self._among(subject, [*listed, None], test.negated)]
-        parts = [self._among(subject, listed, test.negated)] if listed else []
+            return [self._among(subject, [*listed, None], test.negated, room)]
+        parts = [self._among(subject, listed, test.negated, room)] if listed else []
         parts.append(self._nan(subject, test.missing))
         return parts if test.missing else [self.language.both.join(parts)]
 
-    def _among(self, subject: str, values: Sequence[Raw], negated: bool) -> str:
+    def _among(self, subject: str, values: Sequence[Raw], negated: bool, room: int) -> str:
         language, members = self.language, tuple(map(self.language.literal, values))
         if values == [None]:
             return (language.is_not_null if negated else language.is_null).format(subject)
         if len(members) == 1:
             return (language.differs if negated else language.equals).format(subject, *members)
         listed = language.set_of.format(", ".join(members))
-        if len(listed) > LONGEST_INLINE_SET:
+        if len(listed) > room:
             listed = self.sets.setdefault(members, language.set_name.format(len(self.sets) + 1))
         return (language.not_among if negated else language.among).format(subject, listed)
 

@@ -17,14 +17,13 @@ class Language:
     literal: Callable[[Raw], str]  # users' text only ever appears inside one
     reserved: frozenset[str]  # keywords, and names that the templates use beside the columns'
     ascii_names: bool
-    width: int  # of a line
+    fits: Callable[[str], bool]  # whether a line is short enough
 
     indent: str
     open_if: str
     open_long_if: tuple[str, str]  # the lines above and below a test that takes several
     close_if: str | None
-    give: str
-    remark: str  # at the end of a line
+    comment: str
 
     both: str
     either: str

@@ -1,17 +1,17 @@
 """The model as a Python module that needs only the standard library."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from treegen.base.templating import render
-from treegen.exporters.code.branches import nested_ifs
+from treegen.exporters.code.branches import nested_ifs, remarked
 from treegen.exporters.code.conditions import Speller
-from treegen.exporters.code.evidence import evidence
 from treegen.exporters.code.names import identifiers
-from treegen.exporters.code.python import leaves, syntax, tables
+from treegen.exporters.code.python import layout, leaves, tables
+from treegen.exporters.code.python.layout import Group, laid_out
 from treegen.exporters.code.python.readers import reading_context
-from treegen.exporters.code.python.syntax import PYTHON, in_tuple, literal, literals, packed
+from treegen.exporters.code.python.syntax import PYTHON, literal, literals, nested, pattern
 from treegen.exporters.options import PythonOptions
 from treegen.exporters.plan import Plan
 from treegen.model.influence import leaf_reasons
@@ -20,9 +20,16 @@ from treegen.reading import GAP_MARKS
 from treegen.tables.files.spreadsheet import FORMULA, HARMLESS
 from treegen.words import captions, phrasing
 
-_TYPES = {"text": '"str | None"', "date": '"date | None"'}  # in quotes for Python 3.9
+# Without the script, a small model's module leaves out what only explains or only saves time.
+MOST_BRIEF_COLUMNS = 6
+MOST_BRIEF_LEAVES = 16
+# `score` repeats the tests of a tree of this size, as calling `_rule` takes a quarter longer.
+# A smaller tree is there to be read, and a larger one would take too long to compile twice.
+LEAVES_WORTH_REPEATING = range(100, 5_000)
+LONGEST_LINE = 100
 # RUF100 is the complaint of linters that have no limit on a line's length.
 _LONG_LINES_ALLOWED = "# ruff: noqa: E501, RUF100\n"
+_TYPES = {"text": "str | None", "date": "date | None"}
 
 
 def export(model: Model, reasons: int = 0, script: bool = True) -> str:
@@ -30,39 +37,51 @@ def export(model: Model, reasons: int = 0, script: bool = True) -> str:
     plan = Plan(model)
     names = [column.name for column in plan.inputs]
     arguments = identifiers(names, PYTHON)
-    tabular = model.rules is None and model.n_leaves > tables.MOST_LEAVES_AS_CODE
+    reading = reading_context(plan, arguments)
+    n_leaves = model.n_leaves
+    tabular = model.rules is None and n_leaves > tables.MOST_LEAVES_AS_CODE
+    is_small = len(names) <= MOST_BRIEF_COLUMNS and n_leaves <= MOST_BRIEF_LEAVES
+    brief = is_small and not (script or plan.totals or reading["readers"] or tabular)
+    # Python 3.9 needs the quotes, unless the module has room to import annotations from the future.
+    types = {kind: f'"{text}"' for kind, text in _TYPES.items()} if brief else _TYPES
     # The many trees of an ensemble share one row, which is quicker than passing each its values.
-    subjects = [f"row[{literal(name)}]" for name in names] if plan.totals else arguments
+    subjects = [f"row[{key}]" for key in reading["keys"]] if plan.totals else arguments
     speller = Speller(PYTHON, model.features, dict(zip(model.used, subjects, strict=True)))
     trees = (_ensemble if plan.totals else _single)(plan, speller, reasons, tabular)
-    columns = list(zip(plan.inputs, arguments, strict=True))
+    columns = list(zip(plan.inputs, arguments, reading["keys"], strict=True))
     text = render(
         "model.py.j2",
         plan=plan,
-        syntax=syntax,
+        layout=layout,
+        literal=literal,
+        literals=literals,
         target=_in_docstring(phrasing.name(model.target.name)),
         description=captions.describe(model),
         origin=_in_docstring(captions.origin(model)),
         expects=[_in_docstring(column.expects) for column in plan.inputs if column.expects],
-        classes=model.classes,
+        classes=literals(model.classes),
         label=type(model.classes[0]).__name__ if model.classes else "float",
-        columns=names,
-        parameters=[f"{name}: {_TYPES.get(column.kind, 'float')}" for column, name in columns],
-        entries=[f"{literal(column.name)}: {name}" for column, name in columns],
+        columns=literals(names),
+        arguments=arguments,
+        parameters=[f"{name}: {types.get(column.kind, 'float')}" for column, name, _ in columns],
+        entries=[f"{key}: {name}" for _, name, key in columns],
+        text_type=types["text"],
         sets=speller.sets,
         tests_for_nan=speller.tests_for_nan,
         tabular=tabular,
         reasons=reasons,
         script=script,
-        gap_marks=sorted(GAP_MARKS),
-        formula=syntax.pattern(FORMULA),
+        brief=brief,
+        gap_marks=literals(sorted(GAP_MARKS)),
+        formula=pattern(FORMULA),
         # Too long for a line, so it is cut between its optional parts.
-        harmless=[syntax.pattern(part) for part in re.split(r"(?<=\]\?)(?=\[)", HARMLESS)],
+        harmless=[pattern(part) for part in re.split(r"(?<=\]\?)(?=\[)", HARMLESS)],
         **trees,
-        **reading_context(plan, arguments),
+        **reading,
     )
-    # A deep tree, or a name as long as a line, cannot be wrapped and stay readable.
-    is_wide = syntax.widest(text.split("\n")) > syntax.WIDEST
+    # A very deep tree, or a name as long as a line, cannot be wrapped.
+    long_lines = [line for line in text.split("\n") if 2 * len(line) > LONGEST_LINE]
+    is_wide = layout.widest([line for line in long_lines if " " in line.lstrip()]) > LONGEST_LINE
     return _LONG_LINES_ALLOWED + text if is_wide else text
 
 
@@ -70,60 +89,77 @@ def _single(plan: Plan, speller: Speller, reasons: int, tabular: bool) -> dict[s
     """What python/single.py.j2 needs."""
     model, answers = plan.model, leaves.answers(plan)
     ranked = leaf_reasons(model, reasons).values() if reasons else ()
-    reason_names = [[model.features[place].name for place in places] for places in ranked]
-    by_label = [f"{literal(label)}: shares[{place}]" for place, label in enumerate(model.classes)]
+    reason_names = [tuple(model.features[place].name for place in places) for places in ranked]
     if tabular:
+        if model.classes:
+            pairs = zip(answers, plan.leaves().scores.tolist(), strict=True)
+            answers = [(label, *shares) for label, shares in pairs]
         return {
             "body": tables.as_table(plan, 0, range(1, len(answers) + 1)),
-            "fenced": False,
-            "answers": tables.as_json(answers),
-            "probabilities": tables.as_json(plan.leaves().scores.tolist()),
-            "shares_by_label": by_label,
+            "repeated": None,
+            "outcomes": tables.as_json(answers),
             "reason_rows": tables.as_json(reason_names),
         }
-    results = []
-    for rule, (answer, seen) in enumerate(zip(literals(answers), evidence(plan), strict=True), 1):
-        result = answer if answer == str(rule) else f"{rule} if as_rule else {answer}"
-        results.append(result + PYTHON.remark.format(seen) if seen else result)
-    lines = _body(plan, 0, speller, results)
+    outline, spelt, remarks = model.outline(), literals(answers), leaves.remarks(plan)
+    rules = outline.rule_numbers
+    lines = nested_ifs(outline, speller, lambda node, indent: f"{indent}\0{rules[node]}")
+
+    def body(leaf: Callable[[int, str], str]) -> str:
+        """The tests are spelt once, with a marker at each leaf."""
+        parts = (line.partition("\0") for line in lines)
+        return _fenced([leaf(int(rule), start) if rule else start for start, _, rule in parts])
+
+    def give_rule(rule: int, indent: str) -> str:
+        return remarked(PYTHON, indent, f"return {rule}", remarks[rule - 1])
+
+    def give_answer(rule: int, indent: str) -> str:
+        return f"{indent}return {spelt[rule - 1]}"
+
+    outcomes: list[str | Group]
+    if model.classes:
+        rows = enumerate(zip(spelt, leaves.shares(plan), strict=True), 1)
+        outcomes = [Group(f"{rule}: (", [label, *shares], ")") for rule, (label, shares) in rows]
+    else:
+        outcomes = [f"{rule}: {number}" for rule, number in enumerate(spelt, 1)]
+    # Linters take `return True` and `return False` for a needless test.
+    repeats = len(answers) in LEAVES_WORTH_REPEATING and not isinstance(answers[0], bool)
     return {
-        "body": "\n".join(lines),
-        "fenced": syntax.widest(lines) > syntax.FORMATTED,
-        "probabilities": _by_rule(leaves.shares(plan) if model.classes else ()),
-        "shares_by_label": by_label,
-        "reason_rows": _by_rule(in_tuple(literals(names)) for names in reason_names),
+        "body": body(give_rule),
+        "repeated": body(give_answer) if repeats else None,
+        "outcomes": outcomes,
+        "reason_rows": [nested(names, f"{rule}: ") for rule, names in enumerate(reason_names, 1)],
     }
-
-
-def _by_rule(tuples: Iterable[list[str]]) -> list[str]:
-    return [packed(f"    {rule}: (", items, "),") for rule, items in enumerate(tuples, 1)]
 
 
 def _ensemble(plan: Plan, speller: Speller, reasons: int, tabular: bool) -> dict[str, Any]:
     """What python/ensemble.py.j2 needs."""
-    bodies, fenced = [], False
-    for tree in range(plan.n_trees):
-        if tabular:
-            results = leaves.answers(plan, tree)
-            if reasons:
-                results = list(zip(results, leaves.moves(plan, tree), strict=True))
-            bodies.append(tables.as_table(plan, tree, results))
-        else:
-            lines = _body(plan, tree, speller, leaves.terms(plan, tree, bool(reasons)))
-            fenced = fenced or syntax.widest(lines) > syntax.FORMATTED
-            bodies.append("\n".join(lines))
+
+    def as_table(tree: int) -> str:
+        results = leaves.answers(plan, tree)
+        if reasons:
+            results = list(zip(results, leaves.moves(plan, tree), strict=True))
+        return tables.as_table(plan, tree, results)
+
+    def as_code(tree: int) -> str:
+        outline = plan.model.outline(tree)
+        returns = leaves.returns(plan, tree, bool(reasons))
+        by_node = dict(zip(outline.tree.leaves.tolist(), returns, strict=True))
+        return _fenced(nested_ifs(outline, speller, lambda node, at: laid_out(by_node[node], at)))
+
     return {
-        "bodies": bodies,
-        "fenced": fenced,
+        "bodies": list(map(as_table if tabular else as_code, range(plan.n_trees))),
         "tree_names": [f"_tree_{tree + 1}" for tree in range(plan.n_trees)],
         "adds_shares": leaves.adds_shares(plan),
     }
 
 
-def _body(plan: Plan, tree: int, speller: Speller, results: Sequence[str]) -> list[str]:
-    nodes = plan.model.trees[tree].leaves.tolist()
-    statements = dict(zip(nodes, map(PYTHON.give.format, results), strict=True))
-    return nested_ifs(plan.model.outline(tree), speller, statements)
+def _fenced(statements: list[str]) -> str:
+    """A function's body. One that is too deep to fit is kept from being broken into shreds."""
+    text = "\n".join(statements)
+    long_lines = [line for line in text.split("\n") if 2 * len(line) > layout.WIDTH]
+    if layout.widest([line for line in long_lines if line.lstrip()[0] != "#"]) <= layout.WIDTH:
+        return text
+    return f"    # fmt: off\n{text}\n    # fmt: on"
 
 
 def _in_docstring(text: str) -> str:

@@ -1,10 +1,18 @@
 """What the module holds for each leaf, in rule order."""
 
+import re
 from typing import Any
 
-from treegen.exporters.code.python.syntax import in_tuple, literal
+from treegen.exporters.code.evidence import evidence
+from treegen.exporters.code.python.layout import Group
+from treegen.exporters.code.python.syntax import literal, nested
 from treegen.exporters.plan import Plan
 from treegen.model.influence import leaf_shifts
+from treegen.schema import Label
+from treegen.words import phrasing
+
+LONGEST_REMARK = 30
+_PRAGMA = re.compile("noqa|type|fmt|ruff|mypy|isort|flake8|yapf", re.IGNORECASE)
 
 
 def answers(plan: Plan, tree: int = 0) -> list[Any]:
@@ -24,12 +32,12 @@ def shares(plan: Plan, tree: int = 0) -> list[list[str]]:
     nodes, scores, _ = plan.leaves(tree)
     counts = plan.model.trees[tree].value[nodes]
     if (counts % 1).any() or counts.max() > 1e12:
-        return [in_tuple(map(repr, own)) for own in scores.tolist()]
+        return [list(map(repr, own)) for own in scores.tolist()]
     spelt = []
     for own in counts.astype(int).tolist():
         total = sum(own)
         spelt.append([f"{n} / {total}" if 0 < n < total else "1.0" if n else "0.0" for n in own])
-    return spelt if scores.shape[1] > 1 else [in_tuple(own) for own in spelt]
+    return spelt
 
 
 def moves(plan: Plan, tree: int) -> list[dict[str, Any]]:
@@ -44,17 +52,34 @@ def moves(plan: Plan, tree: int) -> list[dict[str, Any]]:
     ]
 
 
-def terms(plan: Plan, tree: int, with_moves: bool) -> list[str]:
-    """What a tree of an ensemble returns."""
+def returns(plan: Plan, tree: int, with_moves: bool) -> list[str | Group]:
+    """The statements at the leaves of one of an ensemble's trees."""
+    head = "" if with_moves else "return "
+    terms: list[str | Group]
     if adds_shares(plan):
-        spelt = [f"({', '.join(own)})" for own in shares(plan, tree)]
+        terms = [Group(f"{head}(", own, ")", is_tuple=True) for own in shares(plan, tree)]
     else:
         # Linters take `return True` and `return False` for a needless test. 1 counts as True.
-        spelt = [literal(int(own) if isinstance(own, bool) else own) for own in answers(plan, tree)]
+        terms = [head + literal(int(x) if isinstance(x, bool) else x) for x in answers(plan, tree)]
     if not with_moves:
-        return spelt
-    pairs = (
-        ", ".join(f"{literal(name)}: {literal(move)}" for name, move in own.items())
+        return terms
+    moved = (
+        Group("{", [nested(move, f"{literal(name)}: ") for name, move in own.items()], "}")
         for own in moves(plan, tree)
     )
-    return [f"{term}, {{{moved}}}" for term, moved in zip(spelt, pairs, strict=True)]
+    return [Group("return (", pair, ")") for pair in zip(terms, moved, strict=True)]
+
+
+def remarks(plan: Plan) -> list[str]:
+    """For each rule, such as `Adelie: 138 of 139 rows`."""
+    words = {label: _in_comment(label) for label in plan.model.classes}
+    outcomes = [words[x] if words else phrasing.rounded(x) for x in answers(plan)]
+    pairs = zip(outcomes, evidence(plan), strict=True)
+    return [f"{outcome}: {seen}" if seen else outcome for outcome, seen in pairs]
+
+
+def _in_comment(label: Label) -> str:
+    """A label that no tool will take for an instruction."""
+    text = phrasing.value(label).replace("#", "\\u0023")
+    text = f'"{text}"' if _PRAGMA.match(text) else text
+    return text if len(text) <= LONGEST_REMARK else f"{text[:LONGEST_REMARK]}..."

@@ -1,21 +1,19 @@
 """How the module reads each column. What a reader must do is in the docstring of `Input`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from treegen.exporters.code.conditions import categories
-from treegen.exporters.code.python.syntax import (
-    in_tuple,
-    literal,
-    packed,
-    pattern,
-    statement,
-    table,
-)
+from treegen.exporters.code.python.layout import Group, bracketed, width
+from treegen.exporters.code.python.syntax import literal, literals, nested, pattern
 from treegen.exporters.plan import Input, Plan
 from treegen.reading import FALSE_WORDS, FIRST_SHORT_YEAR, GAP_WORDS, MONTHS, PLAIN, TRUE_WORDS
 
+# So that a line that reads a column fits. A longer name is given by its place in COLUMNS.
+LONGEST_KEY = 28
+LONGEST_LOOKUP = 20
 _FIELDS = {
     "%d": r"(?P<day>\d\d?)",
     "%m": r"(?P<month>\d\d?)",
@@ -29,36 +27,37 @@ _FIELDS = {
 
 def reading_context(plan: Plan, arguments: Sequence[str]) -> dict[str, Any]:
     """What python/reading.py.j2 needs. `arguments` has an identifier for each input."""
-    texts = [column for column in plan.inputs if column.kind == "text"]
-    codes = [column for column in plan.inputs if column.kind == "code"]
-    special: dict[str, str] = {}  # by column, its row in the table of readers
+    parts: dict[str, list[Any]] = defaultdict(list)
     needs: dict[str, set[str]] = {}
-    for column in plan.inputs:
-        kind, settings = _reader(column), _settings(column)
-        # Text is looked up, and `float` reads a plain number.
-        if kind != "text" and (settings or kind != "number"):
-            head = f"    {literal(column.name)}: _{kind}_reader("
-            special[column.name] = packed(head, list(settings.values()), "),")
+    for place, (column, argument) in enumerate(zip(plan.inputs, arguments, strict=True)):
+        name, feature = literal(column.name), column.feature
+        key = name if width(name) <= LONGEST_KEY else f"COLUMNS[{place}]"
+        known = literals(categories(feature, range(len(feature.categories))))
+        kind, settings, read = _reader(column), _settings(column), f"float(row[{key}])"
+        if column.kind == "code":
+            parts["codes"].append(Group(f"{key}: {{", known, "}"))
+        if kind == "text":
+            parts["categories"].append(Group(f"{key}: {{", [*known, "None"], "}"))
+            lookup = f"_{argument[:LONGEST_LOOKUP]}_texts_{place}"
+            parts["lookups"].append(f"{lookup} = _TEXTS[{key}]")
+            read = f"{lookup}[row[{key}]]"
+            if pairs := [f"{literal(a)}: {literal(b)}" for a, b in column.aliases.items()]:
+                parts["aliases"].append(bracketed(f"_TEXTS[{key}] |= {{", pairs, "}"))
+        elif settings or kind != "number":  # `float` reads a plain number
+            parts["readers"].append(Group(f"{key}: _{kind}_reader(", [*settings.values()], ")"))
             needs.setdefault(kind, set()).update(settings)
-    # Where there are several, a name for each column's categories saves a lookup in every row.
-    lookups = {
-        column.name: f"_texts_of_{argument}"
-        for column, argument in zip(plan.inputs, arguments, strict=True)
-        if column.kind == "text" and len(texts) > 2
-    }
-    reads = {c.name: _quick_read(c, c.name in special, lookups) for c in plan.inputs}
-    return {
-        "quick_reads": list(reads.values()),
-        "quick_entries": [f"{literal(name)}: {read}" for name, read in reads.items()],
-        "lookups": list(lookups.values()),
-        "categories": texts and _categories(texts),
-        "codes": codes and table("_CODES: dict[str, set[float]] = {", [*map(_codes, codes)], "}"),
-        "readers": table("_READERS: dict[str, Any] = {", list(special.values()), "}"),
+            read = f"_READERS[{key}](row[{key}])"
+        # An expression that reads a usual value, and raises an error on any other.
+        parts["quick_reads"].append(read)
+        parts["keys"].append(key)
+    texts = [column for column in plan.inputs if column.kind == "text"]
+    lists = ("categories", "codes", "lookups", "aliases", "readers", "quick_reads", "keys")
+    return {name: parts[name] for name in lists} | {
         "needs": needs,  # for each kind of reader, the settings that some column gives it
         "only_text": len(texts) == len(plan.inputs),
         "digits_in_text": any(_could_be_typed_as_numbers(column) for column in texts),
         "truths_in_numbers": _parts_true_from_false(plan),
-        "gap_words": ["", *sorted(GAP_WORDS)],
+        "gap_words": literals(["", *sorted(GAP_WORDS)]),
         "true_words": TRUE_WORDS,
         "false_words": FALSE_WORDS,
         "months": MONTHS,
@@ -72,15 +71,7 @@ def _reader(column: Input) -> str:
     return "boolean" if isinstance(column.feature.categories[0], bool) else "number"
 
 
-def _quick_read(column: Input, has_reader: bool, lookups: Mapping[str, str]) -> str:
-    """An expression that reads a usual value, and raises an error on any other."""
-    name = literal(column.name)
-    if column.kind == "text":
-        return lookups.get(column.name, f"_CATEGORIES[{name}]") + f"[row[{name}]]"
-    return f"_READERS[{name}](row[{name}])" if has_reader else f"float(row[{name}])"
-
-
-def _settings(column: Input) -> dict[str, str]:
+def _settings(column: Input) -> dict[str, str | Group]:
     """The arguments that make a column's reader, by name."""
     reading = column.reading
     if reading == PLAIN:
@@ -97,10 +88,10 @@ def _settings(column: Input) -> dict[str, str]:
         "decimal": "," if reading.decimal == "," else None,
         "largest_fraction": reading.largest_fraction,
     }
-    settings = {name: f"{name}={literal(value)}" for name, value in values.items() if value}
+    settings = {name: nested(value, f"{name}=") for name, value in values.items() if value}
     if reading.date_layouts:
         patterns = [pattern(_layout_pattern(layout)) for layout in reading.date_layouts]
-        settings["layouts"] = packed("        layouts=(", in_tuple(patterns), ")").lstrip()
+        settings["layouts"] = Group("layouts=(", patterns, ")", is_tuple=True)
     return settings
 
 
@@ -109,27 +100,6 @@ def _layout_pattern(layout: str) -> str:
     text = "".join(parts).replace("\\ ", " ").replace("\\-", "-")
     # Where nothing parts two numbers, only their lengths do.
     return text.replace(r"\d\d?", r"\d\d") if re.search("%[dmYy]%[dmYy]", layout) else text
-
-
-def _categories(columns: Sequence[Input]) -> str:
-    """For each column of text, what each known spelling stands for."""
-    rows = []
-    for column in columns:
-        known = in_tuple(map(literal, [None, *column.feature.categories]))
-        row = packed(f"    {literal(column.name)}: {{c: c for c in (", known, ")},")
-        if column.aliases:
-            pairs = [f"{literal(text)}: {literal(own)}" for text, own in column.aliases.items()]
-            row = f"{row.removesuffix(',')}\n{packed('    | {', pairs, '},')}"
-        rows.append(row)
-    head = "_CATEGORIES: Any = {"
-    if len(rows) == 1 and "\n" not in rows[0]:
-        return statement(head, [rows[0].strip(" ,")], "}")
-    return table(head, rows, "}")
-
-
-def _codes(column: Input) -> str:
-    known = categories(column.feature, range(len(column.feature.categories)))
-    return packed(f"    {literal(column.name)}: {{", [*map(literal, known)], "},")
 
 
 def _could_be_typed_as_numbers(column: Input) -> bool:

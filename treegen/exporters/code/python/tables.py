@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 
+from treegen.exporters.code.python.syntax import literal
 from treegen.exporters.plan import Plan
 from treegen.model.tree import LEAF
 from treegen.schema import Feature
@@ -16,8 +17,8 @@ MOST_LEAVES_AS_CODE = 50_000
 
 
 def as_json(data: object) -> str:
-    """A string literal."""
-    return repr(orjson.dumps(data).decode())
+    """A string literal. It has no spaces, so linters do not ask for it to be wrapped."""
+    return literal(orjson.dumps(data).decode().replace(" ", "\\u0020"))
 
 
 def as_table(plan: Plan, index: int, results: Iterable[Any]) -> str:

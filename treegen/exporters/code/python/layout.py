@@ -1,0 +1,62 @@
+"""Lines laid out as Python's formatters would leave them."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+WIDTH = 88
+
+
+class Group(NamedTuple):
+    """Items between brackets. A tuple's `head` ends in a bracket that follows no name."""
+
+    head: str
+    items: "Sequence[str | Group]"
+    tail: str
+    is_tuple: bool = False
+
+
+def width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    shown = (c for c in text if unicodedata.category(c) not in ("Mn", "Me"))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in shown)
+
+
+def widest(lines: Sequence[str]) -> int:
+    return max(map(len if all(map(str.isascii, lines)) else width, lines), default=0)
+
+
+def flat(code: str | Group) -> str:
+    if isinstance(code, str):
+        return code
+    items = ", ".join([item if isinstance(item, str) else flat(item) for item in code.items])
+    comma = "," if code.is_tuple and len(code.items) == 1 else ""
+    return f"{code.head}{items}{comma}{code.tail}"
+
+
+def laid_out(code: str | Group, indent: str = "", end: str = "") -> str:
+    """On one line if it fits. Otherwise each item has a line, which its comma makes final."""
+    line = indent + flat(code) + end
+    if isinstance(code, str) or not code.items or width(line) <= WIDTH:
+        return line
+    items = [laid_out(item, indent + "    ", ",") for item in code.items]
+    return "\n".join([indent + code.head, *items, indent + code.tail + end])
+
+
+def bracketed(head: str, items: Sequence[str | Group], tail: str) -> str:
+    """A statement, indented as its `head` is."""
+    start = head.lstrip()
+    group = Group(start, items, tail, is_tuple=start.endswith(" ("))
+    return laid_out(group, head.removesuffix(start))
+
+
+def set_in_parts(name: str, members: Iterable[str]) -> str:
+    """A set of short members in a few full lines, where one statement would take a line each."""
+    lines: list[str] = []
+    for member in members:
+        if lines and width(lines[-1] + member) + len(", }") <= WIDTH:
+            lines[-1] += f", {member}"
+        else:
+            lines.append(f"{name} {'|=' if lines else '='} {{{member}")
+    return "\n".join(line + "}" for line in lines)
