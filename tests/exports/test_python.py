@@ -226,6 +226,11 @@ def test_the_script_finds_the_separator_and_writes_commas(score, separator):
     assert [[*row.values()][:3] for row in rows] == [[f"d{separator}e", "16", "B"], ["", "1", "A"]]
 
 
+def test_the_script_keeps_a_cell_with_a_line_end_in_its_row(score):
+    _, rows, _ = score('x,note\n1,"a\r=1"\n1,"b\n""c"""\n', models.stump())
+    assert [row["note"] for row in rows] == ["a\r=1", 'b\n"c"']
+
+
 def test_the_script_escapes_what_treegen_predict_escapes(score):
     notes = [" =1+1", "＝1", "\t1", "-2", "-$1,250.5", "+inf", "-", "- a", "-1+1", "+1_0", "a=b"]
     _, rows, _ = score("x|note\n" + "".join(f"1|{note}\n" for note in notes), models.stump())

@@ -49,16 +49,16 @@ def remarked(language: Language, indent: str, code: str, remark: str) -> str:
 
 
 def _opening(branch: Branch, speller: Speller, indent: str) -> str:
-    language, first = speller.language, branch.conditions[0]
+    language, tests = speller.language, branch.conditions
+    if len(tests) == 1:
+        code = language.open_if.format(language.either.join(speller.options(tests[0])))
+        if language.fits(indent + code):
+            is_hidden = speller.hides_missing(tests[0])
+            return remarked(language, indent, code, "or missing") if is_hidden else indent + code
     joint, parts = _parts(branch, speller, LONGEST_INLINE_SET)
-    code = language.open_if.format(joint.join(parts))
-    if not language.fits(indent + code):
-        if len(parts) <= 2:
-            joint, parts = _parts(branch, speller, longest_set=0)
-        return _wrapped(joint, parts, language, indent)
-    if len(branch.conditions) == 1 and speller.hides_missing(first):
-        return remarked(language, indent, code, "or missing")
-    return indent + code
+    if len(parts) <= 2 and not language.fits(indent + language.open_if.format(joint.join(parts))):
+        joint, parts = _parts(branch, speller, longest_set=0)
+    return _wrapped(joint, parts, language, indent)
 
 
 def _parts(branch: Branch, speller: Speller, longest_set: int) -> tuple[str, list[str]]:

@@ -80,8 +80,7 @@ def export(model: Model, reasons: int = 0, script: bool = True) -> str:
         **reading,
     )
     # A very deep tree, or a name as long as a line, cannot be wrapped.
-    long_lines = [line for line in text.split("\n") if 2 * len(line) > LONGEST_LINE]
-    is_wide = layout.widest([line for line in long_lines if " " in line.lstrip()]) > LONGEST_LINE
+    is_wide = any(" " in line.lstrip() for line in layout.wider_than(LONGEST_LINE, text))
     return _LONG_LINES_ALLOWED + text if is_wide else text
 
 
@@ -156,8 +155,7 @@ def _ensemble(plan: Plan, speller: Speller, reasons: int, tabular: bool) -> dict
 def _fenced(statements: list[str]) -> str:
     """A function's body. One that is too deep to fit is kept from being broken into shreds."""
     text = "\n".join(statements)
-    long_lines = [line for line in text.split("\n") if 2 * len(line) > layout.WIDTH]
-    if layout.widest([line for line in long_lines if line.lstrip()[0] != "#"]) <= layout.WIDTH:
+    if all(line.lstrip().startswith("#") for line in layout.wider_than(layout.WIDTH, text)):
         return text
     return f"    # fmt: off\n{text}\n    # fmt: on"
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 WIDTH = 88
@@ -23,8 +24,16 @@ def width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in shown)
 
 
-def widest(lines: Sequence[str]) -> int:
-    return max(map(len if all(map(str.isascii, lines)) else width, lines), default=0)
+def fits(line: str) -> bool:
+    return (len(line) if line.isascii() else width(line)) <= WIDTH
+
+
+def wider_than(limit: int, text: str) -> list[str]:
+    """The lines of a text that are."""
+    lines = text.split("\n")
+    if max(map(len, lines)) <= limit:  # the usual case, where only wide characters could matter
+        lines = list(filterfalse(str.isascii, lines))
+    return [line for line in lines if width(line) > limit]
 
 
 def flat(code: str | Group) -> str:
@@ -37,8 +46,10 @@ def flat(code: str | Group) -> str:
 
 def laid_out(code: str | Group, indent: str = "", end: str = "") -> str:
     """On one line if it fits. Otherwise each item has a line, which its comma makes final."""
+    if isinstance(code, str):
+        return indent + code + end
     line = indent + flat(code) + end
-    if isinstance(code, str) or not code.items or width(line) <= WIDTH:
+    if not code.items or fits(line):
         return line
     items = [laid_out(item, indent + "    ", ",") for item in code.items]
     return "\n".join([indent + code.head, *items, indent + code.tail + end])
@@ -55,7 +66,7 @@ def set_in_parts(name: str, members: Iterable[str]) -> str:
     """A set of short members in a few full lines, where one statement would take a line each."""
     lines: list[str] = []
     for member in members:
-        if lines and width(lines[-1] + member) + len(", }") <= WIDTH:
+        if lines and fits(f"{lines[-1]}, {member}}}"):
             lines[-1] += f", {member}"
         else:
             lines.append(f"{name} {'|=' if lines else '='} {{{member}")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from treegen.exporters.code.language import Language
-from treegen.exporters.code.python.layout import WIDTH, Group, width
+from treegen.exporters.code.python.layout import Group, fits
 
 
 def literal(value: object) -> str:
@@ -45,7 +45,7 @@ PYTHON = Language(
     literal=literal,
     reserved=frozenset([*keyword.kwlist, "date", "math", "l"]),  # linters refuse l
     ascii_names=False,
-    fits=lambda line: width(line) <= WIDTH,
+    fits=fits,
     indent="    ",
     open_if="if {}:",
     open_long_if=("if (", "):"),
