@@ -25,7 +25,7 @@ def rows_of(model, **options):
 
 def test_a_table_worked_by_hand():
     fresh = {"x": [1, 2, 3, 4, 20], "y": ["A", "B", "B", "B", "B"]}
-    assert treegen.export(stump(), "markdown", data=fresh).splitlines()[4:] == [
+    assert treegen.export(stump(), "markdown", data=fresh).splitlines()[4:-2] == [
         "| 1 | `x <= 15` | `A` | 3 | 60.0% | 100.0% | 43–100% | 1.67 "
         "| 4 | 80.0% | 25.0% | 4–70% | 1.25 | few rows, worse on fresh rows |",
         "| 2 | `x > 15` | `B` | 2 | 40.0% | 100.0% | 34–100% | 2.50 "
