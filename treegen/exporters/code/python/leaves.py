@@ -30,8 +30,9 @@ def adds_shares(plan: Plan) -> bool:
 def shares(plan: Plan, tree: int = 0) -> list[list[str]]:
     """Probabilities, as fractions of whole counts where they are; Python folds these."""
     nodes, scores, _ = plan.leaves(tree)
-    counts = plan.model.trees[tree].value[nodes]
-    if (counts % 1).any() or counts.max() > 1e12:
+    counts = plan.model.trees[tree].evidence[nodes]
+    is_smoothed = plan.model.trees[tree].counts is not None
+    if is_smoothed or (counts % 1).any() or counts.max() > 1e12:
         return [list(map(repr, own)) for own in scores.tolist()]
     spelt = []
     for own in counts.astype(int).tolist():
