@@ -87,6 +87,12 @@ def _python(text: str) -> str:
     return code + quoted
 
 
+def _braces(text: str) -> str:
+    """C and its kin. Formatters also add and drop the comma that may end a list."""
+    code, found = _lexed(text, f"{_DOUBLE}|{_SINGLE}|`[^`]*`", rf"//[^\n]*|{_BLOCK_COMMENT}")
+    return _LITERAL.join([re.sub(r",(?=[)\]}])", "", _unspaced(code)), *found])
+
+
 def _json(text: str) -> str:
     try:
         document = json.loads(text, parse_int=float)
@@ -136,6 +142,7 @@ SYNTAXES = {
     "notes": Syntax(partial(_plain, _DOUBLE, _NOTE), _on_line(1, "# {}")),
     "json": Syntax(_json, _on_line(1, '  "stamp": "{}",')),
     "python": Syntax(_python, _on_line(0, "# {}")),
+    "braces": Syntax(_braces, _on_line(0, "// {}")),
     "sql": Syntax(_sql, _stamp_sql),
     "dot": Syntax(_dot, _on_line(1, "    // {}")),
     "markup": Syntax(

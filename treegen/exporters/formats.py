@@ -25,6 +25,12 @@ FORMATS = {
     "json": Format(".json", "text.rules_json.export", "rules_json.JsonRunner", "json", "rules"),
     "python": Format(".py", "code.python.export", "python_module.PythonRunner", "python", "model"),
     "sql": Format(".sql", "sql.export", "sql.SqlRunner", "sql", "model"),
+    "javascript": Format(
+        ".mjs", "code.typed.javascript.javascript", "javascript.JavaScriptRunner", "braces", "model"
+    ),
+    "typescript": Format(
+        ".ts", "code.typed.javascript.typescript", "javascript.TypeScriptRunner", "braces", "model"
+    ),
     "dot": Format(".dot", "picture.dot.export", "dot_text.DotRunner", "dot", "tree"),
     "svg": Format(".svg", "picture.graphviz.svg", syntax="markup"),
     "png": Format(".png", "picture.graphviz.png"),
@@ -38,7 +44,7 @@ FORMATS = {
 }
 RUNNABLE = tuple(name for name, own in FORMATS.items() if own.runner)
 ALWAYS_BUILT = ("rules", "python", "sql", "dot")
-_OTHER_SUFFIXES = {".gv": ".dot"}
+_OTHER_SUFFIXES = {".gv": ".dot", ".js": ".mjs", ".mts": ".ts"}
 # The start of a line that only this format has, of those that share its suffix.
 _TELLING_LINES = {
     "classes": r"# The rules for |\S.* = .*\n\s*(?:if .*[^:\s]|always|never)\s*$",

@@ -1,0 +1,17 @@
+import pytest
+
+from tests.languages.targets import TARGETS, require
+from treegen.exporters.code.typed import scorer
+
+
+@pytest.fixture(params=TARGETS)
+def to(request):
+    """Each format whose toolchain is here."""
+    require(request.param)
+    return request.param
+
+
+@pytest.fixture
+def set_layout(monkeypatch):
+    """Have models of any size written as "ifs", or as "tables"."""
+    return lambda layout: monkeypatch.setattr(scorer, "MOST_PARTS", 10**6 * (layout == "ifs"))

@@ -1,0 +1,140 @@
+"""The spellings of a language with braces. The defaults are those that most of them share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from treegen.exporters.code.language import Language
+
+INDENT = "    "  # of all templates; `TypedLanguage.margin` replaces it at the end
+WIDTH = 96  # which leaves room for a class around the code
+
+
+def _fits(line: str) -> bool:
+    return len(line) <= WIDTH
+
+
+def pascal_case(words: str) -> str:
+    return "".join(word[:1].upper() + word[1:] for word in words.split("_"))
+
+
+def camel_case(words: str) -> str:
+    first, _, rest = words.partition("_")
+    return first + pascal_case(rest)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TypedLanguage(Language):
+    """A row is read once, into values that are ready to test.
+
+    Text is then a string, and empty if missing. All else is a double, and NaN if missing: a boolean
+    is 0 or 1, and a date is its digits, so that a test reads `joined <= 2024_01_31`.
+
+    Types have neutral names: int, long, float, bool, str, values (the ready row), places (a map
+    from text to int) and spellings (from text to text). `float[]` is an array.
+    """
+
+    title: str
+    template: str
+
+    # Names, from words_like_these.
+    member_name: Callable[[str], str] = camel_case
+    function_name: Callable[[str], str] = camel_case
+    constant_name: Callable[[str], str] = str.upper
+
+    types: Mapping[str, str]
+    largest_label: int = 2**63 - 1
+    array_type: str = "{}[]"
+    array_of: tuple[str, str] = ("new {}[] {{", "}")  # of the items' type
+    constant_array_of: tuple[str, str] = ("{{", "}")
+    zeros: str = "new double[{}]"
+    # By type, an expression for a long array that the compiler would choke on as a literal.
+    packers: Mapping[str, Callable[[Sequence[Any]], str]]
+
+    function: str = "private static {returns} {name}({parameters}) {{"
+    parameter: str = "{type} {name}"
+    constant: str  # of a type, a name and a value, as the next two are
+    variable: str = "{type} {name} = {value};"
+    fixed_variable: str = "{type} {name} = {value};"
+    count: str = "for (int {0} = {1}; {0} < {2}; {0}++) {{"
+    open_while: str = "while ({}) {{"
+    end: str = ";"  # of a statement
+    exp: str = "Math.exp({})"
+    inner: Callable[[str], str] = str  # lays out arithmetic that is part of a larger expression
+    safe: Callable[[str], str] = str  # makes one line of printable text safe in a comment
+
+    # By `Input.kind`, a value of the user's row, from its `member` or its `column` as a literal.
+    reads: Mapping[str, str]
+    text_equals: str = "{} == {}"
+    text_differs: str = "{} != {}"
+    spread: str = "{}"  # an array, given where a call takes any number of arguments
+
+    margin: str = INDENT
+    ascii_names: bool = False
+    fits: Callable[[str], bool] = _fits
+    indent: str = INDENT
+    open_if: str = "if ({}) {{"
+    open_long_if: tuple[str, str] = ("if (", ") {")
+    close_if: str | None = "}"
+    give: str = "return {};"
+    comment: str = "// {}"
+    both: str = " && "
+    either: str = " || "
+    deny: str = "!({})"
+    between: str = "{1} > {0} && {1} <= {2}"
+    equals: str = "{} == {}"
+    differs: str = "{} != {}"
+    among: str = "oneOf({}, {})"
+    not_among: str = "!oneOf({}, {})"
+    set_of: str = "{}"
+    set_name: str = "set_{}"
+    is_null: str = '{} == ""'
+    is_not_null: str = '{} != ""'
+
+    def type(self, neutral: str) -> str:
+        if neutral.endswith("[]"):
+            return self.array_type.format(self.type(neutral[:-2]))
+        return self.types[neutral]
+
+    def heading(self, name: str, returns: str, **parameters: str) -> str:
+        """The line that opens a private function."""
+        spelt = [self.parameter.format(name=n, type=self.type(t)) for n, t in parameters.items()]
+        return self.function.format(
+            name=self.function_name(name), returns=self.type(returns), parameters=", ".join(spelt)
+        )
+
+    def call(self, name: str, *arguments: object) -> str:
+        return f"{self.function_name(name)}({', '.join(map(str, arguments))})"
+
+    def let(self, neutral: str, name: str, value: object, changes: bool = False) -> str:
+        """The statement that makes a local variable."""
+        form = self.variable if changes else self.fixed_variable
+        return form.format(type=self.type(neutral), name=name, value=value)
+
+    def array(self, neutral: str, items: Sequence[str], taken: int = 24) -> str:
+        """An array of expressions, on a line of which `taken` characters are used already."""
+        opening, closing = self.array_of
+        return listed(opening.format(self.type(neutral)), items, closing, WIDTH - taken)
+
+
+def listed(opening: str, items: Sequence[str], closing: str, room: int) -> str:
+    """Items between brackets: on one line if there is room, and else filling lines of their own."""
+    line = opening + ", ".join(items) + closing
+    if len(line) <= room or not items:
+        return line
+    return block(opening, filled([f"{item}," for item in items], 88), closing)
+
+
+def block(opening: str, lines: Sequence[str], closing: str) -> str:
+    return "\n".join([opening, *(INDENT + line for line in lines), closing])
+
+
+def filled(words: Sequence[str], width: int, between: str = " ") -> list[str]:
+    """The words in lines of at most `width`, unless one word is longer."""
+    lines, start, size = [], 0, 0
+    for at, word in enumerate(words):
+        if size + len(word) > width and at > start:
+            lines.append(between.join(words[start:at]))
+            start, size = at, 0
+        size += len(word) + len(between)
+    return [*lines, between.join(words[start:])]
