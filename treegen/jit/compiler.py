@@ -19,7 +19,7 @@ from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from types import FunctionType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -36,11 +36,18 @@ FIRST_COMPILE_SECONDS = 2.5  # what a first compile must save, however small the
 # Without reference counts, calls between functions cost nothing and compiling is far quicker.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INLINED: set[Callable[..., Any]] = set()
+_VECTORISED: set[Callable[..., Any]] = set()
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """Mark a function that a kernel calls in its innermost loop."""
     _INLINED.add(function)
+    return function
+
+
+def vectorised(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Mark a function whose loops are worth vectorising. Others are left as they are written."""
+    _VECTORISED.add(function)
     return function
 
 
@@ -143,7 +150,8 @@ class Kernel:
         teach_numba(bare)
         options = {"pipeline_class": PlainLoops, **_OPTIONS}
         for callee in set(self._family[1:]) - Kernel._registered:
-            register_jitable(forceinline=callee in _INLINED, **options)(callee)
+            own = _OPTIONS if callee in _VECTORISED else options
+            register_jitable(forceinline=callee in _INLINED, **own)(callee)
             Kernel._registered.add(callee)
         dispatcher = numba.njit(nogil=True, **options)(self._function)
         dispatcher._cache = KernelCache(self._folder)
@@ -163,10 +171,16 @@ def _viewed(argument: Any) -> Any:
     return argument
 
 
-def flattened(matrix: Array) -> tuple[Array, int, int]:
-    """A matrix's cells, row step and column step, so that one kernel serves either layout."""
+class Rows(NamedTuple):
+    cells: Array
+    row_step: int
+    column_step: int
+
+
+def flattened(matrix: Array) -> Rows:
+    """A matrix's cells and the steps between them, so that one kernel serves either layout."""
     rows, columns = matrix.shape
     by_column = matrix.flags.f_contiguous and not matrix.flags.c_contiguous
     cells = matrix.ravel("F" if by_column else "C").view()
     cells.flags.writeable = False  # Numba would compile twice for writable and read-only arrays
-    return (cells, 1, rows) if by_column else (cells, columns, 1)
+    return Rows(cells, 1, rows) if by_column else Rows(cells, columns, 1)

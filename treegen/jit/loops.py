@@ -1,6 +1,6 @@
 """A Numba pipeline that leaves loops as they are written.
 
-The kernels' loops are short or scattered. Vectorising and unrolling them would lengthen the wait
+Most kernels' loops are short or scattered. Vectorising and unrolling them would lengthen the wait
 for the compiler and gain nothing. Numba's switches for that hold for the whole process, so each
 loop is marked instead, and other code is compiled as ever.
 """

@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from treegen.dataset import Floats, Ints
-from treegen.jit.compiler import Array, bare, flattened, inlined, kernel
+from treegen.jit.compiler import Array, Rows, bare, flattened, inlined, kernel
 from treegen.jit.threads import in_slices
+from treegen.model.layout.binary import BinaryTrees
+from treegen.model.layout.sweep import MOST_LEAVES, Sweep, fits_sweep, pack_sweep
+from treegen.model.layout.sweeping import add_up, sweep
 from treegen.model.tree import LEAF, Tree, starts
 from treegen.schema import Feature
 
@@ -17,6 +21,10 @@ STRIDE = 3  # steps between looks at which rows have arrived, once some may have
 BATCH = 16_384  # rows that go through one tree before the next, so that it stays in the cache
 ROWS_PER_THREAD = 8192
 LARGE_TABLE = 30_000  # rows; whoever scores this many will score more, so compiling pays
+FEWEST_LAID_OUT = 1000  # rows
+# What a layout costs, in steps down a tree: for a node, for each branch past a node's second, and
+# then for each value that is scored.
+STEPS_PER_NODE, STEPS_PER_BRANCH, STEPS_PER_RANK = 100, 5000, 4
 # A node's record, so that a step is one cache miss: the feature (inverted unless the test is a
 # single cut), the links for "at most the cut", "anything else" and "missing", and the cut itself.
 FEATURE, BELOW, OTHER, MISSING, CUT = range(5)
@@ -36,12 +44,6 @@ class Routes(NamedTuple):
     ordered: Array
 
 
-class Rows(NamedTuple):
-    cells: Array
-    row_step: int
-    column_step: int
-
-
 class Scratch(NamedTuple):
     at: Array
     active: Array
@@ -51,9 +53,18 @@ class Scratch(NamedTuple):
 
 
 class Router:
+    """An ensemble's totals are routed until one table repays a layout, and are swept ever after."""
+
     def __init__(self, trees: Sequence[Tree], features: Sequence[Feature]) -> None:
+        self._trees, self._features = trees, features
         self.first_node = starts(np.array([len(tree) for tree in trees]))
-        ordered = np.array([feature.ordered for feature in features] + [False])
+        self._steps_per_row = sum(len(tree).bit_length() for tree in trees)
+        self._sweeps = False
+
+    @cached_property
+    def routes(self) -> Routes:
+        trees = self._trees
+        ordered = np.array([feature.ordered for feature in self._features] + [False])
         steps, children = np.empty((self.first_node[-1], RECORD), np.int32), []
         for tree, first in zip(trees, self.first_node, strict=False):
             single = ordered[tree.feature] & (np.diff(tree.key_start) == 1)
@@ -65,7 +76,7 @@ class Router:
             step[tree.leaves, BELOW:CUT] = (tree.leaves + first)[:, None]
             step.view(np.float64)[:, CUT // 2] = np.append(tree.keys, 0.0)[tree.key_start[:-1]]
             children.append(tree.children + first)
-        self.routes = Routes(
+        return Routes(
             roots=self.first_node[:-1],
             levels=np.array([(len(tree.leaves) - 1).bit_length() for tree in trees]),
             steps=steps.ravel(),
@@ -75,34 +86,53 @@ class Router:
             children=np.concatenate(children),
             ordered=ordered,
         )
-        self._steps_per_row = sum(len(tree).bit_length() for tree in trees)
 
     def leaves(self, values: Floats, threaded: bool = True) -> Ints:
         """Trees by rows: the leaf that each row reaches, as a node of that tree."""
-        reached = np.empty((len(self.routes.roots), len(values)), np.int32)
+        reached = np.empty((len(self._trees), len(values)), np.int32)
         self._run(values, reached, np.empty((0, 0)), np.empty((0, 0)), 1, threaded)
         reached[1:] -= self.first_node[1:-1, None]
         return reached
 
     def totals(self, values: Floats, scores: Floats, width: int, group: int) -> Floats:
         """Rows by `width`: the `scores` of the leaves reached, added in groups of `group` trees."""
+        self._sweeps = self._sweeps or self._repays_layout(len(values))
+        if self._sweeps and self._layout is not None:
+            return add_up(self._layout, values, scores, width, group)
         totals = np.zeros((len(values), width))
         self._run(values, np.empty((0, 0), np.int32), scores, totals, group, True)
         return totals
 
+    def _repays_layout(self, n_rows: int) -> bool:
+        if n_rows < FEWEST_LAID_OUT:
+            return False
+        n_leaves, n_nodes = [len(tree.leaves) for tree in self._trees], self.first_node[-1]
+        extra_branches = 2 * sum(n_leaves) - len(n_leaves) - int(n_nodes)
+        cost = STEPS_PER_NODE * int(n_nodes) + STEPS_PER_BRANCH * extra_branches
+        pays = max(n_leaves) <= MOST_LEAVES and n_rows * self._steps_per_row > cost
+        return pays and sweep.expect(self._steps(n_rows))
+
+    @cached_property
+    def _layout(self) -> Sweep | None:
+        binary = BinaryTrees(self._trees, self._features)
+        to_rank = STEPS_PER_RANK * len(binary.columns.places)
+        return pack_sweep(binary) if to_rank < self._steps_per_row and fits_sweep(binary) else None
+
+    def _steps(self, n_rows: int) -> float:
+        return n_rows * self._steps_per_row if n_rows < LARGE_TABLE else math.inf
+
     def _run(
         self, values: Floats, reached: Ints, scores: Floats, totals: Floats, group: int, split: bool
     ) -> None:
-        rows = Rows(*flattened(values))
+        routes, rows = self.routes, flattened(values)
 
         def route(start: int, stop: int) -> None:
             partial = np.zeros(min(BATCH, stop - start) * totals.shape[1])
             scratch = Scratch._make((*np.empty((4, BLOCK), np.int64), partial))
-            _route(self.routes, rows, start, stop, scratch, reached, scores, totals, group)
+            _route(routes, rows, start, stop, scratch, reached, scores, totals, group)
 
-        steps = len(values) * self._steps_per_row if len(values) < LARGE_TABLE else math.inf
-        threaded = _route.expect(steps) and split
-        least = max(1024, ROWS_PER_THREAD // len(self.routes.roots))
+        threaded = _route.expect(self._steps(len(values))) and split
+        least = max(1024, ROWS_PER_THREAD // len(self._trees))
         in_slices(route, len(values), least if threaded else len(values) + 1)
 
 
