@@ -208,5 +208,5 @@ def test_a_file_that_was_cut_short_fails(penguins, to, share):
 
 
 def test_a_table_of_rows_is_not_taken_for_rules(penguins):
-    (check,) = treegen.verify(penguins, files=EXAMPLES / "penguins.csv").checks
-    assert "not a table of rules" in check.problem
+    with pytest.raises(treegen.TreegenError, match="give it as --data"):
+        treegen.verify(penguins, files=EXAMPLES / "penguins.csv")

@@ -35,7 +35,6 @@ TOTALS = {
     "mean": r"s = \frac{1}{%(trees)d} \sum_{i=1}^{%(trees)d} t_i",
 }
 SIGNS = {">": ">", ">=": r"\ge", "<=": r"\le"}
-BEST = r"c_k \text{ for the first } k \text{ with the highest } "
 BEST_OTHER = r"c_k \text{ for the first other } k \text{ with the highest } s_k"
 
 
@@ -136,12 +135,18 @@ def _answer(plan: Plan) -> str:
     if choice is None:
         return r"\exp(s)" if plan.link == "exp" else "s"
     if choice.bar is None:
-        return BEST + ("w_k s_k" if choice.scales else "s_k + o_k" if choice.offsets else "s_k")
+        return best(choice.scales, choice.offsets)
     bar = choice.bar
     score = "s" if plan.link == "logistic" else f"s_{{{bar.score + 1}}}"
     test = f"{score} {SIGNS[bar.sign]} {_result(bar.cut)}"
     rest = f"c_{{{choice.among[0] + 1}}}" if len(choice.among) == 1 else BEST_OTHER
     return rf"c_{{{bar.label + 1}}} \text{{ if }} {test} \text{{, else }} {rest}"
+
+
+def best(weights: Sequence[float], offsets: Sequence[float]) -> str:
+    weight = "w_k " if weights else ""
+    offset = " + o_k" if offsets else ""
+    return rf"c_k \text{{ for the first }} k \text{{ with the highest }} {weight}s_k{offset}"
 
 
 def _escaped(text: str) -> str:

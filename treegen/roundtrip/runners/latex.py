@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from treegen.exporters.text.latex import BEST, BEST_OTHER, TOTALS
+from treegen.exporters.text.latex import BEST_OTHER, TOTALS, best
 from treegen.roundtrip.runners import parsing
 from treegen.roundtrip.runners.followed import FollowedRunner
 from treegen.roundtrip.runners.program import Outcome, Program
@@ -80,8 +80,7 @@ def _follow_answer(program: Program, total: str, answer: Words) -> bool:
             program.bar = program.classes[number - 1], sign, float(cut)
             others = f"c_{{{3 - number}}}" if len(program.classes) == 2 else BEST_OTHER
             return _says(rest, others) and score == ("s" if total == "sum" else f"s_{{{number}}}")
-    score = "w_k s_k" if program.weights else "s_k + o_k" if program.offsets else "s_k"
-    return _says(answer, BEST + score)
+    return _says(answer, best(program.weights, program.offsets))
 
 
 def _parts(text: str) -> tuple[list[str], Cases, list[Words]]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from treegen.base.errors import OptionError
 from treegen.exporters.text.rule_table import BETWEEN_NOTES, GAPS, USES
 from treegen.roundtrip.runners import parsing
 from treegen.roundtrip.runners.followed import FollowedRunner
@@ -62,14 +63,18 @@ class MarkdownRunner(_TableRunner):
             elif line.startswith("|"):
                 trees[-1].append(_markdown_row(dict(zip(titles, _cells(line), strict=True))))
             elif gap := re.fullmatch("[-*+] +`(.*)`:(.*)", line):
-                runs = parsing.rules_in(tokens(gap[2]))
-                numbers = {n for run in runs for n in run[: trees[-1][-1].rule]}
-                for row in trees[-1]:
-                    if row.rule in numbers:
-                        row.gaps.add(parsing.text_of(gap[1]))
+                _note_gaps(trees[-1], parsing.text_of(gap[1]), parsing.rules_in(tokens(gap[2])))
             else:
                 notes.append(line)
         return self.program_of(notes, trees)
+
+
+def _note_gaps(rows: Sequence[Row], column: str, runs: Iterable[range]) -> None:
+    last = max(row.rule for row in rows)
+    numbers = {number for run in runs for number in run[:last]}  # an edit may name a vast run
+    for row in rows:
+        if row.rule in numbers:
+            row.gaps.add(column)
 
 
 def _cells(line: str) -> list[str]:
@@ -88,7 +93,10 @@ class CsvRunner(_TableRunner):
         except pl.exceptions.PolarsError:
             raise Unreadable("it is damaged, or is not a table of rules") from None
         if not {"rule", "conditions"} <= set(table.columns):
-            raise Unreadable("it is not a table of rules. Give a table of rows as the data")
+            raise OptionError(
+                f"Cannot run {self.export.name}: it is not a table of rules. "
+                "To check its rows, give it as --data."
+            )
         records = [record for record in table.iter_rows(named=True) if any(record.values())]
         notes = (note for record in records for note in _NOTE.findall(record.get("notes") or ""))
         trees = groupby(records, lambda record: record.get("tree"))

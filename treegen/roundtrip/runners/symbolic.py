@@ -8,7 +8,7 @@ from treegen.roundtrip.batches import Batch
 from treegen.roundtrip.runners.calling import each_result, imported_module, rows_in
 from treegen.roundtrip.runners.runner import Runner
 
-# SymPy takes about a millisecond for each leaf and row.
+# SymPy takes some tenths of a millisecond for each leaf and row.
 VISITS = 10_000
 FEWEST_ROWS, MOST_ROWS = 20, 1_000
 
