@@ -9,11 +9,13 @@ import pytest
 
 import treegen
 from tests import models
+from tests.exports.readings import WRITTEN, telling
 from tests.models import KINDS, random_model
 from tests.paths import EXAMPLES
 from treegen.exporters.formats import FORMATS
 from treegen.model.decision import Decision
 from treegen.roundtrip.exports import Export
+from treegen.roundtrip.runners.calling import each_result
 from treegen.roundtrip.verification import read_cells, run_exports
 
 ALL = ("markdown", "csv", "latex", "sympy", "classes")
@@ -135,6 +137,16 @@ def test_sympy_refuses_text_that_it_cannot_read(untidy):
     assert module["predict"](row) == "yes"
     with pytest.raises(ValueError, match="'price'"):
         module["point"](row | {"price": "€150"})
+
+
+@pytest.mark.parametrize("name", WRITTEN)
+def test_sympy_has_every_reader_that_python_has(name):
+    model, symbolic, plain = telling(WRITTEN[name], [0.0]), {}, {}
+    exec(treegen.export(model, "sympy"), symbolic)
+    exec(treegen.export(model, "python"), plain)
+    cells = ["$1,250", "50 %", "1.250,5", "12 months", "-999", "31/01/24", "2024-01-31", "WD ", 1.0]
+    rows = [{name: cell} for cell in [*cells, "Yes", "n/a", None]]
+    assert each_result(symbolic["predict"], rows) == each_result(plain["predict"], rows)
 
 
 def test_a_csv_has_notes_only_if_it_needs_them(untidy):

@@ -9,7 +9,7 @@ from typing import Any
 
 from treegen.base.templating import render
 from treegen.exporters.code.names import identifiers
-from treegen.exporters.code.python import syntax
+from treegen.exporters.code.python import layout, syntax
 from treegen.exporters.code.python.leaves import adds_shares
 from treegen.exporters.code.python.readers import reading_context
 from treegen.exporters.plan import Plan
@@ -42,7 +42,8 @@ def export(model: Model) -> str:
     return render(
         "sympy.py.j2",
         plan=plan,
-        syntax=syntax,
+        layout=layout,
+        literals=syntax.literals,
         target=repr(model.target.name),
         classes=model.classes,
         columns=columns,

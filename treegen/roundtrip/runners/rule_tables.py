@@ -9,11 +9,13 @@ import polars as pl
 
 from treegen.base.errors import OptionError
 from treegen.exporters.text.rule_table import BETWEEN_NOTES, GAPS, USES
+from treegen.model.model import Model
+from treegen.roundtrip.exports import Export
 from treegen.roundtrip.runners import parsing
 from treegen.roundtrip.runners.followed import FollowedRunner
 from treegen.roundtrip.runners.parsing import tokens
 from treegen.roundtrip.runners.program import Outcome, Program, Test
-from treegen.roundtrip.runners.runner import Unreadable
+from treegen.roundtrip.runners.runner import Place, Unreadable
 
 _NOTE = re.compile(rf'(?:"(?:[^"\\]|\\.)*"|[^"{BETWEEN_NOTES.strip()}])+')
 _COMMENT = re.compile(r"(```.*?\n```|`[^`\n]*`)|<!--.*?-->", re.DOTALL)
@@ -87,16 +89,18 @@ def _markdown_row(cells: Mapping[str, str]) -> Row:
 
 
 class CsvRunner(_TableRunner):
+    def __init__(self, export: Export, model: Model, place: Place) -> None:
+        header = export.text.lstrip().partition("\n")[0]
+        if header and "conditions" not in header:
+            cure = "To check its rows, give it as --data."
+            raise OptionError(f"Cannot run {export.name}: it is not a table of rules. {cure}")
+        super().__init__(export, model, place)
+
     def read(self, text: str) -> Program:
         try:
             table = pl.read_csv(text.encode(), infer_schema=False)
         except pl.exceptions.PolarsError:
-            raise Unreadable("it is damaged, or is not a table of rules") from None
-        if not {"rule", "conditions"} <= set(table.columns):
-            raise OptionError(
-                f"Cannot run {self.export.name}: it is not a table of rules. "
-                "To check its rows, give it as --data."
-            )
+            raise Unreadable("it is damaged") from None
         records = [record for record in table.iter_rows(named=True) if any(record.values())]
         notes = (note for record in records for note in _NOTE.findall(record.get("notes") or ""))
         trees = groupby(records, lambda record: record.get("tree"))
