@@ -59,6 +59,7 @@ class Reading:
     # Set if cells had a % sign. A number without one is a fraction, and may be this large.
     largest_fraction: float | None = None
     forms: tuple[Form, ...] = ()
+    infinite: bool = False  # training had an infinity, which not every engine reads from text
 
     # Dates. In a layout, %d and %m are one or two digits (exactly two if nothing parts them from
     # another number), %Y four, and %y two. %b is a month's name or its first three or four

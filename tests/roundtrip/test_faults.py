@@ -36,7 +36,7 @@ def each_change(text, pattern, change):
         ("flat rules", r"(<=|>)(?= \d)"),
         ("nested rules", r"(<=|>)(?= \d)"),
         ("python", r"(?<=_mm )(<=|>)"),
-        ("sql", r"(?<=REAL\) )(<=|>)"),
+        ("sql", r"(?<=` )(<=|>)(?= \d)"),
         ("dot", r"(≤|>)(?= \d)"),
     ],
 )
@@ -98,7 +98,7 @@ def test_the_export_of_another_model(kind):
         ("flat rules", "(B: 2)", "(A: 1, B: 1)", "P(A)"),
         ("flat rules", "100.0% confidence (B", "99.9% confidence (B", "confidence"),
         ("flat rules", "x: rule 1", "x: rule 2", "prediction"),
-        ("python", "(0.0, 1.0)", "(1e-17, 1.0)", "P(A)"),
+        ("python", '"B", 0.0', '"B", 1e-17', "P(A)"),
         ("python with reasons", '2: ("x",)', "2: ()", "reason 1"),
         ("dot", 'label="B', 'label="A', "prediction"),
     ],
@@ -117,7 +117,7 @@ def test_rules_that_overlap_give_no_answer():
 
 def test_a_module_that_raises_shows_the_row():
     export = exported(model := models.stump(), "python")
-    check = check_of(model, export, export.text.replace("return 2 if", "return 1 / 0 if"))
+    check = check_of(model, export, export.text.replace("return 2 ", "return 1 / 0 "))
     assert "ZeroDivisionError" in str(check.examples[0])
 
 
@@ -170,7 +170,7 @@ def test_rules_whose_words_were_changed(form, kind, pattern, new, cause):
         ("flat rules", "stump", "  THEN", "  OTHERWISE refuse\n  THEN", "OTHERWISE refuse"),
         ("flat rules", "stump", "Rule 2", "Rule 9\n  IF x > 3\nRule 2", "out of place"),
         ("flat rules", "stump", "\nRule 2", "       unless over 60\nRule 2", "unless over 60"),
-        ("dot", "stump", r"(test0 -> rule2.*)", r"/*\n\1\n*/", "no rules"),
+        ("dot", "stump", r"(test0 -> rule2.*)", r"/*\n\1\n*/", "how its trees combine"),
         ("dot", "stump", r"\}\n\Z", "test0 -> rule1;\n}", "test0 -> rule1"),
         ("dot", "stump", r"\}\n\Z", '"test0" -> "rule1" [label="x"];}', "do not make a tree"),
         ("dot", "stump", r"\}\n\Z", 'rule1 [label="refuse"];}', "without a rule number"),

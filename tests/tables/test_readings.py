@@ -173,6 +173,7 @@ def test_the_target_is_read_as_in_training(saved):
 
 def test_many_unseen_values_are_warned_of_and_a_few_are_not(fitted, recwarn):
     model = fitted("Dream", "Biscoe")
+    recwarn.clear()
     model.predict({"x": ["Dream"] * 99 + ["Anvers"]})
     assert not recwarn
     with pytest.warns(treegen.TreegenWarning, match="50% .* 'x' .*'DREAM'.* letter case"):

@@ -77,7 +77,7 @@ class Input:
     def is_spelt(self) -> bool:
         """Whether training met numbers or dates that a program would not read by itself."""
         reading = self.reading
-        marked = reading.decimal == "," or reading.thousands
+        marked = reading.decimal == "," or reading.thousands or reading.infinite
         return bool(marked or reading.forms or reading.date_layouts or reading.characters)
 
     @property

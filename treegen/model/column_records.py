@@ -99,6 +99,7 @@ def _is_sound(reading: Reading, categories: Sequence[Label]) -> bool:
         fraction is None or (type(fraction) in (int, float) and fraction >= 1),
         all(list(map(type, form)) == [str, str, bool, bool] for form in reading.forms),
         all(form.before or form.after for form in reading.forms),
+        isinstance(reading.infinite, bool),
         reading.date_order in (None, "dmy", "mdy", "ymd"),
         all(map(_is_layout, reading.date_layouts)),
         all(len(character) == 1 for character, _ in reading.characters),

@@ -10,7 +10,7 @@ from treegen.model.model import Model
 from treegen.roundtrip.answers import Answers
 from treegen.roundtrip.batches import PROBE, Batch, numbered_on
 from treegen.roundtrip.comparison import EXAMPLES, compare
-from treegen.roundtrip.edit_probes import edit_probes
+from treegen.roundtrip.edit_probes import edit_probes, with_every_column
 from treegen.roundtrip.exports import Export, change_in
 from treegen.roundtrip.results import Check
 from treegen.roundtrip.runners.runner import Place, Runner, Unreadable
@@ -60,16 +60,16 @@ def _with_edit_probes(
     model: Model, export: Export, batches: Sequence[Batch], new_columns: bool
 ) -> list[Batch]:
     real = [batch for batch in batches if batch.source != PROBE]
-    probes = [batch for batch in batches if batch.source == PROBE]
+    sample = real[0] if real else None
+    probes = [with_every_column(model, b, sample) for b in batches if b.source == PROBE]
+    if not isinstance(export.text, str):
+        return [*real, *probes]
     try:
         fresh = export_afresh(model, export.format)
     except TreegenError:
         fresh = ""
-    if not isinstance(export.text, str):
-        return list(batches)
-    more = edit_probes(model, export.text, fresh, probes[0], next(iter(real), None), new_columns)
-    last = numbered_on([*probes, more])[-1]
-    return [*batches, *last.parts(batch_size(model))]
+    more = edit_probes(model, export.text, fresh, probes[0], new_columns)
+    return [*real, *numbered_on([*probes, *more.parts(batch_size(model))])]
 
 
 def _tallied(

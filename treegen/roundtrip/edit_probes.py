@@ -7,6 +7,7 @@ import datetime
 import math
 import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,13 +38,14 @@ class _Literals(NamedTuple):
     dates: Weights
 
 
-def edit_probes(
-    model: Model, text: str, fresh: str, probes: Batch, real: Batch | None, new_columns: bool
-) -> Batch:
-    """`fresh` is an unedited export. With `new_columns`, names that no table has become columns."""
+def edit_probes(model: Model, text: str, fresh: str, probes: Batch, new_columns: bool) -> Batch:
+    """Variations on `probes`, which have every column. `fresh` is an unedited export.
+
+    With `new_columns`, names that no table has become columns too.
+    """
     random, literals = np.random.default_rng(0), _literals(text, fresh)
     folded = text.casefold()
-    bases = _bases(model, probes, real, random)
+    bases = dict(probes.cells)
     if new_columns:
         names = [name for name, weight in literals.texts.items() if weight == NEW_LITERAL]
         for name in [name for name in names if name not in bases][:MOST_NEW_COLUMNS]:
@@ -79,18 +81,18 @@ def edit_probes(
     return of_cells(model, cells) if cells else probes
 
 
-def _bases(
-    model: Model, probes: Batch, real: Batch | None, random: np.random.Generator
-) -> dict[str, pl.Series]:
-    """The model's probes, with every other column that a table could have."""
-    bases = dict(probes.cells)
-    for feature in model.features:
-        if feature.name not in bases:
-            usual = pl.Series([*_usual_values(feature), None], dtype=_dtype(feature))
-            bases[feature.name] = usual.gather(random.integers(len(usual), size=len(probes)))
-    for name, column in real.cells.items() if real else ():
-        bases.setdefault(name, column.gather(random.integers(len(column), size=len(probes))))
-    return bases
+def with_every_column(model: Model, probes: Batch, real: Batch | None) -> Batch:
+    """The model's probes, with usual values in the columns that it does not test."""
+    others = {
+        feature.name: pl.Series([*_usual_values(feature), None], dtype=_dtype(feature))
+        for feature in model.features
+        if feature.name not in probes.cells
+    }
+    cells, random = dict(probes.cells), np.random.default_rng(0)
+    for name, column in ((real.cells if real else {}) | others).items():
+        drawn = column.gather(random.integers(len(column), size=len(probes)))
+        cells.setdefault(name, drawn.cast(pl.String) if probes.is_text else drawn)
+    return replace(probes, cells=cells)
 
 
 def _dtype(feature: Feature) -> Any:

@@ -37,7 +37,8 @@ def reading_of(feature: Feature, held: "Floats", table: Table, name: str) -> Rea
     reading = Reading(missing=tuple(sorted({mark.strip() for mark in marks} - {""})))
     is_number = feature.kind in ("number", "category")
     if is_number:
-        reading = replace(reading, decimal=_decimal_mark(held, whole, name))
+        infinite = bool(np.isinf(held).any())
+        reading = replace(reading, decimal=_decimal_mark(held, whole, name), infinite=infinite)
     if name in table.source.worded or table.kept is not None:
         column = whole.column(name)
         if not isinstance(column, Numbers):
