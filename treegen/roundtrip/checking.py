@@ -37,7 +37,7 @@ def check_export(
     check = Check(export.name, export.format, change=change, allow_edits=allow_edits)
     kind: type[Runner] = imported("treegen.roundtrip.runners", str(FORMATS[export.format].runner))
     if change:
-        batches = _with_edit_probes(model, export, batches, kind.takes_any_column)
+        batches = _with_edit_probes(model, export, batches, kind)
     runner = None
     try:
         runner = kind(export, model, place)
@@ -57,7 +57,7 @@ def check_export(
 
 
 def _with_edit_probes(
-    model: Model, export: Export, batches: Sequence[Batch], new_columns: bool
+    model: Model, export: Export, batches: Sequence[Batch], kind: type[Runner]
 ) -> list[Batch]:
     real = [batch for batch in batches if batch.source != PROBE]
     sample = real[0] if real else None
@@ -65,10 +65,10 @@ def _with_edit_probes(
     if not isinstance(export.text, str):
         return [*real, *probes]
     try:
-        fresh = export_afresh(model, export.format)
+        fresh = export_afresh(model, export.format, **kind.written_with(export))
     except TreegenError:
         fresh = ""
-    more = edit_probes(model, export.text, fresh, probes[0], new_columns)
+    more = edit_probes(model, export.text, fresh, probes[0], kind.takes_any_column)
     return [*real, *numbered_on([*probes, *more.parts(batch_size(model))])]
 
 

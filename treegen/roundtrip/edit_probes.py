@@ -18,8 +18,9 @@ from treegen.roundtrip.batches import Batch, of_cells
 from treegen.schema import Feature
 
 MOST_CELLS = 600_000
-MOST_ROWS = 40_000
-COMBINED_ROWS = 3_000  # with several cells changed at once, for tests joined by AND
+MOST_ROWS = 20_000
+COMBINED_ROWS = 6_000
+MOST_PASSAGES = 100
 MOST_NEW_COLUMNS = 30
 # Where not every value can be tried from every row, one that a fresh export lacks goes first.
 NEW_LITERAL, NEW_WORD, USUAL = 100.0, 5.0, 1.0
@@ -43,42 +44,81 @@ def edit_probes(model: Model, text: str, fresh: str, probes: Batch, new_columns:
 
     With `new_columns`, names that no table has become columns too.
     """
-    random, literals = np.random.default_rng(0), _literals(text, fresh)
-    folded = text.casefold()
-    bases = dict(probes.cells)
+    literals, bases = _literals(text, fresh), dict(probes.cells)
     if new_columns:
         names = [name for name, weight in literals.texts.items() if weight == NEW_LITERAL]
         for name in [name for name in names if name not in bases][:MOST_NEW_COLUMNS]:
             bases[name] = pl.repeat("1", len(probes), dtype=pl.String, eager=True)
-    tested = {model.features[place].name for place in model.used}
-    named = [name for name in bases if name in tested or name.casefold() in folded]
-    features = {feature.name: feature for feature in model.features}
-    options = {name: _options(bases[name].dtype, features.get(name), literals) for name in named}
-
-    # First each value in one cell of each row, or of as many as there is room for.
+    if not bases:
+        return probes
     room = min(MOST_ROWS, MOST_CELLS // max(len(bases), len(model.trees)))
-    changes = [(name, at) for name in named for at in range(len(options[name]))]
-    weights = np.array([weight for name in named for weight in options[name].values()])
-    repeats = np.clip(room * weights / max(weights.sum(), 1), 1, len(probes)).astype(int)
-    kept = np.argsort(-weights, kind="stable")[:room]
-    picks = np.repeat(kept, repeats[kept])
-    starts = [random.choice(len(probes), count, replace=False) for count in repeats[kept]]
-    rows = np.concatenate([*starts, random.integers(len(probes), size=min(room, COMBINED_ROWS))])
+    changer = _Changer(model, bases, len(probes))
+    changer.try_each(text, literals, room)
+    # Tests joined by AND need several cells changed at once, and stand close together.
+    passages = [own for own in _new_passages(text, fresh) if len(changer.named_in(own)) > 1]
+    passages = passages[:: len(passages) // MOST_PASSAGES + 1]
+    for passage in passages:
+        changer.combine(passage, min(room, COMBINED_ROWS) // len(passages))
+    return of_cells(model, changer.cells())
 
-    cells = {name: column.gather(rows) for name, column in bases.items()}
-    owners = np.array([name for name, _ in changes], object)[picks]
-    places = np.array([at for _, at in changes], np.intp)[picks]
-    for name in named:
-        chances = np.array(list(options[name].values()))
-        combined = len(picks) + np.flatnonzero(random.random(len(rows) - len(picks)) < 0.5)
-        drawn = random.choice(len(chances), len(combined), p=chances / chances.sum())
-        values = pl.Series(list(options[name]), dtype=cells[name].dtype)
-        changed = np.concatenate([np.flatnonzero(owners == name), combined])
-        new = values.gather(np.concatenate([places[owners == name], drawn]))
-        order = np.arange(len(rows))
-        order[changed] = len(rows) + np.arange(len(changed))
-        cells[name] = cells[name].append(new).gather(order)
-    return of_cells(model, cells) if cells else probes
+
+class _Changer:
+    """Gathers rows, each a base row with some of its cells changed."""
+
+    def __init__(self, model: Model, bases: dict[str, pl.Series], size: int) -> None:
+        self._bases, self._size = bases, size
+        self._features = {feature.name: feature for feature in model.features}
+        self._random = np.random.default_rng(0)
+        self._rows = [0]
+        self._changes: dict[str, dict[int, Any]] = {name: {} for name in bases}
+
+    def named_in(self, text: str) -> list[str]:
+        folded = text.casefold()
+        return [name for name in self._bases if name.casefold() in folded]
+
+    def try_each(self, text: str, literals: _Literals, room: int) -> None:
+        """Each value in each column, from every base row or as many as there is room for."""
+        changes = [
+            (weight, name, value)
+            for name in self.named_in(text)
+            for value, weight in self._options(name, literals).items()
+        ]
+        changes = sorted(changes, key=lambda change: -change[0])[:room]
+        total = sum(weight for weight, _, _ in changes)
+        for weight, name, value in changes:
+            count = min(max(int(room * weight / total), 1), self._size)
+            for base in self._random.choice(self._size, count, replace=False).tolist():
+                self._changes[name][len(self._rows)] = value
+                self._rows.append(base)
+
+    def combine(self, passage: str, count: int) -> None:
+        """Rows in which the columns of a passage take its literals at random."""
+        literals, start = _literals(passage, ""), len(self._rows)
+        self._rows += self._random.integers(self._size, size=count).tolist()
+        for name in self.named_in(passage):
+            options = self._options(name, literals)
+            values, chances = list(options), np.array(list(options.values()))
+            drawn = self._random.choice(len(values), count, p=chances / chances.sum())
+            self._changes[name] |= {start + row: values[at] for row, at in enumerate(drawn)}
+
+    def cells(self) -> dict[str, pl.Series]:
+        cells = {}
+        for name, column in self._bases.items():
+            changes, places = self._changes[name], np.array(self._rows)
+            places[list(changes)] = len(column) + np.arange(len(changes))
+            new = pl.Series(list(changes.values()), dtype=column.dtype)
+            cells[name] = pl.concat([column, new]).gather(places)
+        return cells
+
+    def _options(self, name: str, literals: _Literals) -> Weights:
+        return _options(self._bases[name].dtype, self._features.get(name), literals)
+
+
+def _new_passages(text: str, fresh: str) -> list[str]:
+    """Each line that a fresh export lacks: alone, and with the new lines that follow it."""
+    usual = {line.strip() for line in fresh.splitlines()}
+    lines = [line.strip()[:1000] for line in text.splitlines() if line.strip() not in usual]
+    return lines + ["\n".join(lines[at : at + 3]) for at in range(len(lines) - 1)]
 
 
 def with_every_column(model: Model, probes: Batch, real: Batch | None) -> Batch:

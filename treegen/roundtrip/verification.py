@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from treegen.base.errors import DataError, OptionError, UnsupportedError
+from treegen.base.errors import DataError, LimitError, OptionError, UnsupportedError
 from treegen.base.files import StrPath
 from treegen.base.options import share_out
 from treegen.base.progress import note, track, warn
@@ -126,7 +126,7 @@ def export_all(
             own["reasons"] = reasons
         try:
             exports.append(Export(name, to, export(model, to, **own)))
-        except UnsupportedError as error:
+        except (UnsupportedError, LimitError) as error:
             note(f"Left out {name}. {error}")
     return exports
 

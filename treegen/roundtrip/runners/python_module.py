@@ -1,11 +1,9 @@
 """Running the Python export: importing its text and calling it on rows, and running its script."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from itertools import cycle, zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
-
-import polars as pl
 
 from treegen.dataset import Floats
 from treegen.model.model import Model
@@ -13,13 +11,13 @@ from treegen.roundtrip.answers import Answers
 from treegen.roundtrip.batches import Batch
 from treegen.roundtrip.exports import Export
 from treegen.roundtrip.rows import raw_column
+from treegen.roundtrip.runners.calling import each_result, imported_module, rows_in
 from treegen.roundtrip.runners.python_script import ScriptRun
-from treegen.roundtrip.runners.runner import Place, Runner, Unreadable
+from treegen.roundtrip.runners.runner import Place, Runner
 from treegen.schema import Feature
 
 # A fresh module that is larger is not compiled a second time, for its script.
 LARGEST_FRESH_SCRIPT = 1 << 20
-_GAPS = (None, math.nan, "")  # each way to be missing gets its turn
 
 
 class PythonRunner(Runner):
@@ -35,14 +33,7 @@ class PythonRunner(Runner):
         has_script = export.promises.get("script") != "False"
         if has_script and (export.is_file or len(export.text) <= LARGEST_FRESH_SCRIPT):
             self._script = ScriptRun(export, self.model, batches)
-        try:
-            self._module["__name__"] = "model"
-            exec(compile(export.text.encode(), "model.py", "exec", dont_inherit=True), self._module)
-        except (Exception, SystemExit) as error:
-            raise Unreadable(f"importing it raises {type(error).__name__}: {error}") from None
-        for name in self._promised():
-            if not callable(self._module.get(name)):
-                raise Unreadable(f"it has no function {name}")
+        self._module = imported_module(export.text, self._promised())
         if self._script is None:
             self.remark("as a module")
 
@@ -54,17 +45,15 @@ class PythonRunner(Runner):
             yield "predict_proba"
         if self.model.ensemble is None:
             yield "rule"
-        if "reasons" in self.export.promises or "MOST_REASONS" in self._module:
+        if "reasons" in self.export.promises or "\nMOST_REASONS = " in self.export.text:
             yield "reasons"
 
     def run(self, batch: Batch) -> Answers:
         module, size = self._module, len(batch)
-        columns = [_values(column, batch) for column in batch.cells.values()]
-        by_row = zip(*columns, strict=True) if columns else [()] * size
-        rows = [dict(zip(batch.cells, row, strict=False)) for row in by_row]
+        rows = rows_in(batch)
 
         def results(function: str) -> Any:
-            return _each(module[function], rows) if function in module else None
+            return each_result(module[function], rows) if function in module else None
 
         probabilities = reasons = None
         if (shares := results("predict_proba")) is not None:
@@ -86,7 +75,7 @@ class PythonRunner(Runner):
             return None
         columns = [_ready(model.features[place], batch.values[:, place]) for place in model.used]
         rows = list(zip(*columns, strict=True)) if columns else [()] * len(batch)
-        return _each(lambda row: score(*row), rows)
+        return each_result(lambda row: score(*row), rows)
 
     def run_otherwise(self) -> Iterator[tuple[Batch, Answers]]:
         if self._script is not None:
@@ -106,23 +95,3 @@ def _ready(feature: Feature, held: Floats) -> list[Any]:
     if feature.holds_text or feature.kind == "date":
         return cells
     return [math.nan if code is None else float(code) for code in cells]
-
-
-def _values(column: pl.Series, batch: Batch) -> list[Any]:
-    cells = column.to_list()
-    if not column.has_nulls():
-        return cells
-    gaps = cycle([""] if batch.is_text else _GAPS)
-    return [next(gaps) if cell is None else cell for cell in cells]
-
-
-def _each(function: Callable[[Any], Any], rows: list[Any]) -> list[Any]:
-    """Each row's result, or the error that it raises."""
-    results: list[Any] = []
-    pending = map(function, rows)
-    while len(results) < len(rows):
-        try:
-            results.extend(pending)
-        except (Exception, SystemExit) as error:
-            results.append(f"{type(error).__name__}: {error}")
-    return results

@@ -1,7 +1,7 @@
 """What the round trip asks of the runner of any format."""
 
 from collections.abc import Iterator, Sequence
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from treegen.model.model import Model
 from treegen.roundtrip.answers import Answers
@@ -35,6 +35,11 @@ class Runner:
     def __init__(self, export: Export, model: Model, place: Place) -> None:
         self.export, self.model, self.place = export, model, place
         self.remarks: list[str] = []  # what was run and how, to stand beside the tick
+
+    @staticmethod
+    def written_with(export: Export) -> dict[str, Any]:
+        """The options that give a fresh export most like this one."""
+        return {}
 
     def affordable(self, batches: Sequence[Batch]) -> Sequence[Batch]:
         """The rows to run. A slow runner takes fewer, and remarks on it."""
