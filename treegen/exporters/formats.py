@@ -31,6 +31,9 @@ FORMATS = {
     "typescript": Format(
         ".ts", "code.typed.javascript.typescript", "javascript.TypeScriptRunner", "braces", "model"
     ),
+    "java": Format(".java", "code.typed.java.export", "java.JavaRunner", "braces", "Model"),
+    "go": Format(".go", "code.typed.go.export", "go.GoRunner", "braces", "model"),
+    "csharp": Format(".cs", "code.typed.csharp.export", "csharp.CSharpRunner", "braces", "Model"),
     "dot": Format(".dot", "picture.dot.export", "dot_text.DotRunner", "dot", "tree"),
     "svg": Format(".svg", "picture.graphviz.svg", syntax="markup"),
     "png": Format(".png", "picture.graphviz.png"),

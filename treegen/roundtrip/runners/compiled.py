@@ -13,6 +13,7 @@ So no language's way to parse, print or encode stands between the export and the
 """
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -25,6 +26,10 @@ import numpy as np
 import polars as pl
 
 from treegen.base.errors import UnsupportedError
+from treegen.base.templating import render
+from treegen.exporters.code.typed.fields import fields
+from treegen.exporters.code.typed.language import TypedLanguage
+from treegen.exporters.plan import Plan
 from treegen.model.model import Model
 from treegen.roundtrip.answers import Answers
 from treegen.roundtrip.batches import Batch
@@ -49,6 +54,16 @@ class CompiledRunner(Runner):
     def commands(self) -> Sequence[Command]:
         """Those that compile, then the driver's. They run in the files' folder, as does ./name."""
         raise NotImplementedError
+
+    def driver(self, template: str, language: TypedLanguage, **context: Any) -> str:
+        """A file from templates/drivers, which is told the names of the row's `fields`."""
+        plan = Plan(self.model)
+        return render(f"drivers/{template}", plan=plan, fields=fields(plan, language), **context)
+
+    def declared(self, pattern: str) -> str | None:
+        """The name that the first line to start so declares, such as that of a class."""
+        found = re.search(rf"(?m)^[ \t]*{pattern}", self.export.text)
+        return found[1] if found else None
 
     @classmethod
     def lacking(cls) -> list[str]:

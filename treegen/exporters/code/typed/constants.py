@@ -110,7 +110,7 @@ class Constants:
         else:
             opening, closing = language.array_of if made else language.constant_array_of
             room = WIDTH - len(self._declared(name, whole, made or ""))
-            items = list(map(language.literal, values))
+            items = list(map(language.long.format if kind == "long" else language.literal, values))
             value = listed(opening.format(language.type(kind)), items, closing, room)
         declaration = self._declared(name, whole, language.call(made, value) if made else value)
         (self.large if large else self.small).append(Constant(declaration, about))

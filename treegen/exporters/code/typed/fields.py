@@ -23,7 +23,8 @@ def fields(plan: Plan, language: TypedLanguage) -> list[Field]:
     """One for each tested column. No two names are alike, in any language's letter case."""
     found, taken = [], set()
     for column in plan.inputs:
-        parted = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", column.name)
+        # Words are parted at a capital too. C# takes no letter that needs two units of UTF-16.
+        parted = re.sub(r"(?<=[a-z])(?=[A-Z])|[^\0-\uffff]", "_", column.name)
         stem = words = identifiers([parted], language)[0].rstrip("_")
         count = 1
         while (folded := words.replace("_", "").upper()) in taken:

@@ -17,7 +17,7 @@ def _as_json(values: Sequence[float]) -> str:
 JAVASCRIPT = TypedLanguage(
     title="JavaScript",
     template="model.js.j2",
-    literal=Literals("Infinity", double=shortest, long="{}"),
+    literal=Literals("Infinity", double=shortest),
     reserved=frozenset(),  # any word may name a property
     member_name=str,
     types={
@@ -28,6 +28,7 @@ JAVASCRIPT = TypedLanguage(
         "places": "Map<string, number>",
         "spellings": "Map<string, string>",
     },
+    long="{}",
     largest_label=2**53,
     array_of=("[", "]"),
     constant_array_of=("[", "]"),

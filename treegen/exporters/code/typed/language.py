@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import ucd_3_2_0
 
 from treegen.exporters.code.language import Language
 
@@ -14,8 +15,17 @@ def _fits(line: str) -> bool:
     return len(line) <= WIDTH
 
 
+def upper_case(words: str) -> str:
+    """But for capitals that take two characters, or that old compilers do not know."""
+    return "".join(c.upper() if _is_old_capital(c.upper()) else c for c in words)
+
+
+def _is_old_capital(text: str) -> bool:
+    return len(text) == 1 and ucd_3_2_0.category(text) == "Lu"
+
+
 def pascal_case(words: str) -> str:
-    return "".join(word[:1].upper() + word[1:] for word in words.split("_"))
+    return "".join(upper_case(word[:1]) + word[1:] for word in words.split("_"))
 
 
 def camel_case(words: str) -> str:
@@ -30,8 +40,8 @@ class TypedLanguage(Language):
     Text is then a string, and empty if missing. All else is a double, and NaN if missing: a boolean
     is 0 or 1, and a date is its digits, so that a test reads `joined <= 2024_01_31`.
 
-    Types have neutral names: int, long, float, bool, str, values (the ready row), places (a map
-    from text to int) and spellings (from text to text). `float[]` is an array.
+    Types have neutral names: int, long, float, bool, str, row (the user's), values (the ready
+    row), places (a map from text to int) and spellings (from text to text). `float[]` is an array.
     """
 
     title: str
@@ -40,9 +50,10 @@ class TypedLanguage(Language):
     # Names, from words_like_these.
     member_name: Callable[[str], str] = camel_case
     function_name: Callable[[str], str] = camel_case
-    constant_name: Callable[[str], str] = str.upper
+    constant_name: Callable[[str], str] = upper_case
 
     types: Mapping[str, str]
+    long: str = "{}L"  # a whole number of that type
     largest_label: int = 2**63 - 1
     array_type: str = "{}[]"
     array_of: tuple[str, str] = ("new {}[] {{", "}")  # of the items' type
@@ -122,19 +133,22 @@ def listed(opening: str, items: Sequence[str], closing: str, room: int) -> str:
     line = opening + ", ".join(items) + closing
     if len(line) <= room or not items:
         return line
-    return block(opening, filled([f"{item}," for item in items], 88), closing)
+    lines = filled([f"{item}," for item in items], WIDTH - 2 * len(INDENT))
+    if closing == ")":  # a call allows no comma after its last argument
+        return block(opening, lines, "").removesuffix(",\n") + closing
+    return block(opening, lines, closing)
 
 
 def block(opening: str, lines: Sequence[str], closing: str) -> str:
     return "\n".join([opening, *(INDENT + line for line in lines), closing])
 
 
-def filled(words: Sequence[str], width: int, between: str = " ") -> list[str]:
+def filled(words: Sequence[str], width: int) -> list[str]:
     """The words in lines of at most `width`, unless one word is longer."""
     lines, start, size = [], 0, 0
     for at, word in enumerate(words):
         if size + len(word) > width and at > start:
-            lines.append(between.join(words[start:at]))
+            lines.append(" ".join(words[start:at]))
             start, size = at, 0
-        size += len(word) + len(between)
-    return [*lines, between.join(words[start:])]
+        size += len(word) + 1
+    return [*lines, " ".join(words[start:])]

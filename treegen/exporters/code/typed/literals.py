@@ -31,7 +31,7 @@ class Literals:
     escape: Callable[[str], str] = utf16_escape
     is_plain: Callable[[str], bool] = str.isprintable  # whether text may stand as it is
     double: Callable[[float], str] = repr
-    long: str = "{}L"
+    date: str = "{}_{:02}_{:02}"
 
     def __call__(self, value: Raw) -> str:
         if isinstance(value, float):
@@ -41,9 +41,9 @@ class Literals:
         if isinstance(value, bool):
             return str(value).lower()
         if isinstance(value, int):
-            return str(value) if abs(value) < 2**31 else self.long.format(value)
+            return str(value)
         if isinstance(value, datetime.date):
-            return f"{value.year}_{value.month:02}_{value.day:02}"
+            return self.date.format(value.year, value.month, value.day)
         return self._string(value or "")  # missing text is empty
 
     def _string(self, text: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -13,10 +13,10 @@ from treegen.exporters.code.evidence import evidence
 from treegen.exporters.code.typed.conditions import TypedSpeller
 from treegen.exporters.code.typed.constants import Constants
 from treegen.exporters.code.typed.fields import Field, expects, fields, missing_marks
-from treegen.exporters.code.typed.language import INDENT, TypedLanguage
+from treegen.exporters.code.typed.language import INDENT, TypedLanguage, listed
 from treegen.exporters.plan import Plan
 from treegen.model.model import Model
-from treegen.schema import UNSEEN, Raw
+from treegen.schema import UNSEEN
 from treegen.words import captions, phrasing
 
 # Of a model written as `if` statements. Java runs a method of over 500 leaves 50 times slower, and
@@ -45,7 +45,8 @@ class Scorer:
 
     def text(self, **context: Any) -> str:
         language = self.language
-        text = render(language.template, scorer=self, plan=self.plan, language=language, **context)
+        context |= {"scorer": self, "plan": self.plan, "language": language, "listed": listed}
+        text = render(language.template, **context)
         if language.margin == INDENT:
             return text
         return re.sub(f"(?m)^(?:{INDENT})+", lambda m: m[0].replace(INDENT, language.margin), text)
@@ -86,9 +87,14 @@ class Scorer:
         marks = list(map(language.literal, missing_marks(column)))
         return language.call("unless", value, *marks) if marks else value
 
-    def listed(self, values: Iterable[Raw], kind: str = "str") -> str:
-        """An array of literals."""
-        return self.language.array(kind, list(map(self.language.literal, values)), 60)
+    def columns(self) -> list[str]:
+        return [self.language.literal(field.column.name) for field in self.fields]
+
+    def labels(self) -> list[str]:
+        """The classes, as literals that are all of one type."""
+        if self.label == "long":
+            return list(map(self.language.long.format, self.model.classes))
+        return list(map(self.language.literal, self.model.classes))
 
     def tree_calls(self) -> list[str]:
         return [self.language.call(f"tree_{n}", "row") for n in range(1, self.plan.n_trees + 1)]
