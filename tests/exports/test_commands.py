@@ -45,7 +45,8 @@ def test_build_writes_checks_and_sums_up(cli, tmp_path, monkeypatch):
     )
     assert "female, male; 11 missing" in run.out and "not trained on: accuracy 9" in run.out
     assert "all 344 rows of the table" in run.out
-    assert run.out.count("rows agree on prediction, probabilities, rule") == 4
+    assert run.out.count("rows agree on prediction, probabilities, rule") == 2
+    assert run.out.count("rows agree on prediction, confidence, rule") == 2
     assert len(run.out.splitlines()) < 50
 
 
