@@ -8,6 +8,7 @@ from a frame. `--cache` keeps ConTree's scores, which take the longest, for anot
 
 import argparse
 import json
+import logging
 import time
 import warnings
 from functools import partial
@@ -25,8 +26,15 @@ OURS = {
     "compact": {"algorithm": "compact", "max_leaves": 16},
     "greedy": {"max_leaves": 16, "prune": "none"},
     "pruned": {"max_leaves": 16},
+    "forest": {"algorithm": "forest", "voting": "average", "min_samples_leaf": 3},
     "depth 3": {"algorithm": "compact", "max_depth": 3},
 }
+COMPARED = [
+    ("compact", "greedy"),
+    ("compact", "pruned"),
+    ("forest", "greedy"),  # about the most that any model gains
+    ("depth 3", "ConTree"),
+]
 
 
 def ours(options, task, train, answers, test, truth):
@@ -75,6 +83,7 @@ def main():
     parser.add_argument("--cache", type=Path)
     given = parser.parse_args()
     warnings.simplefilter("ignore")
+    logging.getLogger("treegen").setLevel(logging.ERROR)
     treegen.fit(*TABLES[0].load(), "forest")  # loads the kernels
     results = {}
     for table in TABLES:
@@ -89,7 +98,7 @@ def main():
         scores = frame[measure].dropna().unstack()
         print(f"\n{measure}\n{scores.round(2).to_string()}")
         print("mean", scores.mean().round(2).to_dict())
-        for pair in ("compact", "greedy"), ("compact", "pruned"), ("depth 3", "ConTree"):
+        for pair in COMPARED:
             if pair[1] in scores and measure != "seconds":
                 print(gain(scores, *pair))
 

@@ -17,7 +17,7 @@ TEACHER_ROWS = 20.0
 def assembled(best: Branch, lesson: Lesson, dataset: Dataset, taught: Floats | None) -> Tree:
     """`taught` is what a given teacher says of each row, which the tree then repeats."""
     weights = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
-    n_classes, least = len(dataset.target.classes), lesson.root.problem.least_real
+    n_classes, least = len(dataset.target.classes), lesson.real.problem.least_real
     wanted = dataset.answers if taught is None else taught
     nodes: list[Node] = []
     counts: list[Floats] = []

@@ -6,7 +6,6 @@ import numpy as np
 
 from treegen.dataset import Floats
 
-ERRORS = 1
 TINY = 1e-12
 MOST_RANKINGS = 3
 
@@ -22,7 +21,7 @@ class Classes:
         """What the leaf earns for one of each tally: its Brier score, and 1 for a right label."""
         shares = sums / max(sums.sum(), TINY)
         rewards = 2 * shares - shares @ shares
-        rewards[shares.argmax()] += ERRORS
+        rewards[shares.argmax()] += 1
         return rewards
 
     def rankings(self, sums: Floats, whole: Floats) -> Floats:

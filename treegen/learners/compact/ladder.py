@@ -40,9 +40,9 @@ def ladder(model: Model, dataset: Dataset) -> list[Rung]:
     if not _is_too_large(model):
         return []
     from treegen.learners.compact.assembly import assembled
+    from treegen.learners.compact.choice import chosen_tree
     from treegen.learners.compact.learner import FEWEST_REAL_ROWS
     from treegen.learners.compact.lesson import lesson_from
-    from treegen.learners.compact.search import best_tree
 
     seed = model.provenance.options.get("seed", 0)
     if len(dataset) > MOST_DRAWN:
@@ -53,7 +53,7 @@ def ladder(model: Model, dataset: Dataset) -> list[Rung]:
     lesson = lesson_from(train, model.decision, FEWEST_REAL_ROWS, seed, MOST_TRAINED)
     rungs = {}
     for size in SIZES:
-        tree = assembled(best_tree(lesson.root, size, None), lesson, train, None)
+        tree = assembled(chosen_tree(lesson, size, None), lesson, train, None)
         small = replace(model, features=dataset.features, trees=(tree,))
         outputs, classes, _ = small.score(test.values)
         estimate = from_rows(f"{len(test):,} rows held out", test, outputs, classes)

@@ -5,9 +5,9 @@ from dataclasses import replace
 from treegen.dataset import Dataset
 from treegen.learners.compact import agreement, teachers
 from treegen.learners.compact.assembly import assembled
+from treegen.learners.compact.choice import chosen_tree
 from treegen.learners.compact.lesson import lesson_from
 from treegen.learners.compact.reading import Taught
-from treegen.learners.compact.search import best_tree
 from treegen.learners.preparation import Plan
 from treegen.model.model import Model
 from treegen.words import captions
@@ -22,7 +22,7 @@ def fit_compact(model: Model, dataset: Dataset, settled: Plan) -> Model:
     if isinstance(dataset, Taught) and growth.class_weight is None:
         model = replace(model, decision=teachers.teacher_decision(dataset))
     lesson = lesson_from(dataset, model.decision, least, growth.seed)
-    best = best_tree(lesson.root, growth.max_leaves, growth.max_depth)
+    best = chosen_tree(lesson, growth.max_leaves, growth.max_depth)
     if isinstance(dataset, Taught):
         theirs = teachers.teacher_says(dataset, dataset.teacher_values)
         model = replace(model, trees=(assembled(best, lesson, dataset, theirs.outputs),))

@@ -23,12 +23,11 @@ MADE_UP_SHARE = 0.75  # of all the weight
 FEW_CATEGORIES = 12  # a column with more has too many subsets for noisy labels to choose among
 MOST_CLASSES = 64  # the search ignores any rarer ones
 PRICE, FLOOR = 0.5, 0.02
-SHARP = 0.0
-RAW = 0.0
 
 
 class Lesson(NamedTuple):
-    root: Cell
+    taught: Cell  # all the rows, with the teacher's labels
+    real: Cell  # the real rows alone, with their own
     columns: list[Column]  # those of the grid
     outputs: Floats  # the teacher's, for each row of the grid
     weights: Floats
@@ -45,7 +44,7 @@ def lesson_from(
     centre, spread = (0.0, 1.0) if classifies else _centre_and_spread(targets, real_weights)
     targets = (targets - centre) / spread
 
-    few = GAP if isinstance(rows, Taught) else FEW_CATEGORIES
+    few = GAP if isinstance(rows, Taught) else int(np.clip(len(rows) // 100, FEW_CATEGORIES, GAP))
     table, columns = searchable(rows, targets, few)
     useful = teachers.useful_columns(table, seed)
     features = tuple(table.features[place] for place in useful)
@@ -68,7 +67,6 @@ def lesson_from(
         if targets.shape[1] <= MOST_CLASSES:
             outputs = (outputs + boosted(grid, targets, real_weights, classifies, random)) / 2
 
-    outputs[: len(rows)] += RAW * (targets - outputs[: len(rows)])
     copied = real_weights[made.bases]
     made_weights = copied * (MADE_UP_SHARE * real_weights.sum() / copied.sum())
     weights = np.concatenate([(1 - MADE_UP_SHARE) * real_weights, made_weights])
@@ -76,13 +74,15 @@ def lesson_from(
     whole = _mean_square(targets - np.average(targets, axis=0, weights=real_weights), real_weights)
     problem = Problem(
         grid,
-        _class_tallies(outputs, weights, decision) if classifies else _tallies(outputs, weights),
+        _tallies(outputs, weights, classifies, decision),
         Classes() if classifies else Amounts(),
         price=PRICE * unexplained + FLOOR * whole + 1e-6,
         least_real=least_real,
         signatures=(targets * np.sqrt(np.arange(targets.shape[1]) + 1)).sum(axis=1),
     )
-    return Lesson(Cell(problem, np.arange(len(values))), columns, outputs, weights)
+    real = problem._replace(tallies=_tallies(targets, real_weights, classifies, decision))
+    cells = Cell(problem, np.arange(len(values))), Cell(real, np.arange(len(rows)))
+    return Lesson(*cells, columns, outputs, weights)
 
 
 def _sample(dataset: Dataset, most: int, random: np.random.Generator) -> Dataset:
@@ -129,15 +129,10 @@ def _mean_square(errors: Floats, weights: Floats) -> float:
     return float(np.average((errors * errors).sum(axis=1), weights=weights))
 
 
-def _tallies(outputs: Floats, weights: Floats) -> Floats:
-    return np.array([weights, weights * outputs[:, 0]])
-
-
-def _class_tallies(outputs: Floats, weights: Floats, decision: Decision) -> Floats:
-    """They are tilted, so that the heaviest class in a leaf is the one that the decision picks."""
-    if SHARP:
-        n = outputs.shape[1]
-        outputs = (1 - SHARP) * outputs + SHARP * np.eye(n)[decision.choice(n)(outputs)]
+def _tallies(outputs: Floats, weights: Floats, classifies: bool, decision: Decision) -> Floats:
+    """Classes are tilted, so that the heaviest in a leaf is the one that the decision picks."""
+    if not classifies:
+        return np.array([weights, weights * outputs[:, 0]])
     tallies = weights * outputs.T
     if decision.threshold is not None:
         costs = np.full(len(tallies), decision.threshold)
