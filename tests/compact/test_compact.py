@@ -196,6 +196,23 @@ def test_extreme_numbers_are_parted(values):
     assert accuracy(model, table, answers) == 1
 
 
+def test_a_test_for_gaps_takes_infinities_as_values():
+    table = {"x": np.repeat([-np.inf, 0, np.inf, np.nan], 10)}
+    tree = compact(table, np.isnan(table["x"])).trees[0]
+    assert tree.rows.tolist() == [40, 30, 10] and not len(tree.keys)
+
+
+def test_a_strong_signal_is_fitted_no_worse_than_by_greedy_growth():
+    values = np.random.default_rng(6).random((3000, 2))
+    amounts = np.exp(5 * values[:, 0]) * values[:, 1]
+    greedy = treegen.fit(values[:2000], amounts[:2000], max_leaves=16, prune="none")
+    ours, theirs = (
+        np.mean((model.predict(values[2000:]) - amounts[2000:]) ** 2)
+        for model in (compact(values[:2000], amounts[:2000]), greedy)
+    )
+    assert ours < theirs
+
+
 def test_more_classes_than_the_search_follows():
     labels = np.arange(400) % 150
     model = compact(

@@ -8,13 +8,17 @@ from treegen.dataset import Dataset, Floats, Ints
 from treegen.learners.compact.cells import Branch
 from treegen.learners.compact.lesson import Lesson
 from treegen.learners.compact.splits import split_of
+from treegen.learners.smoothing import short_values
+from treegen.model.decision import Decision
 from treegen.model.tree import Node, Tree
 
 # In a leaf's probabilities the teacher counts for this many rows, but never for over half.
 TEACHER_ROWS = 20.0
 
 
-def assembled(best: Branch, lesson: Lesson, dataset: Dataset, taught: Floats | None) -> Tree:
+def assembled(
+    best: Branch, lesson: Lesson, dataset: Dataset, decision: Decision, taught: Floats | None = None
+) -> Tree:
     """`taught` is what a given teacher says of each row, which the tree then repeats."""
     weights = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
     n_classes, least = len(dataset.target.classes), lesson.real.problem.least_real
@@ -62,7 +66,10 @@ def assembled(best: Branch, lesson: Lesson, dataset: Dataset, taught: Floats | N
     tree = Tree.from_nodes(nodes)
     if n_classes:
         shares = tree.value / tree.value.sum(axis=1, keepdims=True)
-        tree = replace(tree, value=shares, counts=np.array(counts))
+        real = np.array(counts)
+        # A label is that of the real rows, and the teacher only settles ties, unless it was given.
+        labelled_by = shares + real if taught is None else shares
+        tree = replace(tree, value=short_values(shares, labelled_by, decision), counts=real)
     return tree.in_preorder()
 
 

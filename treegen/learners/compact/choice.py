@@ -14,8 +14,8 @@ def chosen_tree(lesson: Lesson, max_leaves: int | None, max_depth: int | None) -
     direct = best_tree(lesson.real, max_leaves, max_depth)
     recounted = list(taught.on(lesson.real).leaves())
     gain = sum(map(_impurity, recounted)) - sum(map(_impurity, direct.leaves()))
-    luck = sum(_impurity(leaf) / len(leaf.rows) for leaf in recounted)
-    return direct if gain > CHANCE * luck else taught
+    variance = sum(_impurity(leaf) / len(leaf.rows) for leaf in recounted) / len(recounted)
+    return direct if gain > CHANCE * variance * max(direct.size, taught.size) else taught
 
 
 def _impurity(leaf: Cell) -> float:

@@ -53,7 +53,7 @@ def ladder(model: Model, dataset: Dataset) -> list[Rung]:
     lesson = lesson_from(train, model.decision, FEWEST_REAL_ROWS, seed, MOST_TRAINED)
     rungs = {}
     for size in SIZES:
-        tree = assembled(chosen_tree(lesson, size, None), lesson, train, None)
+        tree = assembled(chosen_tree(lesson, size, None), lesson, train, model.decision)
         small = replace(model, features=dataset.features, trees=(tree,))
         outputs, classes, _ = small.score(test.values)
         estimate = from_rows(f"{len(test):,} rows held out", test, outputs, classes)

@@ -25,9 +25,11 @@ def fit_compact(model: Model, dataset: Dataset, settled: Plan) -> Model:
     best = chosen_tree(lesson, growth.max_leaves, growth.max_depth)
     if isinstance(dataset, Taught):
         theirs = teachers.teacher_says(dataset, dataset.teacher_values)
-        model = replace(model, trees=(assembled(best, lesson, dataset, theirs.outputs),))
+        model = replace(
+            model, trees=(assembled(best, lesson, dataset, model.decision, theirs.outputs),)
+        )
         options["teacher"] = captions.describe(dataset.teacher)
         options |= agreement.measured(model.score(dataset.values), theirs, dataset.weights)
     else:
-        model = replace(model, trees=(assembled(best, lesson, dataset, None),))
+        model = replace(model, trees=(assembled(best, lesson, dataset, model.decision),))
     return replace(model, provenance=replace(model.provenance, options=options))

@@ -20,9 +20,12 @@ from treegen.model.decision import Decision
 MOST_ROWS = 30_000
 FEWEST_MADE_UP, MOST_MADE_UP = 3_000, 10_000
 MADE_UP_SHARE = 0.75  # of all the weight
-FEW_CATEGORIES = 12  # a column with more has too many subsets for noisy labels to choose among
+# A column with more categories has too many subsets for noisy labels to choose among, unless it
+# has this many rows for each.
+FEW_CATEGORIES, ROWS_PER_CATEGORY = 12, 100
 MOST_CLASSES = 64  # the search ignores any rarer ones
-PRICE, FLOOR = 0.5, 0.02
+# A leaf must earn this many times a row's noise, and this share of a row's whole variance.
+PRICE_IN_NOISE, PRICE_IN_VARIANCE = 1.5, 0.05
 
 
 class Lesson(NamedTuple):
@@ -44,25 +47,19 @@ def lesson_from(
     centre, spread = (0.0, 1.0) if classifies else _centre_and_spread(targets, real_weights)
     targets = (targets - centre) / spread
 
-    few = GAP if isinstance(rows, Taught) else int(np.clip(len(rows) // 100, FEW_CATEGORIES, GAP))
-    table, columns = searchable(rows, targets, few)
-    useful = teachers.useful_columns(table, seed)
-    features = tuple(table.features[place] for place in useful)
-    table = replace(table, features=features, values=table.values[:, useful])
-    columns = [columns[place] for place in useful]
-
+    table, columns = _table(rows, targets, seed)
     count = min(max(FEWEST_MADE_UP, len(rows)), MOST_MADE_UP)
     made = blends(table, {c.feature: _moves(rows, c.feature) for c in columns}, count, random)
     blended = [made.column(c.feature, own) for c, own in zip(columns, table.values.T, strict=True)]
     values = np.hstack([table.values.T, blended]).T
 
     if isinstance(rows, Taught):
-        grid = Grid(values, features, len(rows), teachers.teacher_cuts(rows, columns))
+        grid = Grid(values, table.features, len(rows), teachers.teacher_cuts(rows, columns))
         said = teachers.teacher_says(rows, teachers.blended_for_teacher(rows, columns, made))
         outputs = np.vstack([targets, (said.outputs - centre) / spread])
     else:
         forest = teachers.forest_for(table, seed)
-        grid = Grid(values, features, len(rows), teachers.favourite_cuts(forest))
+        grid = Grid(values, table.features, len(rows), teachers.favourite_cuts(forest))
         outputs = forest.score(values).outputs
         if targets.shape[1] <= MOST_CLASSES:
             outputs = (outputs + boosted(grid, targets, real_weights, classifies, random)) / 2
@@ -70,13 +67,11 @@ def lesson_from(
     copied = real_weights[made.bases]
     made_weights = copied * (MADE_UP_SHARE * real_weights.sum() / copied.sum())
     weights = np.concatenate([(1 - MADE_UP_SHARE) * real_weights, made_weights])
-    unexplained = _mean_square(targets - outputs[: len(rows)], real_weights)
-    whole = _mean_square(targets - np.average(targets, axis=0, weights=real_weights), real_weights)
     problem = Problem(
         grid,
         _tallies(outputs, weights, classifies, decision),
         Classes() if classifies else Amounts(),
-        price=PRICE * unexplained + FLOOR * whole + 1e-6,
+        price=_price(targets, outputs[: len(rows)], real_weights),
         least_real=least_real,
         signatures=(targets * np.sqrt(np.arange(targets.shape[1]) + 1)).sum(axis=1),
     )
@@ -102,6 +97,16 @@ def _sample(dataset: Dataset, most: int, random: np.random.Generator) -> Dataset
     return replace(dataset.take(order[drawn]), weights=weights / weights.mean())
 
 
+def _table(rows: Dataset, targets: Floats, seed: int) -> tuple[Dataset, list[Column]]:
+    """The columns that the search looks at. A given teacher's labels have no noise to fit."""
+    few = min(max(len(rows) // ROWS_PER_CATEGORY, FEW_CATEGORIES), GAP)
+    table, columns = searchable(rows, targets, GAP if isinstance(rows, Taught) else few)
+    useful = teachers.useful_columns(table, seed)
+    features = tuple(table.features[place] for place in useful)
+    table = replace(table, features=features, values=table.values[:, useful])
+    return table, [columns[place] for place in useful]
+
+
 def _targets(rows: Dataset) -> Floats:
     """What the tree should say of the real rows: a column for each class, or one of amounts."""
     if isinstance(rows, Taught):
@@ -125,8 +130,13 @@ def _moves(rows: Dataset, feature: int) -> bool:
     return kinds == {"number"}
 
 
-def _mean_square(errors: Floats, weights: Floats) -> float:
-    return float(np.average((errors * errors).sum(axis=1), weights=weights))
+def _price(targets: Floats, outputs: Floats, weights: Floats) -> float:
+    """What a leaf must earn. Noise is what the teacher's outputs leave unexplained."""
+    noise, variance = (
+        np.average(np.square(targets - guess).sum(axis=1), weights=weights)
+        for guess in (outputs, np.average(targets, axis=0, weights=weights))
+    )
+    return float(PRICE_IN_NOISE * noise + PRICE_IN_VARIANCE * variance)
 
 
 def _tallies(outputs: Floats, weights: Floats, classifies: bool, decision: Decision) -> Floats:

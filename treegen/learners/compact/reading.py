@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+import numpy as np
+
 from treegen.base.errors import DataError, OptionError
 from treegen.dataset import Dataset, Flags, Floats, Ints
 from treegen.model.file import load
@@ -27,6 +29,10 @@ class Taught(Dataset):
 
     def take(self, rows: Ints | Flags) -> Self:
         return replace(super().take(rows), teacher_values=self.teacher_values[rows])
+
+    def settled_order(self) -> Ints:
+        both = np.hstack([self.values, self.teacher_values])
+        return Dataset.settled_order(replace(self, values=both))
 
 
 def read_with_teacher(data: Any, target: Any, options: ReadOptions, given: Any) -> Taught:

@@ -11,14 +11,19 @@ from treegen.learners.compact.grid import Test
 
 ROUNDS = 4  # of moving a leaf
 DEEPEST = 100
-MOST_LEAVES_AHEAD = 64  # over a larger subtree, looking ahead costs much and gains little
+# The whole search is for trees of up to this many leaves. Over that it costs much and gains little,
+# so the larger the tree, the smaller the subtrees in which it looks ahead, and no leaf moves.
+SMALL = 64
 NEGLIGIBLE = 1e-7  # the tallies are on the scale of rows
 
 
 def best_tree(root: Cell, max_leaves: int | None, max_depth: int | None) -> Branch:
     leaves = max_leaves or len(root.rows)
     depth = DEEPEST if max_depth is None else min(max_depth, DEEPEST)
-    tree = _refitted(_looking_ahead(root, leaves, depth))
+    reach = SMALL * SMALL // grown(Branch(root), leaves, depth).size
+    tree = _refitted(_looking_ahead(root, leaves, depth, reach))
+    if tree.size > SMALL:
+        return tree
     for _ in range(ROUNDS):
         tried = _refitted(grown(_less_one_leaf(tree), leaves, depth))
         if tried.worth <= tree.worth + NEGLIGIBLE:
@@ -27,7 +32,7 @@ def best_tree(root: Cell, max_leaves: int | None, max_depth: int | None) -> Bran
     return tree
 
 
-def _looking_ahead(cell: Cell, leaves: int, depth: int) -> Branch:
+def _looking_ahead(cell: Cell, leaves: int, depth: int, reach: int) -> Branch:
     """Judge each of a node's best tests by the whole subtree that greedy growth gives it."""
     if leaves < 2 or depth < 1:
         return Branch(cell)
@@ -36,14 +41,14 @@ def _looking_ahead(cell: Cell, leaves: int, depth: int) -> Branch:
         tried = grown(_forked(cell, test), leaves, depth)
         if tried.worth > best.worth:
             best = tried
-        if tried.size > MOST_LEAVES_AHEAD:
+        if tried.size > reach:
             break
     if best.test is None:
         return best
     cell.forget_parts(but=best.test)
     left, right = best.children
-    left = _looking_ahead(left.cell, leaves - right.size, depth - 1)
-    right = _looking_ahead(right.cell, leaves - left.size, depth - 1)
+    left = _looking_ahead(left.cell, leaves - right.size, depth - 1, reach)
+    right = _looking_ahead(right.cell, leaves - left.size, depth - 1, reach)
     return Branch(cell, best.test, (left, right))
 
 

@@ -23,7 +23,8 @@ class Split(NamedTuple):
     missing: int
 
     def goes_right(self, values: Floats, ordered: bool) -> Flags:
-        keyed = values <= self.keys.max(initial=-np.inf) if ordered else np.isin(values, self.keys)
+        is_cut = ordered and len(self.keys) > 0
+        keyed = values <= self.keys[0] if is_cut else np.isin(values, self.keys)
         return np.where(np.isnan(values), bool(self.missing), keyed != bool(self.other))
 
 
