@@ -1,7 +1,7 @@
 """What an export says of some rows, and what the model says of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from treegen.dataset import Floats
 from treegen.model.influence import contributions, top_reasons
 from treegen.model.model import Model, Scored
 from treegen.schema import UNSEEN, Label
+from treegen.words import phrasing
 
 Column = Sequence[Any] | NDArray[Any]  # one entry per row
 
@@ -29,14 +30,17 @@ class Answers:
     # The share of a rule's training rows that have its label: in percent, to one decimal place.
     confidence: Column | None = None
     scores: Column | None = None  # the predictions again, from a quick way that takes ready values
+    # A rule's figures for the class of interest, such as "bad rate" in percent, and "lift".
+    interest: Mapping[str, Column] = field(default_factory=dict)
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        """The names of those that are given. Confidence is named only for want of more."""
+        """The names of those that are given. A rule's figures are named only for want of more."""
         given = {
             "prediction": self.predictions,
             "probabilities": self.probabilities or None,
             "confidence": None if self.probabilities else self.confidence,
+            "rate": None if self.probabilities else self.interest or None,
             "rule": self.rules,
             "reasons": self.reasons,
         }
@@ -59,6 +63,7 @@ def expected_answers(model: Model, values: Floats, reasons: int = 0) -> Answers:
         reasons=None if ranked is None else list(names[ranked.T]),
         unseen=names[unseen],
         confidence=_confidence(model, scored),
+        interest=_interest(model, scored),
     )
 
 
@@ -68,3 +73,13 @@ def _confidence(model: Model, scored: Scored) -> Floats | None:
     tree = model.trees[0]
     counts = tree.evidence[tree.leaves]
     return 100 * (counts / counts.sum(axis=1, keepdims=True))[scored.rules - 1, scored.classes]
+
+
+def _interest(model: Model, scored: Scored) -> dict[str, Floats]:
+    positive, tree = model.decision.positive, model.trees[0]
+    if scored.rules is None or positive is None:
+        return {}
+    rates = tree.evidence[:, positive] / tree.evidence.sum(axis=1)
+    own = rates[tree.leaves][scored.rules - 1]
+    label = phrasing.value(model.classes[positive])
+    return {f"{label} rate": 100 * own, "lift": own / (rates[0] or 1)}

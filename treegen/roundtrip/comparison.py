@@ -85,6 +85,8 @@ def _faults(
         own = (expected.probabilities or {}).get(label)
         pairs.append((f"P({phrasing.value(label)})", own, column, (tolerance, 0.0)))
     pairs.append(("confidence", expected.confidence, answers.confidence, (CONFIDENCE_TOLERANCE, 0)))
+    for name, column in answers.interest.items():
+        pairs.append((name, expected.interest.get(name), column, (CONFIDENCE_TOLERANCE, 0)))
     ranks = zip(expected.reasons or (), answers.reasons or (), strict=False)
     pairs += [(f"reason {rank}", own, column, None) for rank, (own, column) in enumerate(ranks, 1)]
     pairs.append(("unseen", expected.unseen, answers.unseen, None))

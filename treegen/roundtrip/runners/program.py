@@ -92,6 +92,7 @@ class Outcome:
     rule: int | None = None
     probabilities: Mapping[Label, float] | None = None
     confidence: float | None = None
+    interest: Mapping[str, float] = field(default_factory=dict)  # as `Answers` has it
 
 
 @dataclass(slots=True)
@@ -157,6 +158,7 @@ class Program:
 
         shares = [outcome.probabilities for outcome in self.outcomes]
         labels = dict.fromkeys(label for own in shares for label in own or ())
+        figures = dict.fromkeys(name for outcome in self.outcomes for name in outcome.interest)
         return Answers(
             predictions=column([outcome.answer for outcome in self.outcomes]),
             probabilities={
@@ -165,6 +167,10 @@ class Program:
             },
             rules=column([outcome.rule for outcome in self.outcomes], float),
             confidence=column([outcome.confidence for outcome in self.outcomes], float),
+            interest={
+                name: column([own.interest.get(name, math.nan) for own in self.outcomes], float)
+                for name in figures
+            },
         )
 
     def _combined(self, reached: list[Ints]) -> Answers:
