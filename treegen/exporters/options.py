@@ -35,3 +35,13 @@ class PythonOptions:
 
     def __post_init__(self) -> None:
         check(self)
+
+
+@dataclass(frozen=True)
+class NamingOptions:
+    """Java, Go and C#"""
+
+    class_name: str | None = option(
+        None, "Java, C#: the class. Default: Model, or the name of a Java file."
+    )
+    package: str | None = option(None, "The package or namespace. Default in Go: model.")

@@ -44,7 +44,7 @@ def nested_ifs(outline: Outline, speller: Speller, leaf: Callable[[int, str], st
 def remarked(language: Language, indent: str, code: str, remark: str) -> str:
     """Code with a comment beside it or, if there is no room, above it."""
     comment = language.comment.format(remark)
-    line = f"{indent}{code}  {comment}"
+    line = f"{indent}{code}{language.before_comment}{comment}"
     return line if language.fits(line) else f"{indent}{comment}\n{indent}{code}"
 
 

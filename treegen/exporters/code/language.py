@@ -38,3 +38,5 @@ class Language:
     is_nan: str
     is_null: str
     is_not_null: str
+
+    before_comment: str = "  "  # at the end of a line

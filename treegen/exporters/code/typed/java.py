@@ -4,19 +4,21 @@ import re
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain, count
+from pathlib import Path
+from typing import NoReturn
 
-from treegen.base.errors import UnsupportedError
+from treegen.base.errors import OptionError, UnsupportedError
 from treegen.exporters.code.typed.language import TypedLanguage, filled, listed
 from treegen.exporters.code.typed.literals import Literals, shortest, utf16_escape
 from treegen.exporters.code.typed.naming import check_name, check_package, words
 from treegen.exporters.code.typed.scorer import Scorer
 from treegen.model.model import Model
 
-# A literal holds 65,535 bytes, and a character takes up to six.
-LONGEST_STRING = 10_000
+# A literal holds 65,535 bytes. A digit takes one, and any character at most six.
+LONGEST_DIGITS, LONGEST_TEXT = 60_000, 10_000
 # A method holds 65,535 bytes too. Each column, class and packed string takes its share of one.
 MOST_COLUMNS = 3_000  # where a column of categories counts as five
-MOST_NODES = 2_000_000
+MOST_CHARACTERS = 150_000_000
 
 KEYWORDS = words(
     """abstract assert boolean break byte case catch char class const continue default do double
@@ -38,7 +40,7 @@ def _in_ascii(comment: str) -> str:
 
 
 def _packed_numbers(helper: str, values: Sequence[float]) -> str:
-    parts = filled(list(map(shortest, values)), LONGEST_STRING)
+    parts = filled(list(map(shortest, values)), LONGEST_DIGITS)
     return listed(f"{helper}(", [f'"{part}"' for part in parts], ")", 50)
 
 
@@ -46,7 +48,7 @@ def _packed_texts(values: Sequence[str]) -> str:
     used = set("".join(values))
     separator = next(mark for mark in chain("|~^", map(chr, count())) if mark not in used)
     whole = separator.join(values)
-    parts = [whole[at : at + LONGEST_STRING] for at in range(0, len(whole), LONGEST_STRING)]
+    parts = [whole[at : at + LONGEST_TEXT] for at in range(0, len(whole), LONGEST_TEXT)]
     return listed("texts(", list(map(_literal, [separator, *parts])), ")", 50)
 
 
@@ -91,24 +93,32 @@ JAVA = TypedLanguage(
 def export(model: Model, class_name: str = "Model", package: str | None = None) -> str:
     check_name("class name", class_name, JAVA, _NO_CLASS_NAMES)
     check_package(package, JAVA, KEYWORDS)
-    _check_size(model)
-    return Scorer(model, JAVA).text(class_name=class_name, package=package)
-
-
-def _check_size(model: Model) -> None:
     features = [model.features[place] for place in model.used]
-    columns = len(model.classes) + sum(1 if feature.ordered else 5 for feature in features)
-    nodes = sum(len(t) + len(t.leaves) * t.value.shape[1] // 2 + len(t.keys) for t in model.trees)
+    if len(model.classes) + sum(1 if f.ordered else 5 for f in features) > MOST_COLUMNS:
+        _refuse(f"{MOST_COLUMNS:,} columns and classes, where a column of categories counts as 5")
     texts = chain(model.classes, *((f.name, *f.categories, *f.aliases) for f in features))
-    if columns > MOST_COLUMNS:
-        limit = f"{MOST_COLUMNS:,} columns and classes, where a column of categories counts as five"
-    elif nodes > MOST_NODES * 2:
-        limit = f"about {MOST_NODES:,} nodes"
-    elif any(len(str(text)) > LONGEST_STRING for text in texts):
-        limit = f"names and categories of up to {LONGEST_STRING:,} characters"
-    else:
-        return
+    if any(len(str(text)) > LONGEST_TEXT for text in texts):
+        _refuse(f"names and categories of up to {LONGEST_TEXT:,} characters")
+    text = Scorer(model, JAVA).text(class_name=class_name, package=package)
+    if len(text) > MOST_CHARACTERS:
+        _refuse(f"{MOST_CHARACTERS // 10**6} MB of tables")
+    return text
+
+
+def _refuse(limit: str) -> NoReturn:
     raise UnsupportedError(
         f"Java limits a method or a literal to 64 kB, so one class has room for {limit}. "
         "Learn a smaller model, or use another format."
     )
+
+
+def class_for(path: Path, class_name: str | None) -> str:
+    """A public class compiles only in a file of its own name."""
+    name = path.stem if class_name is None else class_name
+    try:
+        check_name("class name", name, JAVA, _NO_CLASS_NAMES)
+    except OptionError as error:
+        raise OptionError(f"{error} A Java file has the name of its class.") from None
+    if name != path.stem:
+        raise OptionError(f"The Java class {name} compiles only in {name}.java. Write to that.")
+    return name

@@ -89,6 +89,7 @@ class TypedLanguage(Language):
     close_if: str | None = "}"
     give: str = "return {};"
     comment: str = "// {}"
+    before_comment: str = " "
     both: str = " && "
     either: str = " || "
     deny: str = "!({})"

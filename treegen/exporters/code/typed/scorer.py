@@ -130,7 +130,7 @@ class Scorer:
             statements[node] = language.give.format(result) + remark
         outline = self.model.outline(tree)
         lines = nested_ifs(outline, self.speller, lambda node, indent: indent + statements[node])
-        return "\n".join(lines).replace("{  // or missing\n", "{ // or missing\n")
+        return "\n".join(lines)
 
     def _results(self, tree: int) -> Iterator[tuple[object, str]]:
         """What each leaf returns, and the words beside it."""
