@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from tests import models
 from tests.sql.engines import on
+from treegen.model.decision import Decision
 from treegen.model.ensemble import Ensemble
 from treegen.model.model import Model, Provenance
 from treegen.model.tree import Node, Tree
@@ -41,6 +42,38 @@ def test_every_kind_agrees_on_spark(engine, kind):
     engine.check(model, table="t", reasons=2 * (kind in ("tree", "mean", "identity")))
     if kind in ("rules", "vote"):
         engine.check(model)
+
+
+@on("sqlite", "duckdb", "postgres", "mysql")
+@pytest.mark.parametrize("kind", [kind for kind, (_, labels) in models.KINDS.items() if labels])
+def test_the_label_follows_the_models_decision(engine, kind):
+    seeds = (0, 3) if engine.name in ("sqlite", "duckdb") else (0,)
+    for model in (models.random_model(kind, seed, n_trees=4, depth=2 + seed) for seed in seeds):
+        decisions = [Decision(costs=(1.0, 3.0, 0.7)[: len(model.classes)])]
+        if kind != "softmax":  # which has no thresholds
+            decisions += [Decision(positive=0, threshold=0.25), Decision(positive=1, threshold=0.3)]
+        for decision in decisions:
+            decided = replace(model, decision=decision)
+            engine.check(decided, limit=300)
+            engine.check(decided, limit=300, table="t", reasons=1)
+
+
+@on("sqlite", "duckdb")
+def test_smoothed_probabilities_are_given_beside_the_real_counts(engine):
+    model = models.stump()
+    (tree,) = model.trees
+    smoothed = replace(model, trees=(replace(tree, value=tree.value + 0.3, counts=tree.value),))
+    assert "THEN 2  -- B: 2 of 2 rows" in engine.export(smoothed, table="t")
+    assert max(engine.check(smoothed, table="t").probabilities["B"]) < 1
+
+
+@on()
+def test_columns_can_be_renamed(engine):
+    model = models.random_model(depth=3)
+    rename = {"age": "income", "income": "true", "colour": "rule", "member": "a*/b $ c"}
+    for form in {}, {"table": "inputs", "form": "dbt"}:
+        assert "member`" not in engine.export(model, rename=rename, **form)
+        engine.check(model, limit=200, rename=rename, **form)
 
 
 @on(*QUICK)

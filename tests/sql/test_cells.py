@@ -237,7 +237,9 @@ def test_typed_values_are_taken_as_they_are(engine):
     ]:
         assert_read(engine, CASES[name].kind, CASES[name].reading, cells, sql_type)
     load(engine, ["2"], "INTEGER")
-    for query in queries(engine, sorter("boolean", Reading(), [])[0]):
+    flag = sorter("boolean", Reading(), [])[0]
+    many = replace(flag, trees=flag.trees * SMALL, ensemble=Ensemble("mean"))
+    for query in (*queries(engine, flag), *queries(engine, many)):
         with pytest.raises(Exception, match="Not true or false in column x"):
             engine.run(query)
 

@@ -208,6 +208,21 @@ def test_a_view_has_the_table_and_then_the_outputs(engine):
     assert [list(row.items()) for row in rows] == [[("id", 1), ("x", 20), *outputs.items()]]
 
 
+@on()
+def test_a_table_may_have_the_name_of_a_stage(engine):
+    for table in "inputs", "routed", "outcomes", "gap_words":
+        engine.create(table, {"x": "INTEGER"}, [[20]])
+        (row,) = engine.run(engine.export(models.stump(), table=table))
+        assert list(row) == ["x", "prediction", "probability_A", "probability_B", "rule"]
+
+
+@on("sqlite", "duckdb", "postgres", "mysql")
+def test_unseen_never_hides_a_column_of_the_table(engine):
+    engine.create("watched", {"code": "TEXT", "unseen": "INTEGER"}, [["'c00001'", 5]])
+    with pytest.raises(Exception, match="(?i)ambiguous"):
+        engine.run(engine.export(models.many_categories(6), table="watched"))
+
+
 @on("sqlite", "duckdb")
 def test_rows_keep_their_order(engine):
     xs = np.random.default_rng(0).integers(0, 30, 5000).tolist()

@@ -35,7 +35,7 @@ def test_planted_faults_are_found_in_every_form(dialect, form):
 def test_a_dropped_guard_is_found():
     model = models.wide_tree(30)
     text = treegen.export(model, "sql", dialect="duckdb", table="t")
-    assert differing(text.replace("'NaN'", "'inf'"), model)
+    assert differing(text.replace("isnan(", "isinf("), model)
 
 
 def test_harmless_edits_pass():
@@ -57,12 +57,12 @@ def test_dropped_rows_differ():
     assert differing(treegen.export(model, "sql", table="t") + "WHERE x > 15", model)
 
 
-def test_stale_sql_may_read_a_column_that_the_model_no_longer_tests(tmp_path):
+def test_stale_sql_that_reads_another_column_fails(tmp_path):
     old = models.deep_tree(6)
     new = replace(old, trees=models.stump().trees)
     stale = tmp_path / "stale.sql"
     stale.write_text(treegen.export(old, "sql", table="t"))
-    assert treegen.verify(new, files=[stale], allow_edits=True).checks[0].differing
+    assert not treegen.verify(new, files=[stale], allow_edits=True).ok
 
 
 def test_a_stale_class_differs():

@@ -1,10 +1,12 @@
 """Options, limits, and the dialects that can only be parsed here."""
 
 import random
+import re
 import sqlite3
 import struct
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,10 +16,12 @@ from sqlglot import exp
 import treegen
 from tests import models
 from treegen.base.errors import OptionError, UnsupportedError
+from treegen.exporters.sql.comments import renames_in
 from treegen.exporters.sql.dialects import DIALECTS
 from treegen.exporters.sql.quoting import sqlite_number
 from treegen.exporters.sql_options import DIALECT_NAMES
 from treegen.model.ensemble import Ensemble
+from treegen.reading import Form, Reading
 from treegen.roundtrip.comparison import compare
 from treegen.roundtrip.probes import probe_rows
 from treegen.roundtrip.runners import sql
@@ -121,10 +125,11 @@ def test_a_select_writes_the_tree_once(dialect):
         assert export(forest, dialect=dialect, table="t").count("12.25") == 40
 
 
-def test_sqlite_finds_a_rule_by_index():
+@pytest.mark.parametrize("leaves", [2, 7, 200, 201])
+def test_sqlite_finds_a_rule_by_index(leaves):
     with closing(sqlite3.connect(":memory:")) as connection:
         connection.execute("CREATE TABLE t (x0, x1, x2, x3, x4, x5)")
-        query = export(models.wide_tree(300), table="t")
+        query = export(models.wide_tree(leaves), table="t")
         plan = [step[3] for step in connection.execute(f"EXPLAIN QUERY PLAN {query}")]
     assert any("AUTOMATIC" in step for step in plan)
 
@@ -136,6 +141,43 @@ def test_outputs_step_aside_for_the_models_own_columns():
     assert "Outputs start with model_" in text
     rows = probe_rows(model)
     assert set(sql.run(text, model, rows).rules) == {1, 2}
+
+
+@pytest.mark.parametrize("rename", ["x=Age", ["x=Age"], {"x": "Age"}])
+def test_a_rename_is_text_or_a_dict_and_is_recorded(rename):
+    text = export(models.stump(), table="t", rename=rename)
+    assert "t.`Age`" in text
+    assert "`x`" not in text
+    assert renames_in(text) == {"x": "Age"}
+
+
+def test_the_command_renames_and_verify_follows(cli, tmp_path):
+    model, path = tmp_path / "model.json", tmp_path / "model.sql"
+    models.wide_tree(9, 3).save(model)
+    renames = ("--rename", "x0=a,x1=b", "--rename", "x2=c, d")
+    assert cli("export", model, "--to", "sql", "--table", "t", *renames, "-o", path).status == 0
+    assert renames_in(path.read_text()) == {"x0": "a", "x1": "b", "x2": "c, d"}
+    assert cli("verify", model, path).status == 0
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
+@pytest.mark.parametrize("options", [{}, {"table": "t"}, {"table": "t", "form": "dbt"}])
+def test_the_header_says_what_a_column_expects_and_stays_a_comment(dialect, options):
+    awkward = "*/ /* {{ x }} {% {# ${x} \n --"
+    reading = Reading(missing=(awkward,), largest_fraction=1.0, forms=(Form("", "%", False, True),))
+    model = models.stump(classes=(awkward, "b"))
+    model = replace(model, features=(Feature("rate", "number", reading=reading),))
+    text = export(model, dialect=dialect, **options)
+    assert "Expects rate: 50% or 0.5" in text
+    rows = probe_rows(model)
+    assert compare(model, rows, sql.run(text, model, rows)).examples == []
+
+
+def test_the_sample_in_the_docs_is_real_output():
+    root = Path(__file__).parents[2]
+    model = treegen.fit(root / "examples/penguins.csv", "species", max_depth=2)
+    sample = re.findall("```sql\n(.*?)```", (root / "docs/sql.md").read_text("utf-8"), re.DOTALL)
+    assert sample == [export(model, table="penguins").partition("\n")[2]]  # less the stamp
 
 
 def test_classes_that_make_no_distinct_names_are_numbered():
@@ -170,6 +212,8 @@ def test_dbt_refers_to_a_model_or_a_source():
         ("tree", {"outputs": "rules"}, "Did you mean 'rule'"),
         ("tree", {"probability_of": "hihg"}, "Did you mean 'high'"),
         ("tree", {"table": "t", "prefix": "a b"}, "letters, digits"),
+        ("tree", {"rename": "age"}, "model_name=table_name"),
+        ("tree", {"rename": "agee=years"}, "Did you mean 'age'"),
         ("vote", {"outputs": "rule"}, "no rule numbers"),
         ("regression", {"table": "t", "outputs": "probabilities"}, "no probabilities"),
     ],

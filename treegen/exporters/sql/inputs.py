@@ -1,8 +1,8 @@
 """A model's input columns, read once or at each test, and conditions on them."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Mapping
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +11,12 @@ from treegen.exporters.plan import Input, Plan
 from treegen.exporters.sql import names, values
 from treegen.exporters.sql.cells.reader import Reader
 from treegen.exporters.sql.dialects import Dialect
+from treegen.exporters.sql.shortcuts import Shortcut
 from treegen.model.conditions import Among, Condition, Range
-from treegen.reading import GAP_WORDS
 
 SMALL = 64  # leaves that a person might read, for whom no trick is worth its oddness
 FEW_ALIASES = 24  # that a stage turns into their categories; more are listed in each test
 MANY_CUTS = 2_000_000  # tests times distinct cuts
-GAPS = ("", *sorted(GAP_WORDS))
 
 
 class Column(NamedTuple):
@@ -52,22 +51,21 @@ class Inputs:
         has_short_numbers = self._dialect.cells.unless_gap is not None
         return has_short_numbers and not any(s.is_spelt for s in self._sources.values())
 
-    def guards(self, is_no_gap: Callable[[str], str] | None = None) -> list[str]:
+    @property
+    def has_gap_words(self) -> bool:
+        """Whether any column is one in which a gap word means missing."""
+        return bool(self._readers)
+
+    def guards(self, gaps: str | None = None) -> list[str]:
         """Arms of a CASE that raise an error for text that cannot be read."""
-        if self._is_staged:
-            return []
-        test = is_no_gap or self.is_no_gap
-        return [reader.guard(test, not self.is_small) for reader in self._readers.values()]
+        return [] if self._is_staged else [reader.guard(gaps) for reader in self._readers.values()]
 
-    def is_no_gap(self, text: str) -> str:
-        return values.among(text, [self._dialect.text(word) for word in GAPS], negated=True)
-
-    def read_once(self, is_no_gap: Callable[[str], str]) -> dict[str, str]:
+    def read_once(self, gaps: str | None) -> dict[str, str]:
         """What a stage holds for each column, by its name in the table."""
         columns = {}
         for place, title in self.titles.items():
             if reader := self._readers.get(place):
-                columns[title] = reader.checked(self._misread(place, self._cuts(place)), is_no_gap)
+                columns[title] = reader.checked(self._misread(place, self._cuts(place)), gaps)
             else:
                 columns[title] = self._category(self._columns[place])
         return columns
@@ -169,27 +167,36 @@ class Inputs:
     def _compare(self, source: Input, operator: str, cut: float) -> str:
         dialect, place = self._dialect, source.place
         value = self._columns[place].clean
-        if source.kind == "date":
+        if source.feature.kind == "date":
             return f"{value} {operator} {values.held(dialect, source.feature, cut)}"
-
-        def number(cut: float) -> str:
-            text = values.operand(dialect, cut, self.is_small)
-            if dialect.many_cuts and self._has_many_cuts:
-                return dialect.many_cuts.format(text, value if self._is_staged else raw)
-            return text
-
-        raw = self._raw[place]
         if self._is_staged:
-            return f"{value} {operator} {number(cut)}"
-        reader, syntax = self._readers[place], dialect.cells
-        shortcut = syntax.shortcut if self.is_small else syntax.large_shortcut or syntax.shortcut
-        if misread := self._misread(place, [cut]):
-            value = reader.unchecked(misread)
-        elif shortcut and reader.is_plain_number and not source.reading.missing_values:
-            cast = syntax.as_double.format(raw)
-            if not reader.marks and (short := shortcut(raw, cast, operator, cut, number)):
+            return f"{value} {operator} {self._cut(value, cut)}"
+        raw, misreads = self._raw[place], dialect.misreads
+        if misreads and (misreads(cut) or misreads(math.nextafter(cut, math.inf))):
+            value = self._readers[place].unchecked(self._misread(place, [cut]))
+        elif self._shortcut and place in self._casts:
+            spell = partial(self._cut, raw)
+            if short := self._shortcut(raw, self._casts[place], operator, cut, spell):
                 return short
-        return f"{value} {operator} {number(cut)}"
+        return f"{value} {operator} {self._cut(raw, cut)}"
+
+    def _cut(self, column: str, cut: float) -> str:
+        text, many_cuts = values.operand(self._dialect, cut, self.is_small), self._dialect.many_cuts
+        return many_cuts.format(text, column) if many_cuts and self._has_many_cuts else text
+
+    @cached_property
+    def _shortcut(self) -> Shortcut | None:
+        syntax = self._dialect.cells
+        return syntax.shortcut if self.is_small else syntax.large_shortcut or syntax.shortcut
+
+    @cached_property
+    def _casts(self) -> dict[int, str]:
+        """For each column that a shortcut may test, its plain cast to a double."""
+        return {
+            place: self._dialect.cells.as_double.format(reader.column)
+            for place, reader in self._readers.items()
+            if reader.is_plain_number and not (reader.marks or reader.reading.missing_values)
+        }
 
     @cached_property
     def _has_many_cuts(self) -> bool:

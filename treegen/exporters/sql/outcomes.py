@@ -6,6 +6,8 @@ from treegen.exporters.sql import values
 from treegen.exporters.sql.dialects import Dialect
 
 UNION_RUN = 500  # rows in one UNION ALL, as MySQL runs out of stack at some thousands
+# SQLite scans so few rows rather than index them, and works out the tree again at each.
+FEW_ROWS = 200
 
 
 def table(dialect: Dialect, title: str, columns: Mapping[str, Sequence[str]]) -> tuple[str, str]:
@@ -16,6 +18,9 @@ def table(dialect: Dialect, title: str, columns: Mapping[str, Sequence[str]]) ->
     constants = "VALUES\n" + values.indent(",\n".join(f"({', '.join(row)})" for row in rows))
     heading = f"{title} ({values.listed(names)})"
     if dialect.constants == "with":
+        if len(rows) <= FEW_ROWS:
+            constants += "\n-- No more rows, but SQLite expects many, and so indexes them."
+            constants += f"\nUNION ALL SELECT * FROM {title} WHERE 0"
         return f"{heading} AS {values.bracketed(constants)}", title
     return "", f"{values.bracketed(constants)} AS {heading}"
 

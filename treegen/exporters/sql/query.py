@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from treegen.base.errors import UnsupportedError
 from treegen.base.templating import render
 from treegen.exporters.sql import names, outcomes, values
+from treegen.exporters.sql.cells.cell import GAPS, pattern_for
 from treegen.exporters.sql.dialects import Dialect
-from treegen.exporters.sql.inputs import GAPS, Inputs
+from treegen.exporters.sql.inputs import Inputs
 
 _PLAIN_DOUBLE = re.compile(r"-?[\d.]+e[-+]?\d+")
 
@@ -32,9 +33,9 @@ class Query:
         if not inputs.titles:
             return
         if dialect.without:
-            inputs.use_staged(self.stage("inputs", inputs.read_once(self._is_no_gap)))
+            inputs.use_staged(self.stage("inputs", inputs.read_once(self._share_gap_words())))
         elif dialect.lateral:
-            columns = self._quoted(inputs.read_once(self._is_no_gap))
+            columns = self._quoted(inputs.read_once(self._share_gap_words()))
             self.stages["inputs"] = columns
             qualifier = "" if dialect.lateral_once else "inputs."
             inputs.use_staged(qualifier + name for name in columns)
@@ -49,30 +50,29 @@ class Query:
         return values.bracketed("WITH " + ",\n".join(self._named_queries()) + f"\n{select}")
 
     def define_inputs(self) -> None:
-        columns = self._quoted(self._inputs.read_once(self._is_no_gap))
+        columns = self._quoted(self._inputs.read_once(self._share_gap_words()))
         self._definitions["inputs"] = values.bracketed(_select(columns, self.dialect))
         self._inputs.use_staged(columns)
 
-    def _is_no_gap(self, text: str) -> str:
-        """Whether some text is no gap word. The words are listed once, if the engine allows."""
-        style, words = self.dialect.cells.gap_words, list(map(self.dialect.text, GAPS))
-        if style == "table":
-            rows = values.listed([f"({word})" for word in words]).rstrip()
-            self._definitions["gap_words"] = values.bracketed(f"VALUES{rows}")
-            return f"{text} NOT IN (SELECT * FROM {self._title('gap_words')})"
-        if style == "column":
-            self.stages["inputs"][f"{names.WORKING}_gap_words"] = f"[{values.listed(words)}]"
-            return f"{text} NOT IN {names.WORKING}_gap_words"
-        return self._inputs.is_no_gap(text)
+    def _share_gap_words(self) -> str | None:
+        """List them once, if the engine allows, and give the end of a test for being none."""
+        dialect = self.dialect
+        if dialect.cells.gap_words == "listed" or not self._inputs.has_gap_words:
+            return None
+        if dialect.cells.gap_words == "pattern":
+            return f"!~ {self.stage('inputs', {'gap_words': pattern_for(dialect, GAPS)})[0]}"
+        rows = values.listed([f"({dialect.text(word)})" for word in GAPS]).rstrip()
+        self._definitions["gap_words"] = values.bracketed(f"VALUES{rows}")
+        return f"NOT IN (SELECT * FROM {self._title('gap_words')})"
 
     def on_inputs(self, sql: str) -> str:
         """An expression with tests in it, made fit to stand beside `t.*`."""
         self._reads += 1
         if "inputs" in self._definitions:
             return values.bracketed(f"SELECT {sql}\nFROM {self._title('inputs')}")
-        if self._reads > 1:
+        if self._reads > 1 or self.hides_stages:
             return sql
-        return values.guarded(self._inputs.guards(self._is_no_gap), sql)
+        return values.guarded(self._inputs.guards(self._share_gap_words()), sql)
 
     def route(self, name: str, sql: str) -> str:
         """Work out an expression with tests in it, and give what stands for it."""
@@ -184,7 +184,11 @@ class Query:
         return names.quote(self.dialect, name)
 
     def _quoted(self, columns: Mapping[str, str]) -> dict[str, str]:
-        return {self._quote(name): sql for name, sql in columns.items()}
+        """Under their own names, but for two that SQLite does not keep in a subquery."""
+        return {
+            self._working(name) if name.lower() in ("true", "false") else self._quote(name): sql
+            for name, sql in columns.items()
+        }
 
 
 def _columns(columns: Mapping[str, str]) -> list[str]:

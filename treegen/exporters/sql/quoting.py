@@ -91,6 +91,7 @@ def sqlite_number(value: float) -> str:
     return "(" + (" * " if power > 53 else " / ").join(factors) + ")"
 
 
+@lru_cache(maxsize=4096)
 def sqlite_misreads(value: float) -> bool:
     """Whether SQLite may give another double for the shortest text of this one."""
     if not math.isfinite(value) or abs(value) < sys.float_info.min:
@@ -98,7 +99,6 @@ def sqlite_misreads(value: float) -> bool:
     return not 1e-80 < abs(value) < 1e100 or _as_decimal(value)[2] > 0.499
 
 
-@lru_cache(maxsize=4096)
 def _as_decimal(value: float) -> tuple[int, int, float]:
     """The shortest digits, their decimal places, and how many doubles they are from the value.
 

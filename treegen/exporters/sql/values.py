@@ -95,10 +95,9 @@ def guarded(guards: Sequence[str], sql: str) -> str:
     """`sql`, after arms of a CASE that do nothing but raise errors."""
     if not guards:
         return sql
-    opening = "CASE\n" + indent("\n".join(guards))
     if sql.startswith("CASE\n") and sql.endswith("\nEND"):
-        return opening + sql.removeprefix("CASE")
-    return f"{opening}\n{indent(f'ELSE {sql}')}\nEND"
+        return case_of(guards).removesuffix("END") + sql.removeprefix("CASE\n")
+    return case_of([*guards, f"ELSE {sql}"])
 
 
 def when(test: str, result: str) -> str:
@@ -110,7 +109,12 @@ def when(test: str, result: str) -> str:
 
 def case(arms: Sequence[Arm], otherwise: str | None, subject: str = "") -> str:
     lines = [when(test, result) for test, result in arms]
-    lines += [] if otherwise is None else [f"ELSE {otherwise}"]
+    if otherwise is not None:
+        lines.append(f"ELSE {otherwise}")
+    return case_of(lines, subject)
+
+
+def case_of(lines: Sequence[str], subject: str = "") -> str:
     return f"CASE {subject}".rstrip() + "\n" + indent("\n".join(lines)) + "\nEND"
 
 

@@ -2,11 +2,26 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from treegen.exporters.plan import Input
 from treegen.exporters.sql import values
 from treegen.exporters.sql.dialects import Dialect
 from treegen.reading import GAP_WORDS
+
+GAPS = ("", *sorted(GAP_WORDS))
+SHORT_LIST = 5
+
+
+class Read(NamedTuple):
+    """A cell's value: by the first arm that holds, or else `rest`, which is NULL for junk."""
+
+    arms: list[values.Arm]
+    rest: str | None = None
+
+    @property
+    def value(self) -> str:
+        return values.case(self.arms, self.rest) if self.arms else str(self.rest)
 
 
 class Cell:
@@ -37,8 +52,19 @@ class Cell:
         """Whether all of the text fits a regular expression."""
         return str(self.syntax.matches).format(text, self.dialect.text(f"^{pattern}$"))
 
-    def among(self, text: str, words: Iterable[str], negated: bool = False) -> str:
+    def among(self, text: str, words: Sequence[str], negated: bool = False) -> str:
+        if self.syntax.gap_words == "pattern" and len(words) > SHORT_LIST:
+            return f"{text} {'!~' if negated else '~'} {pattern_for(self.dialect, words)}"
         return values.among(text, [self.dialect.text(word) for word in words], negated)
+
+    def is_no_gap(self, shared: str | None) -> str:
+        """`shared` ends the test, if the query holds the gap words in one place."""
+        return f"{self.lower} {shared}" if shared else self.among(self.lower, GAPS, negated=True)
+
+    @property
+    def as_number(self) -> str:
+        """The engine's own cast to a double, with NULL for NaN."""
+        return self.syntax.without_nan.format(self.syntax.as_double.format(self.column))
 
     def marked(self) -> list[values.Arm]:
         """The arm that keeps a missing mark from being read, if there are any."""
@@ -64,6 +90,10 @@ def any_of(patterns: Sequence[str]) -> str:
         return patterns[0]
     optional = "?" if len(filled) < len(patterns) else ""
     return f"({'|'.join(filled)}){optional}"
+
+
+def pattern_for(dialect: Dialect, words: Sequence[str]) -> str:
+    return dialect.text(any_of([literally(word) for word in words]))
 
 
 def globbed(text: str) -> str:

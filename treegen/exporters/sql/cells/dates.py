@@ -7,7 +7,7 @@ from string import ascii_lowercase, digits
 from typing import NamedTuple
 
 from treegen.exporters.sql import values
-from treegen.exporters.sql.cells.cell import Cell, any_of, globbed, in_steps, literally
+from treegen.exporters.sql.cells.cell import Cell, Read, any_of, globbed, in_steps, literally
 from treegen.reading import FIRST_SHORT_YEAR, MONTHS
 
 _TIME = "((t|,? +)[0-9]{1,2}:[0-9]{2}.*)?"
@@ -39,26 +39,22 @@ _PIECES = {
 }
 
 
-def read(cell: Cell) -> str:
-    """The day, or NULL for any text that is no date."""
+def read(cell: Cell) -> Read:
     syntax, layouts = cell.syntax, cell.reading.date_layouts
     in_place = syntax.matches or not layouts  # GLOB needs the text too often to repeat it
     text = cell.lower if in_place else "s"
     iso_pattern = "[0-9]{4}-[0-9]{2}-[0-9]{2}" + _TIME
     is_iso = syntax.is_iso.format(text) if syntax.is_iso else cell.fits(text, iso_pattern)
     iso = syntax.substring.format(text, 1, 10)
+    known = cell.typed(syntax.typed_date) + cell.marked()
     if not layouts:
-        arms = [*cell.marked(), (is_iso, syntax.parse_date.format(iso))]
-        return values.case(cell.typed(syntax.typed_date) + arms, None)
+        return Read(known, values.case([(is_iso, syntax.parse_date.format(iso))], None))
     arms = [_in_layout(cell, text, layout) for layout in layouts]
     iso = values.case([*arms, (is_iso, iso)], None)
     if in_place:
-        day = syntax.parse_date.format(iso)
-    else:
-        steps = [("cell", f"{cell.lower} AS s"), ("iso", f"{iso} AS s")]
-        day = in_steps(steps, syntax.parse_date.format("s"))
-    arms = cell.typed(syntax.typed_date) + cell.marked()
-    return values.case(arms, day) if arms else day
+        return Read(known, syntax.parse_date.format(iso))
+    steps = [("cell", f"{cell.lower} AS s"), ("iso", f"{iso} AS s")]
+    return Read(known, in_steps(steps, syntax.parse_date.format("s")))
 
 
 def _pieces(layout: str) -> Iterator[tuple[str, Piece]]:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from treegen.exporters.sql import values
-from treegen.exporters.sql.cells.cell import Cell, any_of, globbed, in_steps, literally
+from treegen.exporters.sql.cells.cell import Cell, Read, any_of, globbed, in_steps, literally
 from treegen.exporters.sql.values import Arm
 from treegen.reading import Form
 
@@ -18,29 +18,27 @@ _CLEAR_POINT = "([0-9]+[.]([0-9]{0,2}|[0-9]{4,})|(0[0-9]*|[0-9]{4,})[.][0-9]{3}|
 _BAD_GROUPS = ("####_", "_####", "_###_##_", "_##[^0-9_]", "_#[^0-9]", "_[^0-9]", "[^0-9]_", ".*_")
 
 
-def plain(cell: Cell, misread: Sequence[float]) -> list[Arm] | str:
+def plain(cell: Cell, misread: Sequence[float]) -> Read:
     """`misread` holds numbers that the engine might get wrong by one bit, from text."""
     syntax, column = cell.syntax, cell.column
-    number = syntax.without_nan.format(syntax.as_double.format(column))
     if syntax.is_number is None:
-        return number
-    typed = syntax.is_typed.format(column)
+        return Read([], cell.as_number)
+    typed, fits = syntax.is_typed.format(column), ""
     if syntax.matches:
         infinite = "|inf|infinity" if cell.dialect.infinity else ""
         fits = cell.fits(cell.lower, f"{_SIGN}({_DIGITS}(e[-+]?[0-9]+)?{infinite})")
-        return [(syntax.is_number.format(column, typed=typed, fits=fits), number)]
-    arms = [(typed, number)] if misread else []
-    return [*arms, (syntax.is_number.format(column), _exactly(cell, column, misread))]
+    is_number = syntax.is_number.format(column, typed=typed, fits=fits)
+    if misread:
+        return Read([(typed, cell.as_number), (is_number, _exactly(cell, column, misread))])
+    return Read([(is_number, (syntax.known_number or "").format(column) or cell.as_number)])
 
 
-def spelt(cell: Cell, misread: Sequence[float]) -> str:
-    """NULL for any text that is not a number in the column's spelling or in a plain one."""
-    syntax, column = cell.syntax, cell.column
-    number = syntax.without_nan.format(syntax.as_double.format(column))
-    arms = [(syntax.is_typed.format(column), number), *cell.marked(), infinite(cell)]
-    if syntax.matches:
-        return values.case(arms + _by_patterns(cell), None)
-    return values.case(arms, _by_steps(cell, misread))
+def spelt(cell: Cell, misread: Sequence[float]) -> Read:
+    typed = (cell.syntax.is_typed.format(cell.column), cell.as_number)
+    arms = [typed, *cell.marked(), infinite(cell)]
+    if cell.syntax.matches:
+        return Read(arms, values.case(_by_patterns(cell), None))
+    return Read(arms, _by_steps(cell, misread))
 
 
 def infinite(cell: Cell) -> Arm:

@@ -1,10 +1,10 @@
 """A column of numbers, booleans or dates: its value, and the error for text that has none."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from treegen.exporters.sql import values
 from treegen.exporters.sql.cells import dates, numbers
-from treegen.exporters.sql.cells.cell import Cell
+from treegen.exporters.sql.cells.cell import Cell, Read
 from treegen.reading import FALSE_WORDS, TRUE_WORDS
 from treegen.words import phrasing
 
@@ -12,62 +12,62 @@ _NOUNS = {"number": "a number", "code": "a number", "boolean": "true or false", 
 
 
 class Reader(Cell):
-    """In each method, `misread` holds the numbers that must be put right when read from text."""
+    """In each method, `misread` holds the numbers that must be put right when read from text, and
+    `gaps` is as for `is_no_gap`."""
 
     @property
     def is_plain_number(self) -> bool:
         return self.source.kind in ("number", "code") and not self.source.is_spelt
 
-    def checked(self, misread: Sequence[float], is_no_gap: Callable[[str], str]) -> str:
+    def checked(self, misread: Sequence[float], gaps: str | None) -> str:
         """The value, or NULL if it is missing. Text that cannot be read raises an error."""
-        found, junk = self._read(misread), self._junk(is_no_gap)
-        if self.is_plain_number and not self.syntax.matches and not isinstance(found, str):
-            found.append(numbers.infinite(self))
+        read, junk = self._read(misread), self._junk(gaps)
+        if self.is_plain_number and not self.syntax.matches:  # its cast makes 0 of infinity
+            read.arms.append(numbers.infinite(self))
         if self.syntax.is_eager:
-            value = _whole(found)
-            sql = values.guarded([self._refusal(f"({value}) IS NULL AND {junk}")], value)
-        elif isinstance(found, str):
-            refusal = f"CASE\n{values.indent(self._refusal(junk))}\nEND"
-            sql = f"COALESCE({values.listed([found, refusal])})"
-        else:
-            sql = f"{_whole(found).removesuffix('END')}{values.indent(self._refusal(junk))}\nEND"
-        return self._unless_marked(sql)
+            refusal = self._refusal(f"({read.value}) IS NULL AND {junk}")
+            return self._unless_marked(values.guarded([refusal], read.value))
+        lines = [values.when(test, result) for test, result in read.arms]
+        if read.rest is None:
+            return self._unless_marked(values.case_of([*lines, self._refusal(junk)]))
+        rest = f"COALESCE({values.listed([read.rest, values.case_of([self._refusal(junk)])])})"
+        return self._unless_marked(Read(read.arms, rest).value)
 
-    def guard(self, is_no_gap: Callable[[str], str], hurried: bool) -> str:
+    def guard(self, gaps: str | None) -> str:
         """An arm for a CASE that raises an error for text that cannot be read."""
-        tests = [f"({_whole(self._read(()))}) IS NULL", self._junk(is_no_gap)]
-        if self.is_plain_number and self.syntax.is_number and not self.syntax.matches:
-            tests[0] = f"NOT {self.syntax.is_number.format(self.column)}"
-        if hurried and self.syntax.may_be_text:
-            tests.insert(0, self.syntax.may_be_text.format(self.column))
-        return self._refusal("\n  AND ".join(tests))
+        read, syntax = self._read(()), self.syntax
+        if self.is_plain_number and read.arms:
+            tests = [f"({read.arms[0][0]}) IS NOT TRUE"]
+        else:
+            tests = [f"({read.value}) IS NULL"]
+        if syntax.may_be_text and self.is_plain_number:
+            tests.insert(0, syntax.may_be_text.format(self.column))
+        return self._refusal("\n  AND ".join([*tests, self._junk(gaps)]))
 
     def unchecked(self, misread: Sequence[float]) -> str:
         """The value, for use after the guard."""
-        syntax = self.syntax
-        if self.is_plain_number and syntax.unless_gap and not (misread or self.marks):
-            number = syntax.without_nan.format(syntax.as_double.format(self.column))
-            return self._unless_marked(syntax.unless_gap.format(self.column, number))
-        return self._unless_marked(_whole(self._read(misread)))
+        unless_gap = self.syntax.unless_gap
+        if self.is_plain_number and unless_gap and not (misread or self.marks):
+            return self._unless_marked(unless_gap.format(self.column, self.as_number))
+        return self._unless_marked(self._read(misread).value)
 
-    def _read(self, misread: Sequence[float]) -> list[values.Arm] | str:
-        """Arms that take only what can be read, or else a value that is NULL for all else."""
+    def _read(self, misread: Sequence[float]) -> Read:
         if self.source.kind == "date":
             return dates.read(self)
         if self.source.kind == "boolean":
             return self._boolean()
         return (numbers.plain if self.is_plain_number else numbers.spelt)(self, misread)
 
-    def _boolean(self) -> list[values.Arm]:
+    def _boolean(self) -> Read:
         """As 0 or 1, since not every engine has booleans. A DECIMAL may have two places."""
         arms = self.typed(self.syntax.typed_boolean) + self.marked()
         arms.append((self.among(self.lower, [*TRUE_WORDS, "1.00"]), "1"))
         arms.append((self.among(self.lower, [*FALSE_WORDS, "0.00"]), "0"))
-        return arms
+        return Read(arms)
 
-    def _junk(self, is_no_gap: Callable[[str], str]) -> str:
+    def _junk(self, gaps: str | None) -> str:
         """True of text that has given no value, unless it means missing."""
-        tests = [is_no_gap(self.lower)]
+        tests = [self.is_no_gap(gaps)]
         if self.marks:
             tests.append(self.among(self.text, self.marks, negated=True))
         return "\n  AND ".join(tests)
@@ -86,7 +86,3 @@ class Reader(Cell):
         for mark in self.reading.missing_values:
             value = f"NULLIF({value}, {values.held(self.dialect, self.source.feature, mark)})"
         return value
-
-
-def _whole(found: list[values.Arm] | str) -> str:
-    return found if isinstance(found, str) else values.case(found, None)

@@ -20,8 +20,9 @@ class CellSyntax:
 
     # Numbers. In `is_number`, `{typed}` is `is_typed`, and `{fits}` tests the text by a pattern.
     is_typed: str  # whether a value in a column of numbers is anything but text
-    is_number: str | None = "{typed} OR {fits}"  # None if `as_double` is NULL for all else
+    is_number: str | None = "{typed}\n  OR {fits}"  # None if `as_double` is NULL for all else
     as_double: str
+    known_number: str | None = None  # a shorter cast, for where `is_number` holds
     without_nan: str = "NULLIF({0}, CAST('NaN' AS DOUBLE))"
     parse: str = "CAST({0} AS DOUBLE)"  # text that is known to be a number
     # Once text that cannot be read is ruled out: the double `{1}`, or NULL for a gap word.
@@ -39,9 +40,9 @@ class CellSyntax:
 
     # An arm of a CASE that raises `{message}` if `{junk}` holds. `{about}` lacks the value.
     refuse: str
-    may_be_text: str | None = None  # a test that is cheaper than reading the value
+    may_be_text: str | None = None  # among numbers, a test that is cheaper than reading the value
     is_eager: bool = False  # whether COALESCE works out every argument
-    gap_words: Literal["listed", "table", "column"] = "listed"  # how a statement holds them
+    gap_words: Literal["listed", "table", "pattern"] = "listed"  # how a statement holds them
 
 
 SQLITE = CellSyntax(
@@ -72,8 +73,9 @@ DUCKDB = CellSyntax(
     trim=r"TRIM({0}, E' \t\r\n')",
     matches="regexp_matches({0}, {1})",
     is_typed="NOT regexp_matches(typeof({0}), 'VARCHAR|ENUM')",
-    is_number=None,
     # Parquet statistics omit NaN, and the planner trusts them unless TRY hides the column.
+    is_number="NOT isnan(TRY_CAST(TRY({0}) AS DOUBLE))",
+    known_number="{0}::DOUBLE",
     as_double="TRY_CAST(TRY({0}) AS DOUBLE)",
     without_nan="NULLIF({0}, 'NaN')",
     shortcut=shortcuts.nan_is_greatest,
@@ -81,7 +83,8 @@ DUCKDB = CellSyntax(
     typed_boolean=("typeof({0}) = 'BOOLEAN'", "{0}::INTEGER"),
     typed_date=("regexp_matches(typeof({0}), '^DATE|^TIMESTAMP')", "{0}::DATE"),
     refuse="WHEN {junk}\n  THEN error({message})",
-    gap_words="column",
+    may_be_text="typeof({0}) <> 'DOUBLE'",
+    gap_words="pattern",  # a long IN list becomes a join, which every row pays for
 )
 
 POSTGRES = CellSyntax(

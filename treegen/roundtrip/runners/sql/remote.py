@@ -71,7 +71,7 @@ def _as_literals(dialect: Dialect, names: list[str], rows: pl.DataFrame) -> str:
     def spell(cell: Any) -> str:
         if cell is None or cell != cell:
             return "NULL"
-        return dialect.date.format(cell) if hasattr(cell, "year") else values.label(dialect, cell)
+        return values.label(dialect, str(cell) if hasattr(cell, "year") else cell)
 
     selects = (
         ", ".join(f"{spell(cell)} AS {name}" for cell, name in zip(row, names, strict=True))
