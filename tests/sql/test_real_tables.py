@@ -223,6 +223,17 @@ def test_unseen_never_hides_a_column_of_the_table(engine):
         engine.run(engine.export(models.many_categories(6), table="watched"))
 
 
+@on("sqlite", "postgres")
+def test_a_small_expression_on_numbers_can_be_a_generated_column(engine):
+    generated = f"TEXT GENERATED ALWAYS AS ({engine.export(models.stump())}) STORED"
+    rows = engine.run(
+        f"CREATE TEMPORARY TABLE computed (x float8, label {generated})",
+        "INSERT INTO computed (x) VALUES (10), (20)",
+        "SELECT label FROM computed ORDER BY x",
+    )
+    assert [row["label"] for row in rows] == ["A", "B"]
+
+
 @on("sqlite", "duckdb")
 def test_rows_keep_their_order(engine):
     xs = np.random.default_rng(0).integers(0, 30, 5000).tolist()

@@ -1,6 +1,7 @@
 """Reading from the user's database, without changing it and without ever showing a password."""
 
 import datetime
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -264,7 +265,9 @@ def _drain(cursor: Any, sample: int | None, seed: int) -> pl.DataFrame:
     names, random, keys = _names(cursor), np.random.default_rng(seed), np.empty(0)
     frames = [pl.DataFrame(schema=dict.fromkeys(names, pl.Null))]
     batches = iter(lambda: list(cursor.fetchmany(BATCH)), [])
-    for batch in track(batches, "Reading batches of rows"):
+    rows = getattr(cursor, "rowcount", -1)  # SQLite and DuckDB do not know it beforehand
+    count = math.ceil(rows / BATCH) if rows > 0 else None
+    for batch in track(batches, "Reading rows", count):
         columns = by_column(names, batch)
         frames.append(pl.DataFrame({name: _series(cells) for name, cells in columns.items()}))
         if sample:

@@ -47,9 +47,11 @@ class Inputs:
 
     @property
     def are_simple(self) -> bool:
-        """Whether every column is short enough to read at each test."""
-        has_short_numbers = self._dialect.cells.unless_gap is not None
-        return has_short_numbers and not any(s.is_spelt for s in self._sources.values())
+        """Whether every column is short and quick enough to read at each test."""
+        syntax = self._dialect.cells
+        if syntax.unless_gap is None or (syntax.goes_by_text and not self.is_small):
+            return False
+        return not any(source.is_spelt for source in self._sources.values())
 
     @property
     def has_gap_words(self) -> bool:

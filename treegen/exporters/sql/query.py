@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from treegen.base.errors import UnsupportedError
 from treegen.base.templating import render
 from treegen.exporters.sql import names, outcomes, values
-from treegen.exporters.sql.cells.cell import GAPS, pattern_for
+from treegen.exporters.sql.cells.cell import GAPS, any_of, literally
 from treegen.exporters.sql.dialects import Dialect
 from treegen.exporters.sql.inputs import Inputs
 
@@ -55,15 +55,17 @@ class Query:
         self._inputs.use_staged(columns)
 
     def _share_gap_words(self) -> str | None:
-        """List them once, if the engine allows, and give the end of a test for being none."""
+        """List them once, if the engine allows, and give a test that `{0}` is none of them."""
         dialect = self.dialect
         if dialect.cells.gap_words == "listed" or not self._inputs.has_gap_words:
             return None
         if dialect.cells.gap_words == "pattern":
-            return f"!~ {self.stage('inputs', {'gap_words': pattern_for(dialect, GAPS)})[0]}"
+            pattern = dialect.text(f"^{any_of([literally(word) for word in GAPS])}$")
+            (name,) = self.stage("inputs", {"gap_words": pattern})
+            return "NOT " + str(dialect.cells.matches).format("{0}", name)
         rows = values.listed([f"({dialect.text(word)})" for word in GAPS]).rstrip()
         self._definitions["gap_words"] = values.bracketed(f"VALUES{rows}")
-        return f"NOT IN (SELECT * FROM {self._title('gap_words')})"
+        return f"{{0}} NOT IN (SELECT * FROM {self._title('gap_words')})"
 
     def on_inputs(self, sql: str) -> str:
         """An expression with tests in it, made fit to stand beside `t.*`."""
@@ -141,7 +143,8 @@ class Query:
             # Named without its table, a column of the outcomes is ambiguous if `t` has it too.
             for name in new_names:
                 self._outcomes[name] = ["NULL"] * len(next(iter(self._outcomes.values())))
-                outputs[name] = f"COALESCE({values.listed([outputs[name], name])})"
+                check = f"{name}  -- NULL, but an error if the table has a column of this name"
+                outputs[name] = "COALESCE" + values.bracketed(f"{outputs[name]},\n{check}")
         definitions, join = self._named_queries(), ""
         if self._outcomes:
             title = self._title("outcomes")

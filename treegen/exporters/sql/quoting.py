@@ -12,6 +12,7 @@ Speller = Callable[[str], str]
 
 # Control characters are always spelt out, so that no editor or file transfer can change them.
 _CONTROL = r"\x00-\x1f\x7f"
+_NEAR_HALFWAY = 0.499  # of the way from one double to the next
 
 
 def quoted(text: str) -> str:
@@ -81,7 +82,7 @@ def sqlite_number(value: float) -> str:
         return repr(value)
     digits, scale, error = _as_decimal(value)
     if abs(digits) < 2**53 and 0 < scale <= 18:
-        return repr(value) if error < 0.49 else f"({digits}.0/{10**scale})"
+        return repr(value) if error < _NEAR_HALFWAY else f"({digits}.0/{10**scale})"
     if 1e-80 < abs(value) < 1e100:
         return f"{value:#.17g}"
     # Some versions misread every spelling of a double this extreme, but scaling by 2 is exact.
@@ -96,7 +97,7 @@ def sqlite_misreads(value: float) -> bool:
     """Whether SQLite may give another double for the shortest text of this one."""
     if not math.isfinite(value) or abs(value) < sys.float_info.min:
         return False
-    return not 1e-80 < abs(value) < 1e100 or _as_decimal(value)[2] > 0.499
+    return not 1e-80 < abs(value) < 1e100 or _as_decimal(value)[2] > _NEAR_HALFWAY
 
 
 def _as_decimal(value: float) -> tuple[int, int, float]:

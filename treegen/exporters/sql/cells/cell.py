@@ -54,12 +54,13 @@ class Cell:
 
     def among(self, text: str, words: Sequence[str], negated: bool = False) -> str:
         if self.syntax.gap_words == "pattern" and len(words) > SHORT_LIST:
-            return f"{text} {'!~' if negated else '~'} {pattern_for(self.dialect, words)}"
+            test = self.fits(text, any_of([literally(word) for word in words]))
+            return f"NOT {test}" if negated else test
         return values.among(text, [self.dialect.text(word) for word in words], negated)
 
     def is_no_gap(self, shared: str | None) -> str:
-        """`shared` ends the test, if the query holds the gap words in one place."""
-        return f"{self.lower} {shared}" if shared else self.among(self.lower, GAPS, negated=True)
+        """`shared` is the test of `{0}`, if the query holds the gap words in one place."""
+        return shared.format(self.lower) if shared else self.among(self.lower, GAPS, negated=True)
 
     @property
     def as_number(self) -> str:
@@ -90,10 +91,6 @@ def any_of(patterns: Sequence[str]) -> str:
         return patterns[0]
     optional = "?" if len(filled) < len(patterns) else ""
     return f"({'|'.join(filled)}){optional}"
-
-
-def pattern_for(dialect: Dialect, words: Sequence[str]) -> str:
-    return dialect.text(any_of([literally(word) for word in words]))
 
 
 def globbed(text: str) -> str:

@@ -23,14 +23,16 @@ def plain(cell: Cell, misread: Sequence[float]) -> Read:
     syntax, column = cell.syntax, cell.column
     if syntax.is_number is None:
         return Read([], cell.as_number)
-    typed, fits = syntax.is_typed.format(column), ""
-    if syntax.matches:
-        infinite = "|inf|infinity" if cell.dialect.infinity else ""
-        fits = cell.fits(cell.lower, f"{_SIGN}({_DIGITS}(e[-+]?[0-9]+)?{infinite})")
+    typed, fits = syntax.is_typed.format(column), fits_plainly(cell) if syntax.matches else ""
     is_number = syntax.is_number.format(column, typed=typed, fits=fits)
     if misread:
         return Read([(typed, cell.as_number), (is_number, _exactly(cell, column, misread))])
     return Read([(is_number, (syntax.known_number or "").format(column) or cell.as_number)])
+
+
+def fits_plainly(cell: Cell) -> str:
+    infinite = "|inf|infinity" if cell.dialect.infinity else ""
+    return cell.fits(cell.lower, f"{_SIGN}({_DIGITS}(e[-+]?[0-9]+)?{infinite})")
 
 
 def spelt(cell: Cell, misread: Sequence[float]) -> Read:

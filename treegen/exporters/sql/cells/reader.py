@@ -36,13 +36,12 @@ class Reader(Cell):
     def guard(self, gaps: str | None) -> str:
         """An arm for a CASE that raises an error for text that cannot be read."""
         read, syntax = self._read(()), self.syntax
-        if self.is_plain_number and read.arms:
-            tests = [f"({read.arms[0][0]}) IS NOT TRUE"]
-        else:
-            tests = [f"({read.value}) IS NULL"]
+        tests = [f"({read.value}) IS NULL"]
+        if self.is_plain_number and syntax.goes_by_text:
+            tests = [f"NOT {numbers.fits_plainly(self)}"]
         if syntax.may_be_text and self.is_plain_number:
             tests.insert(0, syntax.may_be_text.format(self.column))
-        return self._refusal("\n  AND ".join([*tests, self._junk(gaps)]))
+        return self._refusal("\n  AND ".join([*tests, self._junk(gaps)]), syntax.guard)
 
     def unchecked(self, misread: Sequence[float]) -> str:
         """The value, for use after the guard."""
@@ -72,14 +71,14 @@ class Reader(Cell):
             tests.append(self.among(self.text, self.marks, negated=True))
         return "\n  AND ".join(tests)
 
-    def _refusal(self, junk: str) -> str:
+    def _refusal(self, junk: str, pattern: str | None = None) -> str:
         kind, quote = self.source.kind, self.dialect.text
         about = f"Not {_NOUNS[kind]} in column {phrasing.name(self.source.name)}"
-        return self.syntax.refuse.format(
+        return (pattern or self.syntax.refuse).format(
             junk=junk,
             about=quote(about),
             message=self.joined(quote(f"{about}: "), self.raw_text),
-            type="date" if kind == "date" else "float8",
+            type="date" if kind == "date" else "int",
         )
 
     def _unless_marked(self, value: str) -> str:

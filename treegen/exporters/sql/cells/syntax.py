@@ -27,6 +27,7 @@ class CellSyntax:
     parse: str = "CAST({0} AS DOUBLE)"  # text that is known to be a number
     # Once text that cannot be read is ruled out: the double `{1}`, or NULL for a gap word.
     unless_gap: str | None = "{1}"
+    goes_by_text: bool = False  # whether that turns every value into text, which is slow
     shortcut: shortcuts.Shortcut | None = None
     large_shortcut: shortcuts.Shortcut | None = None  # one that is only worth it in a big model
 
@@ -40,6 +41,7 @@ class CellSyntax:
 
     # An arm of a CASE that raises `{message}` if `{junk}` holds. `{about}` lacks the value.
     refuse: str
+    guard: str | None = None  # the same among a tree's arms, if `refuse` has a type of its own
     may_be_text: str | None = None  # among numbers, a test that is cheaper than reading the value
     is_eager: bool = False  # whether COALESCE works out every argument
     gap_words: Literal["listed", "table", "pattern"] = "listed"  # how a statement holds them
@@ -92,12 +94,14 @@ POSTGRES = CellSyntax(
     exact_text='{0}::text COLLATE "C"',
     trim=r"BTRIM({0}, E' \t\r\n')",
     position="STRPOS({0}, {1})",
-    matches="{0} ~ {1}",
+    matches="{0}\n    ~ {1}",
     is_typed="pg_typeof({0}) IN ('float8'::regtype, 'int4', 'int8', 'numeric', 'float4', 'int2')",
     as_double="{0}::float8",
     without_nan="NULLIF({0}, 'NaN')",
     parse="CAST({0} AS float8)",
-    unless_gap=None,
+    # By text alone, since pg_typeof may not stand in a generated column or an index.
+    unless_gap="CASE WHEN {0}::text ~* '^[^#]*[0-9]|inf' THEN {0}::float8 END",
+    goes_by_text=True,
     # By way of text, as a cast that no row reaches must still exist for the column's type.
     typed_date=(
         "pg_typeof({0}) IN ('date'::regtype, 'timestamp', 'timestamptz')",
@@ -105,6 +109,7 @@ POSTGRES = CellSyntax(
     ),
     parse_date="CAST({0} AS date)",
     refuse="WHEN {junk}\n  THEN CAST({message} AS {type})",
+    guard="WHEN CASE WHEN {junk}\n  THEN CAST({message} AS int) END = 0 THEN NULL",
     gap_words="table",
 )
 
@@ -181,7 +186,7 @@ TSQL = CellSyntax(
     unless_gap=None,
     date_text="CONVERT(NVARCHAR(MAX), {0}, 126)",
     is_iso="{0} LIKE '[0-9]___-__-__' OR {0} LIKE '[0-9]___-__-__[t ,]%[0-9]:[0-9][0-9]%'",
-    refuse="WHEN {junk}\n  AND CAST(IIF({junk}, {message}, '0') AS INT) = 0 THEN NULL",
+    refuse="WHEN {junk}\n  THEN CAST({message} AS {type})",
 )
 
 BIGQUERY = CellSyntax(

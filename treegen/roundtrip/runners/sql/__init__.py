@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -33,6 +34,12 @@ class SqlRunner(Runner):
         super().__init__(export, model, place)
         with _as_unreadable():
             self._script = _read(export.text, place.db)
+
+    @staticmethod
+    def written_with(export: Export) -> dict[str, Any]:
+        script = read_script(export.text)
+        options = {"dialect": script.dialect.name, "rename": script.renames}
+        return options if script.is_expression else options | {"table": "t"}
 
     def run(self, batch: Batch) -> Answers:
         with _as_unreadable():
