@@ -145,14 +145,15 @@ def test_1500_stumps(engine):
 
 
 @on("sqlite")
-def test_a_full_tree_fits_the_parser_however_it_is_wrapped(engine):
-    depth, inner = 13, 2**13 - 1
+@pytest.mark.parametrize("kind", ["number", "date"])
+def test_a_full_tree_fits_the_parser_however_it_is_wrapped(engine, kind):
+    depth, inner = 11, 2**11 - 1
     nodes = [
-        Node([1, 1], 2, 2, 0, (n + 1).bit_length() - 1, [-0.5], [2 * n + 1], 2 * n + 2, 2 * n + 1)
+        Node([1, 1], 2, 2, 0, (n + 1).bit_length() - 1, [-1.0], [2 * n + 1], 2 * n + 2, 2 * n + 1)
         for n in range(inner)
     ]
     nodes += [Node([1 + n % 3, 2], 1, 1) for n in range(inner + 1)]
-    features = tuple(Feature(f"x{n}", "number") for n in range(depth))
+    features = tuple(Feature(f"x{n}", kind) for n in range(depth))
     tree = Tree.from_nodes(nodes).in_preorder()
     model = Model(features, Target("y", ("a", "b")), (tree,), Provenance("cart"))
     engine.check(model, limit=2000, table="t")

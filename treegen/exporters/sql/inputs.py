@@ -54,6 +54,12 @@ class Inputs:
         return not any(source.is_spelt for source in self._sources.values())
 
     @property
+    def are_quicker_in_place(self) -> bool:
+        """A big tree tests few of its columns on any one row, but a date is slow to read."""
+        has_dates = any(source.kind == "date" for source in self._sources.values())
+        return self.are_simple and not self.is_small and not has_dates
+
+    @property
     def has_gap_words(self) -> bool:
         """Whether any column is one in which a gap word means missing."""
         return bool(self._readers)

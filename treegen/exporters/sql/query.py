@@ -39,8 +39,8 @@ class Query:
             self.stages["inputs"] = columns
             qualifier = "" if dialect.lateral_once else "inputs."
             inputs.use_staged(qualifier + name for name in columns)
-        elif dialect.correlated and (inputs.is_small or not inputs.are_simple):
-            self.define_inputs()  # which would take a big tree half as long again
+        elif dialect.correlated and not inputs.are_quicker_in_place:
+            self.define_inputs()
 
     def as_subquery(self, sql: str) -> str:
         """An expression on the inputs that `define_inputs` has read."""
