@@ -138,6 +138,13 @@ def test_a_stored_value_that_the_model_refuses_fails_the_check(engine):
 
 
 @on("sqlite")
+def test_a_url_may_be_a_uri_and_a_query_may_end_in_a_note(engine):
+    engine.create("one", {"x": "INTEGER"}, [[1]])
+    url = f"sqlite:///file:{engine.file}?mode=ro&uri=true"
+    assert read_database(url, query="SELECT x FROM one; -- note")["x"].to_list() == [1]
+
+
+@on("sqlite")
 def test_an_empty_table_proves_nothing(engine):
     engine.run("CREATE TABLE bare (x INTEGER)")
     with pytest.raises(DataError, match="no rows in bare"):

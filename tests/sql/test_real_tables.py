@@ -234,6 +234,15 @@ def test_a_small_expression_on_numbers_can_be_a_generated_column(engine):
     assert [row["label"] for row in rows] == ["A", "B"]
 
 
+@on("postgres")
+def test_postgres_goes_through_the_outcomes_only_once(engine):
+    engine.create("wide", {f"x{n}": "float8" for n in range(20)}, [[n] * 20 for n in range(2000)])
+    query = engine.export(models.wide_tree(700, 20), table="wide")
+    plan = [row["QUERY PLAN"] for row in engine.run("SET jit = off", f"EXPLAIN ANALYZE {query}")]
+    (scan,) = (step for step in plan if "Values Scan" in step)
+    assert scan.endswith("loops=1)")
+
+
 @on("sqlite", "duckdb")
 def test_rows_keep_their_order(engine):
     xs = np.random.default_rng(0).integers(0, 30, 5000).tolist()

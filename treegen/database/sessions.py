@@ -214,7 +214,8 @@ def _open(url: "URL", stack: ExitStack) -> tuple[Any, Any]:
         connection = stack.enter_context(duckdb.connect(url.database or "", read_only=True))
         return connection, lambda name: '"' + name.replace('"', '""') + '"'
     if backend == "sqlite" and url.database:  # or else a misspelt name would create a file
-        place = Path(url.database).absolute().as_uri()
+        is_uri = url.query.get("uri") == "true" and url.database.startswith("file:")
+        place = url.database if is_uri else Path(url.database).absolute().as_uri()
         url = url.set(database=place, query={"mode": "ro", "uri": "true"})
     engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
     names = engine.dialect.identifier_preparer

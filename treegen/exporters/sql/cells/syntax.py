@@ -110,7 +110,7 @@ POSTGRES = CellSyntax(
     parse_date="CAST({0} AS date)",
     refuse="WHEN {junk}\n  THEN CAST({message} AS {type})",
     guard="WHEN CASE WHEN {junk}\n  THEN CAST({message} AS int) END = 0 THEN NULL",
-    gap_words="table",
+    gap_words="listed",  # subqueries would lead the planner to scan the outcomes for each row
 )
 
 MYSQL = CellSyntax(
@@ -133,6 +133,7 @@ MYSQL = CellSyntax(
     zero_dates=("0000-00-00", "0000-00-00 00:00:00"),
     # No function raises an error of one's own, but an overflow quotes the expression at fault.
     refuse="WHEN {junk}\n  AND EXP(999 + LENGTH({message})) THEN NULL",
+    may_be_text="COERCIBILITY({0}) < 5",
 )
 
 SPARK = CellSyntax(
