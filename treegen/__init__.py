@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from treegen.estimators import TreeRegressor as TreeRegressor
     from treegen.exporters.exporting import export as export
     from treegen.importers import import_model as import_model
+    from treegen.learners.deciding import decide as decide
+    from treegen.learners.deciding import operating_points as operating_points
     from treegen.learners.fitting import fit as fit
     from treegen.learners.fitting import prune as prune
     from treegen.learners.worked_splits import splits as splits
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that `treegen --help` does not wait for NumPy.
 _HOMES = {
     "Model": "model.model",
+    "decide": "learners.deciding",
     "diff": "audit.diff",
     "evaluate": "audit.evaluation",
     "explain": "audit.explanation",
@@ -38,6 +41,7 @@ _HOMES = {
     "fit": "learners.fitting",
     "import_model": "importers",
     "load": "model.file",
+    "operating_points": "learners.deciding",
     "prune": "learners.fitting",
     "report": "audit.reporting.page",
     "splits": "learners.worked_splits",

@@ -13,7 +13,7 @@ from treegen.version import __version__
 
 COMMANDS = (
     *("build", "fit", "export", "predict", "verify", "evaluate"),
-    *("splits", "prune", "explain", "report", "diff", "import"),
+    *("decide", "splits", "prune", "explain", "report", "diff", "import"),
 )
 BAD_INPUT = 2
 

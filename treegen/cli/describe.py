@@ -6,20 +6,35 @@ from pathlib import Path
 from treegen.base.progress import printable
 from treegen.cli.console import write_output
 from treegen.learners.compact import agreement
+from treegen.learners.deciding import with_class_of_interest
 from treegen.measures.findings import against_baseline, findings, other_scores
+from treegen.measures.operating_points import Groups, effect
 from treegen.model.file import dumps
 from treegen.model.model import Estimate, Model
 from treegen.words.captions import size_of
+from treegen.words.policy import operating_point
 
 NOT_TESTED = "Not tested on other rows: treegen evaluate does that."
 
 
-def verdict_lines(model: Model, estimate: Estimate | None) -> list[str]:
-    """How good the model is, and any reasons to doubt it."""
-    lines = _held_out_lines(model, estimate) if estimate else [NOT_TESTED]
+def verdict_lines(
+    model: Model, estimate: Estimate | None, groups: Groups | None = None
+) -> list[str]:
+    """What the model decides on some rows, how good it is, and any reasons to doubt it."""
+    lines = _decision_lines(model, groups)
+    lines += _held_out_lines(model, estimate) if estimate else [NOT_TESTED]
     if with_teacher := agreement.sentence(model):
         lines.append(with_teacher)
     return lines + [f"Warning: {finding}" for finding in findings(model, estimate)]
+
+
+def _decision_lines(model: Model, groups: Groups | None) -> list[str]:
+    if groups is None and model.decision.positive is None:
+        return []
+    lines = [operating_point(model)] if model.decision.leans else []
+    if groups := groups or Groups.in_training(model):
+        lines.append(effect(with_class_of_interest(model), groups))
+    return lines
 
 
 def _held_out_lines(model: Model, estimate: Estimate) -> list[str]:
@@ -42,14 +57,14 @@ def subtree_lines(model: Model) -> list[str]:
     return [heading, *lines] if lines else []
 
 
-def deliver(model: Model, output: Path | None, *opening: str) -> None:
+def deliver(model: Model, output: Path | None, *opening: str, groups: Groups | None = None) -> None:
     """Save a model and describe it: on standard error, if the model takes standard output."""
     lines = [*opening, *subtree_lines(model)]
     lines.append(f"{model.task.capitalize()} of {model.target.name}: {size_of(model)}")
     if model.ensemble:
         ranked = [f"{name} {share:.0%}" for name, share in model.importances.items() if share]
         lines += [f"Most important: {', '.join(ranked[:5])}"] if ranked else []
-    lines += verdict_lines(model, model.provenance.estimate)
+    lines += verdict_lines(model, model.provenance.estimate, groups)
     piped = str(output) == "-"
     if piped:
         write_output(output, dumps(model))

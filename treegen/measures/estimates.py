@@ -43,6 +43,8 @@ def from_quality(quality: Quality) -> Estimate:
         auc=_if_defined(quality.auc),
         r2=_if_defined(quality.r2),
         recall=tuple(map(_if_defined, quality.recall.values())),
+        precision=tuple(map(_if_defined, quality.precision.values())),
+        given=tuple((quality.confusion.sum(axis=0) / (quality.confusion.sum() or 1)).tolist()),
     )
 
 

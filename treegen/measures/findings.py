@@ -6,12 +6,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from treegen.base.progress import warn
+from treegen.measures.operating_points import Groups, is_near, wanted_share
 from treegen.measures.quality import SCORES
 from treegen.measures.rule_figures import is_boosted
 from treegen.model.model import Estimate, Model, require_model
 from treegen.tables.notes import listed
 from treegen.words import phrasing
 from treegen.words.figure_text import decimals, percent
+from treegen.words.policy import label_of_interest
 
 FEWEST_ROWS = 30  # a score on fewer says too little to hold against a model
 STANDARD_ERRORS = 2.0
@@ -20,7 +22,7 @@ LEAST_AUC_GAIN, LEAST_R2 = 0.02, 0.01
 
 
 class Finding(NamedTuple):
-    kind: Literal["baseline", "never", "leak", "date"]
+    kind: Literal["baseline", "never", "leak", "date", "share"]
     text: str  # for any reader
     cure: str = ""  # for whoever fits the model
 
@@ -36,6 +38,7 @@ def findings(model: Model, estimate: Estimate | None = None) -> list[Finding]:
         _leak(model),
         _no_better(model, estimate),
         _never_predicted(model, estimate),
+        _share_missed(model),
         _raw_dates(model),
     )
     return [finding for finding in found if finding]
@@ -77,7 +80,12 @@ def other_scores(model: Model, estimate: Estimate) -> str:
     if estimate.r2 is not None:
         scores.append(f"R² {decimals(estimate.r2)}")
     recalls = [recall for recall in estimate.recall if recall is not None]
-    if model.decision.costs and recalls:  # this is what accuracy was given up for
+    if (positive := model.decision.positive) is not None and estimate.given:
+        scores.append(f"says {label_of_interest(model)} for {percent(estimate.given[positive])}")
+        for name, figures in (("precision", estimate.precision), ("recall", estimate.recall)):
+            if figures and (figure := figures[positive]) is not None:
+                scores.append(f"{name} {percent(figure)}")
+    elif model.decision.leans and recalls:  # this is what accuracy was given up for
         scores.append(f"balanced accuracy {percent(sum(recalls) / len(recalls))}")
     return ", ".join(scores)
 
@@ -114,8 +122,7 @@ def _no_better(model: Model, estimate: Estimate | None) -> Finding | None:
 
 def _aims_at_accuracy(model: Model) -> bool:
     """Class weights and thresholds give up accuracy on purpose."""
-    decision = model.decision
-    return not (decision.costs or decision.threshold or model.holds_class_weights)
+    return not (model.decision.leans or model.holds_class_weights)
 
 
 def _is_useless(estimate: Estimate) -> bool:
@@ -147,9 +154,23 @@ def _never_predicted(model: Model, estimate: Estimate | None) -> Finding | None:
     text = claim.format(listed(phrasing.value(model.classes[place]) for place in absent))
     sizes = model.trees[0].evidence[0]
     is_rare = not is_boosted(model) and sizes[absent].min() < sizes.max() / 2
+    if model.decision.positive in absent:
+        return Finding("never", text, "treegen decide lists the thresholds at which it would.")
     if is_rare and _aims_at_accuracy(model):
         return Finding("never", text, "To find a rare class, set class_weight to balanced.")
     return Finding("never", text)
+
+
+def _share_missed(model: Model) -> Finding | None:
+    if (wanted := wanted_share(model)) is None or (groups := Groups.in_training(model)) is None:
+        return None
+    if is_near(given := groups.point().share, wanted):
+        return None
+    text = (
+        f"The model says {label_of_interest(model)} for {percent(given)} of its training rows, "
+        f"which is the nearest that its rules come to {percent(wanted)}."
+    )
+    return Finding("share", text, "A larger model has finer steps.")
 
 
 def _raw_dates(model: Model) -> Finding | None:

@@ -68,6 +68,18 @@ class Decision:
     threshold: float | None = None
     costs: tuple[float, ...] = ()
 
+    @property
+    def leans(self) -> bool:
+        """Whether it may give a class that is not the most probable."""
+        return self.threshold is not None or bool(self.costs)
+
+    def as_costs(self, n_classes: int) -> tuple[float, ...]:
+        """Costs that decide alike: for two classes the same, but at the threshold itself."""
+        if self.threshold is None:
+            return self.costs
+        dearest = (1 - self.threshold) / self.threshold
+        return tuple(dearest if place == self.positive else 1.0 for place in range(n_classes))
+
     def choice(self, n_classes: int, ensemble: Ensemble | None = None, n_trees: int = 1) -> Choice:
         """For an ensemble's scores or, without one, for probabilities."""
         link = ensemble.link if ensemble else "identity"
@@ -75,8 +87,8 @@ class Decision:
             bar = self._log_odds_bar()
             return Choice((1 - bar.label,), bar)
         classes = tuple(range(n_classes))
-        if link == "softmax":
-            return Choice(classes, offsets=tuple(map(math.log, self.costs)))
+        if link == "softmax":  # with two classes, a threshold is a lead of one score over the other
+            return Choice(classes, offsets=tuple(map(math.log, self.as_costs(n_classes))))
         if self.threshold is None or self.positive is None:
             return Choice(classes, scales=self.costs)
         others = tuple(place for place in classes if place != self.positive)

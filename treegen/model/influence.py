@@ -13,17 +13,8 @@ if TYPE_CHECKING:
 
 
 def leaf_shifts(model: "Model", tree: int = 0) -> dict[int, dict[int, Floats]]:
-    """For each leaf, how far the tests on each feature moved the outputs on the way there."""
+    """For each leaf of a tree, how far each feature's tests moved the outputs on the way."""
     nodes, outputs = model.trees[tree], model.node_outputs(tree)
-    if model.rules is not None:
-        labels = model.node_labels()
-        return {
-            leaf: {
-                condition.feature: shift * (np.arange(len(rule.counts)) == labels[leaf])
-                for condition, shift in zip(rule.conditions, rule.shifts, strict=True)
-            }
-            for leaf, rule in zip(nodes.leaves.tolist(), model.rules, strict=True)
-        }
     moves = outputs - outputs[nodes.parent]
     features = nodes.feature.tolist()
     shifts: list[dict[int, Floats]] = [{}]
@@ -31,6 +22,25 @@ def leaf_shifts(model: "Model", tree: int = 0) -> dict[int, dict[int, Floats]]:
         earlier, feature = shifts[parent], features[parent]
         shifts.append(earlier | {feature: earlier.get(feature, 0.0) + moves[node]})
     return {leaf: shifts[leaf] for leaf in nodes.leaves.tolist()}
+
+
+def rule_shifts(model: "Model") -> list[Floats]:
+    """For each rule of a list, conditions by classes: how far each moves each probability.
+
+    A rule records the moves toward its own label. What that gains, the other classes lose, in
+    proportion to how far each lies from its share of all rows.
+    """
+    tree = model.trees[0]
+    shares = tree.evidence / tree.evidence.sum(axis=1, keepdims=True)
+    labels, found = model.node_labels(), []
+    for leaf, rule in zip(tree.leaves, model.rules or (), strict=True):
+        gaps, label = shares[leaf] - shares[0], labels[leaf]
+        if len(gaps) > 2 and abs(gaps[label]) > 1e-9:
+            parts = gaps / gaps[label]
+        else:
+            parts = np.where(np.arange(len(gaps)) == label, 1, -1 / max(len(gaps) - 1, 1))
+        found.append(np.outer(rule.shifts, parts))
+    return found
 
 
 def contributions(model: "Model", values: Floats) -> Floats:
@@ -59,9 +69,10 @@ def _path_shifts(model: "Model", index: int, leaves: Ints, columns: Ints) -> Flo
     """`leaf_shifts` for given rows, in one output column each, without visiting other leaves."""
     shifts = np.zeros((len(leaves), len(model.features)))
     if model.rules is not None:
-        for leaf, by_feature in leaf_shifts(model).items():
-            for feature, shift in by_feature.items():
-                shifts[leaves == leaf, feature] = shift[columns[leaves == leaf]]
+        listed = zip(model.trees[0].leaves, model.rules, rule_shifts(model), strict=True)
+        for leaf, rule, own in listed:
+            for condition, shift in zip(rule.conditions, own, strict=True):
+                shifts[leaves == leaf, condition.feature] = shift[columns[leaves == leaf]]
         return shifts
     tree, outputs = model.trees[index], model.node_outputs(index)
     rows, nodes, path = np.arange(len(leaves)), leaves, []

@@ -37,9 +37,12 @@ class Estimate:
     auc: float | None = None
     r2: float | None = None
     recall: tuple[float | None, ...] = ()  # the share of each class's rows that got their label
+    precision: tuple[float | None, ...] = ()  # of the rows given each label, the share that had it
+    given: tuple[float, ...] = ()  # the share of all rows that got each label
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "recall", tuple(self.recall))  # a file holds a list
+        for name in ("recall", "precision", "given"):  # a file holds lists
+            object.__setattr__(self, name, tuple(getattr(self, name)))
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,11 @@ class Model:
         """Whether its counts and probabilities are weighted by class, as in a version 1 file."""
         origin = self.provenance
         return origin.version == FIRST_RELEASE and "class_weight" in origin.options
+
+    @property
+    def takes_threshold(self) -> bool:
+        """A softmax of three scores needs exp, which is not the same double in every language."""
+        return self.ensemble is None or self.ensemble.link != "softmax" or len(self.classes) == 2
 
     @property
     def n_leaves(self) -> int:

@@ -3,7 +3,7 @@
 import datetime
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, get_args
 
 import numpy as np
@@ -102,9 +102,7 @@ def _check_decision(model: Model) -> None:
     if threshold is not None:
         alone = positive is not None and n_classes > 1 and not costs
         require(alone and 0 < threshold < 1, "its threshold is out of range, or is for no class")
-        # A probability that passed through exp is not the same double in every language.
-        exact = model.ensemble is None or model.ensemble.link != "softmax"
-        require(exact, "a softmax model has a threshold")
+        require(model.takes_threshold, "a softmax of over two classes has a threshold")
 
 
 def _check_provenance(provenance: Provenance) -> None:
@@ -120,12 +118,14 @@ def _check_provenance(provenance: Provenance) -> None:
 def _check_estimate(estimate: Estimate, n_classes: int) -> None:
     require(isinstance(estimate.method, str), "the estimate's method is not text")
     require(estimate.metric in ("accuracy", "rmse"), "the estimate's metric is unknown")
-    optional = (estimate.baseline, estimate.auc, estimate.r2, *estimate.recall)
+    by_class = (estimate.recall, estimate.precision, estimate.given)
+    optional = (estimate.baseline, estimate.auc, estimate.r2, *chain(*by_class))
     figures = [estimate.score, *(figure for figure in optional if figure is not None)]
     require(all(map(math.isfinite, figures)), "the estimate is not a number")
     require(_is_count(estimate.rows), "the estimate has a bad count of rows")
     require(_is_class(estimate.commonest, n_classes), "the estimate's baseline is not a class")
-    require(len(estimate.recall) in (0, n_classes), "the estimate lacks a recall for each class")
+    is_whole = all(len(figures) in (0, n_classes) for figures in by_class)
+    require(is_whole, "the estimate lacks a figure for each class")
 
 
 def _check_columns(tree: Tree, n_features: int) -> None:
