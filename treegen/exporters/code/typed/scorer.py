@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from treegen.base.errors import UnsupportedError
 from treegen.base.templating import render
@@ -27,20 +27,25 @@ WIDEST_ALIGNED_NAME = 28
 
 
 class Scorer:
+    speller_class: ClassVar[type[TypedSpeller]] = TypedSpeller
+
     def __init__(self, model: Model, language: TypedLanguage) -> None:
         self.model, self.language, self.plan = model, language, Plan(model)
         self.fields = fields(self.plan, language)
         self.kinds = {field.column.kind for field in self.fields}
-        self.tabular = not _is_small(model)
+        self.tabular = self._is_tabular()
         self.label = _label_type(model, language)
         subjects = {field.column.place: f"row.{field.member}" for field in self.fields}
-        self.speller = TypedSpeller(language, model.features, subjects)
+        self.speller = self.speller_class(language, model.features, subjects)
         self.bodies = [] if self.tabular else list(map(self._body, range(self.plan.n_trees)))
         self.unseen_tests = list(self._unseen_tests())
         self.has_marks = any(missing_marks(field.column) for field in self.fields)
         self.has_spellings = any(field.column.aliases for field in self.fields)
-        self.constants = Constants(
-            self.plan, language, self.fields, self.label, self.speller.named_sets, self.tabular
+
+    @cached_property
+    def constants(self) -> Constants:
+        return Constants(
+            self.plan, self.language, self.fields, self.label, self.speller.named_sets, self.tabular
         )
 
     def text(self, **context: Any) -> str:
@@ -103,6 +108,9 @@ class Scorer:
         """The ready values as the tables compare them."""
         return [self._as_number(field, "row") for field in self.fields]
 
+    def _is_tabular(self) -> bool:
+        return not is_small(self.model)
+
     def _as_number(self, field: Field, row: str) -> str:
         if field.column.kind != "text":
             return f"{row}.{field.member}"
@@ -150,9 +158,9 @@ class Scorer:
                 yield opening + ", ".join(map(language.literal, own)) + closing, ""
 
 
-def _is_small(model: Model) -> bool:
+def is_small(model: Model, share: float = 1.0) -> bool:
     parts = sum(len(t) + 2 * len(t.keys) + len(t.leaves) * t.value.shape[1] for t in model.trees)
-    return parts <= MOST_PARTS and max(map(len, model.trees)) <= MOST_NODES_IN_A_FUNCTION
+    return parts <= share * MOST_PARTS and max(map(len, model.trees)) <= MOST_NODES_IN_A_FUNCTION
 
 
 def _label_type(model: Model, language: TypedLanguage) -> str:
