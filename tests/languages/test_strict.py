@@ -12,6 +12,7 @@ from treegen.model.decision import Decision
 
 # The path of the nth file, the option that tells it from the others, and the commands.
 STRICT = {
+    "c": ("m{}.c", None, ["cc -std=c99 -Wall -Wextra -pedantic -Werror -c"]),
     "typescript": ("m{}.ts", None, ["tsc --strict --noUnusedLocals --noEmit --skipLibCheck"]),
     "java": ("M{}.java", "class_name", ["javac -Xlint:all -Werror -encoding ascii --release 11"]),
     "go": ("M{}/model.go", "package", ["gofmt -s -d", "go vet ./..."]),

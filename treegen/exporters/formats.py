@@ -25,6 +25,7 @@ FORMATS = {
     "json": Format(".json", "text.rules_json.export", "rules_json.JsonRunner", "json", "rules"),
     "python": Format(".py", "code.python.export", "python_module.PythonRunner", "python", "model"),
     "sql": Format(".sql", "sql.export", "sql.SqlRunner", "sql", "model"),
+    "c": Format(".c", "code.c.export", "c.CRunner", "braces", "model"),
     "javascript": Format(
         ".mjs", "code.typed.javascript.javascript", "javascript.JavaScriptRunner", "braces", "model"
     ),

@@ -11,7 +11,7 @@ from treegen.model.layout.binary import GAP, Columns
 from treegen.model.layout.sweep import Sweep
 
 BLOCK = 256  # rows that are swept together
-FEWEST_SWEPT = 32  # fewer rows than this are quicker to take down a tree one by one
+FEWEST_SWEPT = 20  # fewer rows than this are quicker to take down a tree one by one
 ROWS_PER_THREAD = 2048
 
 

@@ -13,8 +13,7 @@ from treegen.jit.compiler import Array
 from treegen.model.layout.binary import GAP, NO_SET, BinaryTrees, Columns
 from treegen.model.tree import starts
 
-LANE, CUT, CHILD = range(3)  # a node's record
-RECORD = 3
+CUT, CHILD = 1, 2
 
 
 class Walk(NamedTuple):
@@ -34,7 +33,11 @@ class Walk(NamedTuple):
     set_bits: Array  # eight to a byte, the lowest first
     first_node: Array
     first_leaf: Array
-    nodes: Array
+    nodes: Array  # a row for each: its lane, its cut and its child
+
+    @property
+    def has_sets(self) -> bool:
+        return self.first_set_lane <= len(self.lane_column)
 
 
 def pack_walk(trees: BinaryTrees) -> Walk:
@@ -54,7 +57,7 @@ def pack_walk(trees: BinaryTrees) -> Walk:
     links = np.insert(pairs, 2 * trees.first_test[:-1], trees.roots)
     tree = np.repeat(np.arange(len(n_tests)), np.diff(first_node))
 
-    nodes = np.zeros((len(links), RECORD), np.int32)
+    nodes = np.zeros((len(links), 3), np.int32)
     nodes[:, CUT] = ~links - trees.first_leaf[tree]
     nodes[:, CHILD] = np.arange(len(links)) - first_node[tree]
     tests = np.column_stack([lane + 1, np.where(by_set, set_start, trees.cut), pair])
@@ -67,7 +70,7 @@ def pack_walk(trees: BinaryTrees) -> Walk:
         set_bits=set_bits,
         first_node=first_node,
         first_leaf=trees.first_leaf,
-        nodes=nodes.ravel(),
+        nodes=nodes,
     )
 
 
