@@ -213,6 +213,17 @@ def test_a_strong_signal_is_fitted_no_worse_than_by_greedy_growth():
     assert ours < theirs
 
 
+def test_a_rare_class_is_not_chased_row_by_row():
+    random = np.random.default_rng(7)
+    values = random.random((8000, 12))
+    codes = {f"code{j}": [f"k{k}" for k in random.integers(35, size=8000)] for j in range(2)}
+    table = pd.DataFrame(values).add_prefix("x").assign(**codes)
+    rates = 0.04 * values[:, 0]
+    model = compact(table[:4000], random.random(4000) < rates[:4000])
+    assert np.corrcoef(model.predict_proba(table[4000:])[:, 1], rates[4000:])[0, 1] > 0.3
+    assert model.predict(table[4000:]).mean() < 0.002
+
+
 def test_more_classes_than_the_search_follows():
     labels = np.arange(400) % 150
     model = compact(

@@ -99,7 +99,10 @@ def _sample(dataset: Dataset, most: int, random: np.random.Generator) -> Dataset
 
 def _table(rows: Dataset, targets: Floats, seed: int) -> tuple[Dataset, list[Column]]:
     """The columns that the search looks at. A given teacher's labels have no noise to fit."""
-    few = min(max(len(rows) // ROWS_PER_CATEGORY, FEW_CATEGORIES), GAP)
+    telling = len(rows)
+    if rows.target.classes:  # the commonest class tells no more than the others can match
+        telling = min(telling, 2 * (telling - int(np.bincount(rows.answers).max())))
+    few = min(max(telling // ROWS_PER_CATEGORY, FEW_CATEGORIES), GAP)
     table, columns = searchable(rows, targets, GAP if isinstance(rows, Taught) else few)
     useful = teachers.useful_columns(table, seed)
     features = tuple(table.features[place] for place in useful)
