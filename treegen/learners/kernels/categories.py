@@ -54,26 +54,23 @@ def search_categories(
     else:
         count = _tallies_from_survey(node, work, surveyed, table.n_bins[feature])
     pool = pool_rows(settings, node, work, settings.min_leaf)
-    subset, rare = table.kinds[feature] == SUBSET, NO_BUCKET
+    n_listed = _list_buckets(settings, node, work, count)
+    work.rare[0] = NO_BUCKET
+    is_subset = table.kinds[feature] == SUBSET
     gain, information = 0.0, 0.0
-    if not subset:
-        gain, information = _branch_each(settings, node, work, pool, count)
-    first = 0 if settings.gaps == LEARNED else 1
-    shrunk = table.shrunk[feature] and node.variance * node.row_weight > 0 and gain > NO_SPLIT
+    if not is_subset:
+        gain, information = _branch_each(settings, node, work, pool, n_listed)
+    shrunk = table.shrunk[feature] and node.variance > 0 and gain > NO_SPLIT
     if shrunk:
-        rare = shrink_categories(node, work, first, count)
-    if subset:
-        gain, weight = _best_subset(settings, node, work, pool, count, feature)
+        n_listed = shrink_categories(node, work, n_listed)
+    if is_subset:
+        gain, weight = _best_subset(settings, node, work, pool, n_listed, feature)
         information = split_information(node, weight, pool.weight) if settings.by_ratio else 0.0
-        for bucket in range(1, count + 1 if rare != NO_BUCKET else 0):
-            if weight_of(node, work.tallies, bucket * node.width) == 0:
-                work.side[bucket] = work.side[rare]
     elif shrunk:
-        # A branch answers by its own rows, which beats the node only if they deserve half the
-        # trust. Gains are squares, so a quarter of the gain is then left.
-        expected = _gain_of_branches(node, work, count)
+        # A branch answers by its own rows, which beats the node only if they earn half the trust.
+        # Gains are squares, so a quarter of the gain is then left.
+        expected = _gain_of_branches(node, work, n_listed)
         gain = expected if expected > gain / 4 else NO_SPLIT
-    work.rare[0] = rare
     work.gains[feature], work.split_info[feature] = gain, information
     work.hopes[feature] = NO_SPLIT
     return count
@@ -111,43 +108,48 @@ def _tallies_from_survey(node: Node, work: Work, surveyed: int, n_bins: int) -> 
 
 
 @inlined
+def _list_buckets(settings: Settings, node: Node, work: Work, count: int) -> int:
+    """List the buckets to share out in `work.order`. The gaps' is one, if gaps learn their side."""
+    has_gaps = settings.gaps == LEARNED and weight_of(node, work.tallies, 0) > 0
+    first = 0 if has_gaps else 1
+    for bucket in range(first, count + 1):
+        work.order[bucket - first] = bucket
+    return count + 1 - first
+
+
+@inlined
 def _branch_each(
-    settings: Settings, node: Node, work: Work, pool: Pool, count: int
+    settings: Settings, node: Node, work: Work, pool: Pool, n_listed: int
 ) -> tuple[float, float]:
     large = 0
     information = x_log_x(node.weight) - x_log_x(node.weight - pool.weight)
-    for bucket in range(1, count + 1):
-        at = bucket * node.width
+    for place in range(n_listed):
+        at = work.order[place] * node.width
         weight = weight_of(node, work.tallies, at)
         large += size_of(node, work.tallies, at, weight) >= pool.least
         information -= x_log_x(weight)
-    allowed = large >= 2 and (settings.c45 or large == count)
-    gain = _gain_of_branches(node, work, count) if allowed else NO_SPLIT
+    allowed = large >= 2 and (settings.c45 or large == n_listed)
+    gain = _gain_of_branches(node, work, n_listed) if allowed else NO_SPLIT
     return gain, information
 
 
-def _gain_of_branches(node: Node, work: Work, count: int) -> float:
+def _gain_of_branches(node: Node, work: Work, n_listed: int) -> float:
     gain = impurity(node, work.pooled, 0)
-    for bucket in range(1, count + 1):
-        gain -= impurity(node, work.tallies, bucket * node.width)
+    for place in range(n_listed):
+        gain -= impurity(node, work.tallies, work.order[place] * node.width)
     return max(gain, 0.0)
 
 
 @inlined
 def _best_subset(
-    settings: Settings, node: Node, work: Work, pool: Pool, count: int, feature: int
+    settings: Settings, node: Node, work: Work, pool: Pool, n: int, feature: int
 ) -> tuple[float, float]:
-    """The best gain and its left weight. Gaps count as one more category.
+    """The best gain and its left weight, from the first `n` buckets in `work.order`.
 
     With two classes or a number, the best subset is a run of the categories ordered by their
     means. With more classes and too many categories to try all, each class gives one such order.
     """
     tallies, left, order, width = work.tallies, work.left, work.order, node.width
-    n = 0
-    for bucket in range(count + 1):
-        if weight_of(node, tallies, bucket * width) > 0:
-            order[n] = bucket
-            n += 1
     if n < 2:
         return NO_SPLIT, 0.0
     n_categories = n - 1 if order[0] == 0 else n

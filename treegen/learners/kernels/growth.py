@@ -13,6 +13,7 @@ from treegen.learners.kernels.state import (
     INTERVALS,
     LEARNED,
     LOWEST_KEY,
+    MERGED,
     MULTIWAY,
     NO_BRANCH,
     NO_BUCKET,
@@ -70,18 +71,23 @@ def grow(
         else:
             count, heir = _branch_by_category(node, work, kind, n_present)
         n_gaps = weigh_branches(entries, start, size, work.branch, count, work.sizes, work.masses)
-        n_entries = size + (n_gaps * (count - 1) if settings.gaps == SHARED else 0)
+        n_entries = size
+        if settings.gaps == SHARED:
+            n_entries += n_gaps * (count - 1)
         full = n_nodes + count >= node_room or n_keys + n_present >= node_room
         if full or start + n_entries > entry_room:
             break
         heaviest = 0
         for b in range(count):
-            heaviest = b if work.masses[b] > work.masses[heaviest] + SLACK else heaviest
-        heir = heir if n_gaps and heir != NO_BRANCH else heaviest
+            if work.masses[b] > work.masses[heaviest] + SLACK:
+                heaviest = b
+        if n_gaps == 0 or heir == NO_BRANCH:
+            heir = heaviest
         grown.feature[here], grown.gain[here] = feature, work.gains[feature]
         grown.first_key[here], grown.missing[here] = n_keys, n_nodes + heir
         n_keys = _link(work, grown, here, kind, n_present, count, heaviest, n_nodes, n_keys)
-        heir = NO_BRANCH if settings.gaps == SHARED else heir
+        if settings.gaps == SHARED:  # the heir only serves in use
+            heir = NO_BRANCH
         scatter(
             entries,
             start,
@@ -103,7 +109,7 @@ def grow(
             stack[top + b, 1] = start + (work.sizes[b - 1] if b else 0)
             stack[top + b, 2] = start + work.sizes[b]
         height += count - 1
-        n_nodes += count + (kind == MULTIWAY)
+        n_nodes += count + 1 if kind == MULTIWAY else count  # with its fallback leaf
         n_splits += 1
     progress[0], progress[1], progress[2] = n_nodes, n_keys, height
     return n_splits == max_splits
@@ -128,7 +134,8 @@ def _measure(
         mixed = farthest > 0
     else:
         k, weight, bits = _weigh_classes(table, settings, entries, work, grown, here, start, size)
-        mixed, scale, farthest = k > 1 and bits >= settings.min_entropy * weight, weight, 1.0
+        mixed = k > 1 and bits >= settings.min_entropy * weight
+        scale, farthest = weight, 1.0
     width = k + regression + settings.counted
     if settings.counted:
         work.total[width - 1] = size
@@ -196,10 +203,11 @@ def _weigh_classes(
     label, amount, total, place = work.label, work.amount, work.total, work.place
     for c in range(settings.n_classes):
         total[c] = 0.0
-    rows, weights, labels, first, second = entries.rows, entries.weights, table.labels, 0.0, 0.0
+    rows, weights, labels = entries.rows, entries.weights, table.labels
     for i in range(size):
         label[i], amount[i] = labels[rows[start + i]], weights[start + i]
     if settings.n_classes == 2:  # sums in registers do not wait on one another as stores do
+        first = second = 0.0
         for i in range(size):
             first += amount[i] * (1 - label[i])
             second += amount[i] * label[i]
@@ -215,10 +223,12 @@ def _weigh_classes(
             purity += x_log_x(total[c]) if settings.min_entropy > 0 else 0.0
             place[c], total[k] = k, total[c]
             k += 1
-    for i in range(size if 1 < k < settings.n_classes else 0):
-        label[i] = place[label[i]]
+    if 1 < k < settings.n_classes:
+        for i in range(size):
+            label[i] = place[label[i]]
     grown.variance[here] = 0.0
-    return k, weight, x_log_x(weight) - purity if settings.min_entropy > 0 else 0.0
+    bits = x_log_x(weight) - purity if settings.min_entropy > 0 else 0.0
+    return k, weight, bits
 
 
 @inlined
@@ -260,28 +270,34 @@ def _branch_by_cut(
     here: int,
     feature: int,
 ) -> tuple[int, int]:
-    """Give each entry its branch, and note the values on either side of the cut."""
+    """Give each entry its branch, and note the values on either side of the cut.
+
+    Returns the number of branches, and the heir.
+    """
     threshold, below, above = work.thresholds[feature], LOWEST_KEY, HIGHEST_KEY
     bins, rows, bucket, branch = table.bins, entries.rows, work.bucket, work.branch
     column, start, cut_bin = feature * table.n_rows, node.start, 1
-    for level in range(7, -1, -1):
-        cut_bin += (
-            int(table.edges[feature * BINS + cut_bin + (1 << level) - 2] < threshold) << level
-        )
+    for level in range(7, -1, -1):  # a binary search for the bin that holds the cut
+        probe = feature * BINS + cut_bin + (1 << level) - 2
+        cut_bin += int(table.edges[probe] < threshold) << level
     # The bins settle most rows. Only those in or next to the cut's own bin need their values read.
     low, high = 1, BINS
     for i in range(node.size):
         bucket[i] = own = bins[column + rows[start + i]]
         branch[i] = int(own > cut_bin) + NO_BRANCH * (own == 0)
-        low, high = max(low, own * (own < cut_bin)), min(high, own + BINS * (own <= cut_bin))
+        # The nearest bins in use on either side, by arithmetic, as a branch would be mispredicted.
+        low = max(low, own * (own < cut_bin))
+        high = min(high, own + BINS * (own <= cut_bin))
     for i in range(node.size):
-        if (bucket[i] - low) | (high - bucket[i]) >= 0:
+        if (bucket[i] - low) | (high - bucket[i]) >= 0:  # low <= bucket[i] <= high
             key = key_of(table.bits[cell_of(table, rows[start + i], feature)])
             branch[i] = key > threshold
             below = max(below, key if key <= threshold else LOWEST_KEY)
             above = min(above, key if key > threshold else HIGHEST_KEY)
     grown.below[here], grown.above[here] = below, above
-    return 2, 1 - work.gaps_left[feature] if settings.gaps == LEARNED else NO_BRANCH
+    if settings.gaps != LEARNED:
+        return 2, NO_BRANCH
+    return 2, 0 if work.gaps_left[feature] else 1
 
 
 @inlined
@@ -289,6 +305,8 @@ def _branch_by_category(node: Node, work: Work, kind: int, n_present: int) -> tu
     """Give each entry its branch, and leave the buckets in `work.order`, sorted by category."""
     for bucket in range(1, n_present + 1):
         work.order[bucket - 1], work.masses[bucket] = bucket, 0.0
+        if kind == SUBSET and work.side[bucket] == MERGED:
+            work.side[bucket] = work.side[work.rare[0]]
     sort_buckets(work, n_present)
     flipped = work.side[work.order[0]]  # the first category's side comes first
     heir = work.side[0] ^ flipped if kind == SUBSET else NO_BRANCH
@@ -298,7 +316,8 @@ def _branch_by_category(node: Node, work: Work, kind: int, n_present: int) -> tu
     work.side[0] = NO_BRANCH
     for i in range(node.size):
         work.branch[i] = work.side[work.bucket[i]]
-    return 2 if kind == SUBSET else n_present, heir
+    n_branches = 2 if kind == SUBSET else n_present
+    return n_branches, heir
 
 
 @inlined
@@ -330,7 +349,8 @@ def _link(
         grown.variance[fallback] = grown.variance[here]
         for c in range(grown.value.shape[1]):
             grown.value[fallback, c] = grown.value[here, c]
-    for place in range(n_present - (kind == INTERVALS)):
+    n_listed = n_present - 1 if kind == INTERVALS else n_present  # the last has no upper end
+    for place in range(n_listed):
         bucket = work.order[place]
         if work.side[bucket] != other:
             grown.keys[n_keys] = work.present[bucket]

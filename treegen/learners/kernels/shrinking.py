@@ -7,8 +7,8 @@ empirical Bayes. The usual search then runs on those tallies, and noise gains ne
 """
 
 from treegen.jit.compiler import inlined
-from treegen.learners.kernels.criteria import weight_of
-from treegen.learners.kernels.state import NO_BUCKET, Node, Work
+from treegen.learners.kernels.criteria import size_of, weight_of
+from treegen.learners.kernels.state import MERGED, NO_BUCKET, Node, Work
 
 ALONE = 1.5  # a category with fewer rows cannot be checked against itself
 NEVER_RARE = 20.0  # rows
@@ -16,51 +16,55 @@ LEAST_EXCESS = 0.1  # so that a split which seems to gain nothing can still be m
 DOUBT = 2.0  # rows that are taken to vary within a category as much as the whole node does
 
 
-def shrink_categories(node: Node, work: Work, first: int, count: int) -> int:
-    """Merge the rare categories into one bucket, which is returned, and shrink the tallies.
+def shrink_categories(node: Node, work: Work, n_listed: int) -> int:
+    """Merge the rare among the buckets in `work.order`, and shrink the tallies of those left.
 
-    Buckets from `first` to `count` take part. Those that were merged are left empty.
+    Returns how many are left in that list. One of them, `work.rare[0]`, stands for all the rare.
     """
-    rare, fewest, prior = NO_BUCKET, ALONE, 0.0
-    for _ in range(2):  # how many rows are too few is only known once the spread is
-        rare = _merge_rare(node, work, count, rare, fewest)
-        prior = _prior_weight(node, work, first, count, rare)
-        fewest = min(prior / node.row_weight / 2, NEVER_RARE)  # for a third of the trust
-    _shrink(node, work, first, count, prior)
-    return rare
+    n_listed = _merge_rare(node, work, n_listed, ALONE)
+    if n_listed < 2:
+        return n_listed
+    prior = _prior_weight(node, work, n_listed)
+    fewest = min(prior / node.row_weight / 2, NEVER_RARE)  # rows that earn a third of the trust
+    n_left = _merge_rare(node, work, n_listed, fewest)
+    if 1 < n_left < n_listed:
+        prior = _prior_weight(node, work, n_left)
+    _shrink(node, work, n_left, prior)
+    return n_left
 
 
 @inlined
-def _merge_rare(node: Node, work: Work, count: int, rare: int, fewest: float) -> int:
-    tallies, width = work.tallies, node.width
-    for bucket in range(1, count + 1):
+def _merge_rare(node: Node, work: Work, n_listed: int, fewest: float) -> int:
+    tallies, width, rare, n_left = work.tallies, node.width, work.rare[0], 0
+    least = fewest if node.counted else fewest * node.row_weight
+    for place in range(n_listed):
+        bucket = work.order[place]
         at = bucket * width
-        weight = weight_of(node, tallies, at)
-        rows = tallies[at + width - 1] if node.counted else weight / node.row_weight
-        if bucket == rare or not 0 < rows < fewest:
-            continue
-        if rare == NO_BUCKET:
+        is_rare = bucket > 0 and size_of(node, tallies, at, weight_of(node, tallies, at)) < least
+        if is_rare and rare == NO_BUCKET:
             rare = bucket
-            continue
-        for c in range(width):
-            tallies[rare * width + c] += tallies[at + c]
-            tallies[at + c] = 0.0
-    return rare
+        if is_rare and bucket != rare:
+            work.side[bucket] = MERGED
+            for c in range(width):
+                tallies[rare * width + c] += tallies[at + c]
+        else:
+            work.order[n_left] = bucket
+            n_left += 1
+    work.rare[0] = rare
+    return n_left
 
 
 @inlined
-def _prior_weight(node: Node, work: Work, first: int, count: int, rare: int) -> float:
+def _prior_weight(node: Node, work: Work, n_listed: int) -> float:
     """The weight at which a category's own mean earns half the trust, by analysis of variance."""
     tallies, total = work.tallies, weight_of(node, work.pooled, 0)
-    between, reach, freedom = 0.0, 0.0, -1
-    for bucket in range(first, count + 1):
-        at = bucket * node.width
+    between, reach, freedom = 0.0, 0.0, n_listed - 1
+    for place in range(n_listed):
+        at = work.order[place] * node.width
         weight = weight_of(node, tallies, at)
-        if weight > 0:
-            between += _squared_offset(node, work, at, weight) / weight
-            freedom += 1
-            if bucket != rare:  # whose many true means cancel out
-                reach += weight * (1 - weight / total)
+        between += _squared_offset(node, work, at, weight) / weight
+        if work.order[place] != work.rare[0]:  # whose many true means cancel out
+            reach += weight * (total - weight) / total
     # From here on, squares are in units of what one row adds by chance.
     between /= node.variance * node.row_weight
     rows = total / node.row_weight
@@ -82,7 +86,7 @@ def _squared_offset(node: Node, work: Work, at: int, weight: float) -> float:
 
 
 @inlined
-def _shrink(node: Node, work: Work, first: int, count: int, prior: float) -> None:
+def _shrink(node: Node, work: Work, n_listed: int, prior: float) -> None:
     """Move each mean toward a centre, by `prior` against its own weight.
 
     The centre weighs each mean by its trust, which leaves the sum of the tallies as it was.
@@ -90,17 +94,15 @@ def _shrink(node: Node, work: Work, first: int, count: int, prior: float) -> Non
     tallies, centre, all_trust = work.tallies, work.rest, 0.0
     for c in range(node.k):
         centre[c] = 0.0
-    for bucket in range(first, count + 1):
-        at = bucket * node.width
+    for place in range(n_listed):
+        at = work.order[place] * node.width
         weight = weight_of(node, tallies, at)
-        if weight > 0:
-            all_trust += weight / (weight + prior)
-            for c in range(node.k):
-                centre[c] += tallies[at + c] / (weight + prior)
-    for bucket in range(first, count + 1):
-        at = bucket * node.width
+        all_trust += weight / (weight + prior)
+        for c in range(node.k):
+            centre[c] += tallies[at + c] / (weight + prior)
+    for place in range(n_listed):
+        at = work.order[place] * node.width
         weight = weight_of(node, tallies, at)
-        if weight > 0:
-            trust = weight / (weight + prior)
-            for c in range(node.k):
-                tallies[at + c] = trust * (tallies[at + c] + prior * centre[c] / all_trust)
+        trust = weight / (weight + prior)
+        for c in range(node.k):
+            tallies[at + c] = trust * (tallies[at + c] + prior * centre[c] / all_trust)

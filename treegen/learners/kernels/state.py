@@ -13,6 +13,7 @@ BINS = 256
 NO_SPLIT = -1.0  # a gain below any real one
 NO_BRANCH = -1
 NO_BUCKET = -1
+MERGED = 2  # in place of a side, for a category that goes where the rare ones go
 
 LOWEST_KEY = -(2**63)
 HIGHEST_KEY = 2**63 - 1
