@@ -195,11 +195,11 @@ class _Forest(_Estimator):
 
 
 class TreeClassifier(_Classifier, _Tree):
-    """A CART, C4.5 or ID3 tree, or a rule list, that takes text and gaps as they are."""
+    """A CART, compact, C4.5 or ID3 tree, or a rule list, that takes text and gaps as they are."""
 
 
 class TreeRegressor(_Regressor, _Tree):
-    """A CART regression tree that takes text and gaps as they are."""
+    """A CART or compact regression tree that takes text and gaps as they are."""
 
 
 class ForestClassifier(_Classifier, _Forest):

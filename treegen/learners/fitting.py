@@ -1,6 +1,7 @@
 """From a table to a model, and from a model to a pruned one."""
 
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from treegen.base.errors import DataError, OptionError, UnsupportedError
 from treegen.base.options import names_in, share_out
 from treegen.base.progress import note, warn
 from treegen.dataset import Dataset
+from treegen.learners.compact import agreement
 from treegen.learners.forest import ensemble_for, features_per_split, learn_forest
 from treegen.learners.growing.grower import Grower
-from treegen.learners.learner import Judge, Sample, TreeLearner
+from treegen.learners.learner import Sample, TreeLearner
 from treegen.learners.options import (
     FIT_OPTIONS,
     NOT_FOR_SAVED_MODELS,
@@ -21,6 +23,7 @@ from treegen.learners.options import (
 )
 from treegen.learners.preparation import Plan, plan, prepare, settle
 from treegen.learners.pruning.losses import with_rows_counted
+from treegen.learners.pruning.trials import Judge
 from treegen.learners.weighting import Tilt, decision_for, on_scale_of_rows
 from treegen.measures.findings import warn_of_findings
 from treegen.measures.leaks import with_leak_noted
@@ -35,10 +38,12 @@ def fit(data: Any, target: Any, algorithm: str = "cart", **options: Any) -> Mode
     """Learn a model that predicts `target`, a column's name or an array, from `data`.
 
     `data` is a path, a pandas, Polars or Arrow frame, a dict of columns or a 2-D array.
-    `algorithm` is "cart", "c45", "id3", "forest" or "rules". docs/learning.md lists the options
-    for learning, and docs/tables.md those for reading.
+    `algorithm` is "cart", "compact", "c45", "id3", "forest" or "rules". docs/learning.md lists the
+    options for learning, and docs/tables.md those for reading.
     """
     model = fit_table(data, target, options | {"algorithm": algorithm})
+    if said := agreement.sentence(model):
+        note(said)
     warn_of_findings(model)
     return model
 
@@ -82,7 +87,9 @@ def fit_dataset(dataset: Dataset, **options: Any) -> Model:
     provenance = Provenance(name, settled.record(), len(dataset), dataset.fingerprint())
     decision = decision_for(dataset, settled.growth.class_weight)
     model = Model(summarised(dataset), dataset.target, (), provenance, decision=decision)
-    return with_leak_noted(ALGORITHMS[name].learn(model, dataset, settled), dataset)
+    module, function = ALGORITHMS[name].function.split(":")
+    learn = getattr(import_module(f"treegen.learners.{module}"), function)
+    return with_leak_noted(learn(model, dataset, settled), dataset)
 
 
 def fit_tree(model: Model, dataset: Dataset, settled: Plan) -> Model:

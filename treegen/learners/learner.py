@@ -1,6 +1,5 @@
 """Learning one tree: growing it, then pruning it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,10 +13,10 @@ from treegen.learners.options import Pruner
 from treegen.learners.pruning import classic
 from treegen.learners.pruning.cost_complexity import Path, simplest_best
 from treegen.learners.pruning.error_based import error_based, with_tidy_weights
-from treegen.learners.pruning.losses import Losses, class_weights_reached, with_rows_counted
+from treegen.learners.pruning.losses import with_rows_counted
+from treegen.learners.pruning.trials import Judge, Trial, Verdict
 from treegen.learners.smoothing import smoothed
 from treegen.learners.weighting import Tilt
-from treegen.measures import estimates
 from treegen.model.model import Estimate, Model, Subtree
 from treegen.model.tree import Tree
 
@@ -44,23 +43,6 @@ class Sample(NamedTuple):
     def of(self, dataset: Dataset) -> Dataset:
         taken = dataset if len(self.rows) == len(dataset) else dataset.take(self.rows)
         return replace(taken, weights=self.weights)
-
-
-class Trial(NamedTuple):
-    """The subtrees of a tree, some rows that it never saw, and each subtree's losses on them."""
-
-    path: Path
-    rows: Dataset
-    losses: Losses
-
-
-class Verdict(NamedTuple):
-    method: str
-    rows: Dataset  # those of all the trials
-    trials: list[Trial]
-
-
-Judge = Callable[[Path], Verdict]
 
 
 @dataclass(frozen=True)
@@ -130,7 +112,7 @@ class TreeLearner:
         return Path(tree, bool(self.model.classes), by_errors=self.pruner.prune == "ccp")
 
     def _trial(self, path: Path, rows: Dataset, prices: Floats) -> Trial:
-        return Trial(path, rows, path.losses(self.tilt.rows(rows), prices))
+        return Trial.of(path, self.tilt.rows(rows), prices)
 
     def _pruned(self, tree: Tree, rows: Dataset | None, judge: Judge | None) -> Learned:
         """`rows` are for ebp to send down again, or for rep to count errors on."""
@@ -156,30 +138,13 @@ class TreeLearner:
         alpha, errors, estimate = self.pruner.alpha or 0.0, None, None
         if self.pruner.alpha is None and judge is not None:
             verdict = judge(path)
-            weights = self.tilt.rows(verdict.rows).weights
-            weight = len(verdict.rows) if weights is None else weights.sum()
-            errors, blend = np.sum([trial.losses for trial in verdict.trials], axis=0) / weight
+            errors, blend = verdict.mean_losses
             best = simplest_best(errors if by_errors else blend)
             alpha = path.prices[best]
             if self.model.ensemble is None:
-                estimate = self._estimate(verdict, path.typical_prices[best], errors[best])
+                estimate = verdict.estimate(best, self.model.decision, self.tilt, self._smooths)
         steps = path.steps(alpha, errors) if by_errors else ()
         return Learned(self._finished(path.at(alpha)), estimate, steps)
-
-    def _estimate(self, verdict: Verdict, price: float, error: float) -> Estimate:
-        """How the trials' subtrees at this price did, once finished as the model's own is."""
-        if not self.model.classes:
-            return estimates.from_squared_error(verdict.method, verdict.rows, max(error, 0.0))
-        counts, outputs = [], []
-        for path, rows, _ in verdict.trials:
-            tree = self._finished(path.at(price))
-            counts.append(class_weights_reached(tree, rows)[tree.leaves])
-            outputs.append(replace(self.model, trees=(tree,)).node_outputs()[tree.leaves])
-        shares, target = np.concatenate(outputs), self.model.target
-        labels = self.model.decision.choice(len(target.classes))(shares)
-        return estimates.from_leaves(
-            verdict.method, target, len(verdict.rows), np.concatenate(counts), shares, labels
-        )
 
     def _finished(self, tree: Tree) -> Tree:
         """A pruned, tilted tree as a model holds it."""
@@ -188,6 +153,10 @@ class TreeLearner:
             tree = with_tidy_weights(tree)
         if tree.counts is not None:  # back from the places that `prune_again` gave them
             return replace(tree, value=tree.counts, counts=tree.value)
-        if self.pruner.prune == "cv" and self.model.classes and self.model.ensemble is None:
-            return smoothed(tree, self.model.decision)
-        return tree
+        return smoothed(tree, self.model.decision) if self._smooths else tree
+
+    @property
+    def _smooths(self) -> bool:
+        """The textbook pruners leave plain shares, and a forest has its averaging."""
+        is_lone_classifier = bool(self.model.classes) and self.model.ensemble is None
+        return self.pruner.prune == "cv" and is_lone_classifier

@@ -84,7 +84,9 @@ def plan(dataset: Dataset, keywords: dict[str, Any]) -> Plan:
         pruner = "none"
     pruning = settle(asked, pruner, target)
     if algorithm.pruner is None and pruning.prune != "none":
-        raise OptionError(f"A {algorithm.title} is never pruned. To shorten it, set max_leaves.")
+        raise OptionError(
+            f"Algorithm {growth.algorithm!r} is never pruned. For a smaller model, set max_leaves."
+        )
     least = max(algorithm.min_samples_leaf, grower.min_samples_leaf)
     if least == 1 and pruning.prune == "cv":
         least = 3

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegen.dataset import Floats
+from treegen.dataset import Floats, Ints
 from treegen.learners.kernels.upward import blend_down
 from treegen.model.decision import Decision
 from treegen.model.tree import Tree
@@ -16,22 +16,28 @@ DIGITS = (4, 12)  # the decimal places of a probability: usually, and for the ra
 
 
 def smoothed(tree: Tree, decision: Decision) -> Tree:
-    """A tree of real counts, with each node's probabilities drawn toward its ancestors'.
+    """A tree of real counts, with each node's probabilities drawn toward its ancestors'."""
+    if len(tree) == 1:
+        return tree
+    value = smoothed_values(np.maximum(tree.parent, 0), tree.value, tree.weight, decision)
+    return replace(tree, value=value, counts=tree.value)
+
+
+def smoothed_values(parent: Ints, counts: Floats, weight: Floats, decision: Decision) -> Floats:
+    """For nodes in preorder, of one tree or several. A root is its own parent.
 
     A node is trusted as far as the split that made it stands out from chance, and a little less
     if it is small. Its label stays that of its own rows.
     """
-    if len(tree) == 1:
-        return tree
-    shares, parent = _shares(tree.value), tree.parent[1:]
-    offsets = np.square(shares[1:] - shares[parent]).sum(axis=1)
-    gain = np.bincount(parent, tree.weight[1:] * offsets, len(tree))
+    shares = _shares(counts)
+    offsets = np.square(shares - shares[parent]).sum(axis=1)
+    gain = np.bincount(parent, weight * offsets, len(parent))
     impurity = 1 - np.square(shares).sum(axis=1)
-    chi_squared = (gain / np.maximum(impurity, 1e-12))[tree.parent]
-    trust = chi_squared / (chi_squared + CHANCE) * tree.weight / (tree.weight + 1)
-    trust = np.maximum(trust, tree.weight / (tree.weight + MOST_BORROWED))
-    blend_down(tree.parent, trust, shares, steps=shares.size)
-    return replace(tree, value=short_values(shares, tree.value, decision), counts=tree.value)
+    chi_squared = (gain / np.maximum(impurity, 1e-12))[parent]
+    trust = chi_squared / (chi_squared + CHANCE) * weight / (weight + 1)
+    trust = np.maximum(trust, weight / (weight + MOST_BORROWED))
+    blend_down(parent.astype(np.int32), trust, shares, steps=shares.size)
+    return short_values(shares, counts, decision)
 
 
 def short_values(shares: Floats, counts: Floats, decision: Decision) -> Floats:

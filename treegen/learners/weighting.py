@@ -77,12 +77,15 @@ class Tilt(NamedTuple):
         return tree if self.factors is None else _with_value(tree, tree.value * self.factors)
 
     def undone(self, tree: Tree) -> Tree:
-        """The tree with real weights. Those that are whole but for rounding become whole."""
+        return tree if self.factors is None else _with_value(tree, self.real(tree.value))
+
+    def real(self, tilted: Floats) -> Floats:
+        """Class weights as they were. Those that are whole but for rounding become whole."""
         if self.factors is None:
-            return tree
-        value = tree.value / self.factors
-        whole = np.round(value)
-        return _with_value(tree, np.where(np.abs(value - whole) <= 1e-9 * value, whole, value))
+            return tilted
+        counts = tilted / self.factors
+        whole = np.round(counts)
+        return np.where(np.abs(counts - whole) <= 1e-9 * counts, whole, counts)
 
 
 def _with_value(tree: Tree, value: Floats) -> Tree:

@@ -11,7 +11,7 @@ tally     The sums for a set of entries that a gain is worked out from. `state.N
 pool      The entries that a feature's splits share out: all, or those without a gap.
 survey    A first, coarse tally of a large node by bin, for several features in one pass.
 gain      The fall in weight times impurity that a split gives.
-ceiling   A gain that no cut inside a bucket can pass. If it reaches the floor, the bucket is opened.
+ceiling   A gain that no cut inside a bucket can pass. Below the floor, it stays unopened.
 hope      A feature's highest ceiling after the survey. It is searched only if that could win.
 floor     The best gain found so far, which any other split must reach.
 heir      The branch that takes the gaps.

@@ -12,7 +12,7 @@ ROUNDING = 1e-9
 
 def reduced_error(tree: Tree, validation: Dataset) -> Tree:
     """Quinlan's REP: keep a subtree only if it errs less than a leaf on the validation rows."""
-    errors = losses_on(tree, validation).errors
+    (errors, _), _ = losses_on(tree, validation)
     return tree.cut_at(no_worse_as_leaves(tree, errors, ROUNDING * errors))
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from treegen.dataset import Dataset, Floats
+from treegen.dataset import Flags, Floats, Ints
 from treegen.learners.kernels.upward import NONE, least_on_path, weakest_links
-from treegen.learners.pruning.losses import Losses, losses_on, training_losses
+from treegen.learners.pruning.losses import Losses, training_losses
 from treegen.model.model import Subtree
 from treegen.model.tree import LEAF, Tree
 
@@ -47,15 +47,20 @@ class Path:
     def at(self, alpha: float) -> Tree:
         return self.tree.cut_at(self._from * (1 - 1 / _DIGITS) <= alpha)
 
-    def losses(self, data: Dataset, prices: Floats) -> Losses:
-        """For each of some sorted prices, the losses of that subtree on these rows."""
+    def nodes_at(self, price: float) -> tuple[Ints, Flags]:
+        """The nodes of the subtree at a price, and which of those are its leaves."""
+        nodes = np.flatnonzero(price < self._until)
+        return nodes, self._from[nodes] <= price
+
+    def losses(self, by_node: Losses, prices: Floats) -> Losses:
+        """For each of some sorted prices, the total of the losses of that subtree's leaves."""
         joins, leaves = np.searchsorted(prices, self._from), np.searchsorted(prices, self._until)
 
         def totals(loss: Floats) -> Floats:
             ends = len(prices) + 1
             return np.cumsum(np.bincount(joins, loss, ends) - np.bincount(leaves, loss, ends))[:-1]
 
-        return Losses(*map(totals, losses_on(self.tree, data)))
+        return Losses(*map(totals, by_node))
 
     def steps(self, alpha: float, held_out_errors: Floats | None) -> tuple[Subtree, ...]:
         """The sequence as textbooks list it: a node at a time, on a tie the larger subtree first.

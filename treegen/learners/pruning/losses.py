@@ -42,20 +42,16 @@ def training_losses(tree: Tree, classifies: bool) -> Losses:
     return Losses(squares, squares)
 
 
-def losses_on(tree: Tree, data: Dataset) -> Losses:
-    """The losses on other rows."""
-    if data.target.classes:
-        return _class_losses(tree, subtree_sums(tree, class_weights_reached(tree, data)), SMOOTHING)
+def losses_on(tree: Tree, data: Dataset) -> tuple[Losses, Floats | None]:
+    """The losses on other rows and, for classes, the weight of each that reaches each node."""
+    leaves = leaves_reached(tree, data)
     weights = np.ones(len(data)) if data.weights is None else data.weights
-    squares = _squared_errors(tree, leaves_reached(tree, data), data.answers, weights)
-    return Losses(squares, squares)
-
-
-def class_weights_reached(tree: Tree, data: Dataset) -> Floats:
-    """Nodes by classes: the weight of the rows that end at each leaf."""
-    width = len(data.target.classes)
-    cells = leaves_reached(tree, data) * np.int64(width) + data.answers
-    return np.bincount(cells, data.weights, len(tree) * width).reshape(-1, width).astype(float)
+    if width := len(data.target.classes):
+        cells = np.bincount(leaves * np.int64(width) + data.answers, weights, len(tree) * width)
+        counts = subtree_sums(tree, cells.reshape(-1, width))
+        return _class_losses(tree, counts, SMOOTHING), counts
+    squares = _squared_errors(tree, leaves, data.answers, weights)
+    return Losses(squares, squares), None
 
 
 def _squared_errors(tree: Tree, leaves: Ints, answers: Floats, weights: Floats) -> Floats:
