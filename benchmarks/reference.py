@@ -10,6 +10,7 @@ is compared with scikit-learn alone. docs/learning.md has the results.
 import csv
 import json
 import sys
+import warnings
 from collections import defaultdict
 from pathlib import Path
 
@@ -92,6 +93,7 @@ def show(title, results, percent):
 
 
 def main(folder):
+    warnings.simplefilter("ignore", treegen.TreegenWarning)
     published, leaves_file = folder / "reference.csv", folder / "j48.json"
     tables = read_tables(folder)
     if leaves_file.exists():

@@ -7,7 +7,9 @@ import pytest
 
 import treegen
 from tests.learners.samples import leaf_values, mixed_table
+from treegen.jit.compiler import Kernel
 from treegen.learners.growing import grower, scheduling
+from treegen.learners.kernels.growth import grow
 from treegen.model.file import dumps, loads
 
 TABLE = mixed_table(200, gaps=0.1)
@@ -211,3 +213,37 @@ def test_a_tree_a_thousand_deep():
 def test_bad_options_are_explained(options, cause):
     with pytest.raises(treegen.TreegenError, match=cause):
         treegen.fit(TABLE, "y", **options)
+
+
+class Compiled(Exception):
+    pass
+
+
+def many_classes_and_categories():
+    random = np.random.default_rng(0)
+    return {
+        "code": [f"c{n}" for n in random.permutation(400) % 220],
+        "y": [f"k{n}" for n in random.permutation(400) % 150],
+    }
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "allowed_seconds"),
+    [
+        (many_classes_and_categories(), {}, 6.0),
+        # The forecast is a tenth of a second, but the tree goes a thousand deep.
+        ({"x": np.arange(1500.0), "y": np.arange(1500) % 2}, {"prune": "none"}, 0.3),
+    ],
+)
+def test_long_work_is_not_left_to_the_interpreter(monkeypatch, table, options, allowed_seconds):
+    def refuse(arguments):
+        raise Compiled
+
+    kernel = Kernel(grow._function, allowed_seconds)
+    monkeypatch.setattr(kernel, "_compile", refuse)
+    monkeypatch.setattr(kernel, "_is_cached", lambda: False)
+    monkeypatch.setattr(Kernel, "_started", True)
+    monkeypatch.setattr("treegen.learners.growing.grower.grow", kernel)
+    monkeypatch.delenv("TREEGEN_COMPILE", raising=False)
+    with pytest.raises(Compiled):
+        treegen.fit(table, "y", **options)

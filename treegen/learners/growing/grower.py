@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -42,6 +43,12 @@ SPARSE = 6  # a node with under one row in this many of a large table gets a tab
 CACHED_CELLS = 4_000_000  # more values than this do not fit in a processor's cache
 INTERPRETED_SPLITS = 4  # between two chances to give up interpreting and compile
 _GAPS = {"cart": LEARNED, "id3": HEAVIEST, "c45": SHARED}
+
+
+def _with_progress(rows_left: Iterator[int], n_rows: int) -> None:
+    left = [n_rows]
+    for count in track(rows_left, "Growing", n_rows, lambda: n_rows - min(left)):
+        left.append(count)
 
 
 class Grower:
@@ -114,8 +121,7 @@ class Grower:
         if self._max_leaves is not None:
             top.sequels[0] = grow_best_first(task, partial(step, once=True), self._max_leaves)
         elif threaded and thread_count() > 1:
-            for _ in track(grow_on_threads((top, 0, task), step, team_step), "Growing, step"):
-                pass
+            _with_progress(grow_on_threads((top, 0, task), step, team_step), len(rows))
         else:
             grow_alone((top, 0, task), step)
         return assemble(top.sequels[0], self._table, self.dataset.features, self._seen)

@@ -48,8 +48,11 @@ def grow_alone(job: Job, step: Step) -> None:
     _work_on(job, step, float("inf"))
 
 
-def grow_on_threads(job: Job, step: Step, team_step: Step) -> Iterator[None]:
-    """Largest node first. One that holds most of the rows left is given to `team_step`."""
+def grow_on_threads(job: Job, step: Step, team_step: Step) -> Iterator[int]:
+    """Largest node first. One that holds most of the rows left is given to `team_step`.
+
+    Now and then it yields the number of rows in nodes that are still to be grown.
+    """
     waiting: list[tuple[int, int, Job]] = []
     running: dict[Future[list[Job]], int] = {}
     fresh, turns, rows_left = [job], count(), 0
@@ -69,7 +72,7 @@ def grow_on_threads(job: Job, step: Step, team_step: Step) -> Iterator[None]:
         for done in wait(running, return_when=FIRST_COMPLETED).done:
             rows_left -= running.pop(done)
             fresh += done.result()
-        yield
+        yield rows_left + sum(task.size for _, _, task in fresh)
 
 
 def grow_best_first(task: Task, split_once: Step, max_leaves: int) -> Piece:

@@ -6,6 +6,8 @@ and each tally is shrunk to what fresh rows of its category would be expected to
 empirical Bayes. The usual search then runs on those tallies, and noise gains next to nothing.
 """
 
+import math
+
 from treegen.jit.compiler import inlined
 from treegen.learners.kernels.criteria import size_of, weight_of
 from treegen.learners.kernels.state import MERGED, NO_BUCKET, Node, Work
@@ -69,7 +71,9 @@ def _prior_weight(node: Node, work: Work, n_listed: int) -> float:
     between /= node.variance * node.row_weight
     rows = total / node.row_weight
     within = (max(rows - between, 0.0) + DOUBT) / (max(rows - freedom, 0.0) + DOUBT)
-    return within * reach / max(between - freedom * within, LEAST_EXCESS)
+    # Chance is given a standard deviation to spare, since many columns and nodes try their luck.
+    by_chance = within * (freedom + math.sqrt(2.0 * freedom))
+    return within * reach / max(between - by_chance, LEAST_EXCESS)
 
 
 @inlined

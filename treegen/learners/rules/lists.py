@@ -23,7 +23,7 @@ MOST_CANDIDATES = 3_000
 STRIP = 64
 # Many different conditions say nearly the same, so one is charged this share of its full length.
 REDUNDANCY = 1 / 3
-SHORT_LIST = math.log(256)  # nats to name a set of values, up to which that holds
+SHORT_LIST = math.log(1000)  # nats to name a set of values, up to which that holds
 FEWEST_ROWS = 2
 
 
