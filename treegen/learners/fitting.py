@@ -12,6 +12,7 @@ from treegen.base.options import names_in, share_out
 from treegen.base.progress import note, warn
 from treegen.dataset import Dataset
 from treegen.learners.compact import agreement
+from treegen.learners.decisions import asked_decision, meeting_share
 from treegen.learners.forest import ensemble_for, features_per_split, learn_forest
 from treegen.learners.growing.grower import Grower
 from treegen.learners.learner import Sample, TreeLearner
@@ -27,6 +28,7 @@ from treegen.learners.pruning.trials import Judge
 from treegen.learners.weighting import Tilt, decision_for, on_scale_of_rows
 from treegen.measures.findings import warn_of_findings
 from treegen.measures.leaks import with_leak_noted
+from treegen.measures.operating_points import wanted_share
 from treegen.model.model import FIRST_RELEASE, Model, Provenance, require_model
 from treegen.model.tree import Tree
 from treegen.tables import read_dataset, read_labelled
@@ -86,10 +88,14 @@ def fit_dataset(dataset: Dataset, **options: Any) -> Model:
     dataset = prepare(dataset, settled)
     provenance = Provenance(name, settled.record(), len(dataset), dataset.fingerprint())
     decision = decision_for(dataset, settled.growth.class_weight)
+    if dataset.target.classes:
+        totals = dataset.class_weights()
+        decision = asked_decision(settled.deciding, dataset.target, totals, decision)
     model = Model(summarised(dataset), dataset.target, (), provenance, decision=decision)
     module, function = ALGORITHMS[name].function.split(":")
     learn = getattr(import_module(f"treegen.learners.{module}"), function)
-    return with_leak_noted(learn(model, dataset, settled), dataset)
+    model = learn(model, dataset, settled)
+    return with_leak_noted(meeting_share(model, wanted_share(model)), dataset)
 
 
 def fit_tree(model: Model, dataset: Dataset, settled: Plan) -> Model:
@@ -187,7 +193,8 @@ def prune(model: Model, data: Any = None, **options: Any) -> Model:
         estimate=pruned[0].estimate if is_unseen and not model.holds_class_weights else None,
         subtrees=pruned[0].subtrees if model.ensemble is None else (),
     )
-    return replace(model, trees=tuple(learned.tree for learned in pruned), provenance=provenance)
+    model = replace(model, trees=tuple(learned.tree for learned in pruned), provenance=provenance)
+    return meeting_share(model, wanted_share(model))
 
 
 def _use_of(

@@ -9,10 +9,12 @@ import numpy as np
 from treegen.base.progress import track
 from treegen.dataset import Dataset, Floats, Ints
 from treegen.jit.threads import each
+from treegen.learners.decisions import meeting_share
 from treegen.learners.learner import Sample
 from treegen.learners.options import ForestOptions
 from treegen.learners.pruning.losses import leaves_reached
 from treegen.measures import estimates
+from treegen.measures.operating_points import Groups, wanted_share
 from treegen.model.ensemble import Ensemble
 from treegen.model.model import Estimate, Model
 from treegen.model.tree import Tree
@@ -74,8 +76,19 @@ def learn_forest(
         turns[unused] += 1
         totals[unused] = totals.take(unused, axis=0) + scores
     model = replace(model, trees=tuple(trees))
+    if (share := wanted_share(model)) is not None:
+        model = meeting_share(model, share, _scored_as_new(model, dataset, totals, turns))
     estimate = _out_of_bag(model, dataset, totals, turns)
     return replace(model, provenance=replace(model.provenance, estimate=estimate))
+
+
+def _scored_as_new(model: Model, dataset: Dataset, totals: Floats, turns: Floats) -> Groups:
+    """Each row as scored by the trees that never saw it, if any did not.
+
+    The trees that saw a row are too sure of it, so its full score would misjudge new rows.
+    """
+    groups, own = Groups.of_dataset(model, dataset), totals[:, model.decision.positive]
+    return replace(groups, scores=np.where(turns > 0, own / np.maximum(turns, 1), groups.scores))
 
 
 def _out_of_bag(model: Model, dataset: Dataset, totals: Floats, turns: Floats) -> Estimate | None:

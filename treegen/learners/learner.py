@@ -8,6 +8,7 @@ import numpy as np
 from treegen.base.progress import track
 from treegen.dataset import Dataset, Floats, Ints
 from treegen.jit.threads import each
+from treegen.learners.decisions import meeting_share
 from treegen.learners.growing.grower import Grower
 from treegen.learners.options import Pruner
 from treegen.learners.pruning import classic
@@ -17,8 +18,11 @@ from treegen.learners.pruning.losses import with_rows_counted
 from treegen.learners.pruning.trials import Judge, Trial, Verdict
 from treegen.learners.smoothing import smoothed
 from treegen.learners.weighting import Tilt
+from treegen.measures.operating_points import Cuts, Groups, wanted_share
 from treegen.model.model import Estimate, Model, Subtree
 from treegen.model.tree import Tree
+
+MOST_STEPS_BACK = 25  # along the pruning path, in search of a share
 
 
 class Learned(NamedTuple):
@@ -49,7 +53,7 @@ class Sample(NamedTuple):
 class TreeLearner:
     """Makes trees for a model. Rows come with real weights, and are tilted here as needed."""
 
-    model: Model  # only its target, its decision and its kind are read
+    model: Model  # its trees are not read
     pruner: Pruner
     tilt: Tilt
     shared_gaps: bool  # whether a row with a gap goes down every branch, as in C4.5
@@ -140,11 +144,36 @@ class TreeLearner:
             verdict = judge(path)
             errors, blend = verdict.mean_losses
             best = simplest_best(errors if by_errors else blend)
+            best = self._fine_enough(path, best)
             alpha = path.prices[best]
             if self.model.ensemble is None:
-                estimate = verdict.estimate(best, self.model.decision, self.tilt, self._smooths)
+                decision, labels = self.model.decision, self._labels_for_share(verdict, best)
+                estimate = verdict.estimate(best, decision, self.tilt, self._smooths, labels)
         steps = path.steps(alpha, errors) if by_errors else ()
         return Learned(self._finished(path.at(alpha)), estimate, steps)
+
+    def _fine_enough(self, path: Path, best: int) -> int:
+        """The best subtree or, if a share was asked for, the next larger one that can flag it."""
+        if (share := wanted_share(self.model)) is None or self.model.ensemble:
+            return best
+        prices = path.prices
+        for place in range(best, max(best - MOST_STEPS_BACK, -1), -1):
+            tree = self._finished(path.at(prices[place]))
+            groups = Groups.in_training(replace(self.model, trees=(tree,)))
+            if groups and Cuts(groups.scores, groups.sizes).can_meet(share):
+                return place
+        return best
+
+    def _labels_for_share(self, verdict: Verdict, place: int) -> Ints | None:
+        """If a share was asked for, each trial's leaves as labelled by a threshold of its own."""
+        if (share := wanted_share(self.model)) is None:
+            return None
+        labels = []
+        for trial in verdict.trials:
+            tree = self._finished(trial.path.at(trial.prices[place]))
+            model = meeting_share(replace(self.model, trees=(tree,)), share)
+            labels.append(model.node_labels()[tree.leaves])
+        return np.concatenate(labels)
 
     def _finished(self, tree: Tree) -> Tree:
         """A pruned, tilted tree as a model holds it."""

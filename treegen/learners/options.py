@@ -1,44 +1,19 @@
 """The options of `fit`. Importing this stays cheap, because `--help` needs it."""
 
-import sys
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from treegen.algorithms import ALGORITHMS, LEARNERS
 from treegen.base.errors import OptionError
 from treegen.base.limits import MAX_DEPTH, MAX_TREES
-from treegen.base.options import check, option, plain, shown
+from treegen.base.options import check, option, shown
+from treegen.learners.decision_options import DecisionOptions, checked_by_class, parse_by_class
 from treegen.tables.options import LEARNING_ONLY
 
 CRITERIA = ("gini", "entropy", "gain_ratio", "squared_error")
 PRUNERS = ("none", "cv", "ccp", "ebp", "rep", "pep", "mep", "entropy")
 NOT_FOR_SAVED_MODELS = (*LEARNING_ONLY, "validation_share")
-
-
-def _parse_class_weight(text: str) -> str | dict[str, float]:
-    if text == "balanced":
-        return text
-    try:
-        pairs = (pair.rsplit("=", 1) for pair in text.split(","))
-        return {label.strip(): float(weight) for label, weight in pairs}
-    except ValueError:
-        raise OptionError(
-            f"class_weight is {text!r}. Write 'balanced' or 'bad=5,good=1'."
-        ) from None
-
-
-def _checked_class_weight(given: Any) -> str | dict[Any, float] | None:
-    if given is None or (isinstance(given, str) and given == "balanced"):
-        return given
-    if not hasattr(given, "items"):
-        raise OptionError(f"class_weight is {shown(given)}. Give 'balanced' or a dict of weights.")
-    weights = {plain(label): plain(weight) for label, weight in given.items()}
-    for label, weight in weights.items():
-        if type(weight) not in (int, float) or not 0 < weight <= sys.float_info.max:
-            raise OptionError(
-                f"The class_weight of {label!r} is {shown(weight)}. Give a number above 0."
-            )
-    return {label: float(weight) for label, weight in weights.items()} or None
 
 
 def _parse_max_features(text: str) -> str | float:
@@ -71,7 +46,9 @@ class GrowthOptions:
     min_entropy: float = option(0.0, "A node with less entropy, in bits, is a leaf.", least=0.0)
     intervals: int = option(4, "How many intervals ID3 cuts a number into.", least=2, most=255)
     class_weight: Any = option(
-        None, "'balanced', or weights such as 'bad=5,good=1'.", parse=_parse_class_weight
+        None,
+        "'balanced', or weights such as 'bad=5,good=1'.",
+        parse=partial(parse_by_class, "class_weight"),
     )
     teacher: Any = option(
         None, "compact: a model for the tree to stand in for.", parse=str, metavar="MODEL"
@@ -80,7 +57,8 @@ class GrowthOptions:
 
     def __post_init__(self) -> None:
         check(self)
-        object.__setattr__(self, "class_weight", _checked_class_weight(self.class_weight))
+        weights = checked_by_class("class_weight", self.class_weight)
+        object.__setattr__(self, "class_weight", weights)
 
 
 class Pruner(NamedTuple):
@@ -171,4 +149,4 @@ class ForestOptions:
             )
 
 
-FIT_OPTIONS = (GrowthOptions, PruneOptions, ForestOptions)
+FIT_OPTIONS = (GrowthOptions, PruneOptions, ForestOptions, DecisionOptions)

@@ -9,6 +9,7 @@ from treegen.algorithms import ALGORITHMS, LEARNERS
 from treegen.base.errors import DataError, OptionError
 from treegen.base.options import share_out
 from treegen.dataset import Dataset
+from treegen.learners.decision_options import DecisionOptions
 from treegen.learners.options import FIT_OPTIONS, ForestOptions, GrowthOptions, PruneOptions, Pruner
 from treegen.learners.weighting import on_scale_of_rows
 from treegen.schema import Target
@@ -37,6 +38,7 @@ class Plan(NamedTuple):
     growth: GrowthOptions
     pruning: Pruner
     forest: ForestOptions
+    deciding: DecisionOptions
     validation: Any = None  # the table to prune on, as it was given
 
     @property
@@ -53,12 +55,13 @@ class Plan(NamedTuple):
         given = _changed(self.growth) | pruning | _changed(self.forest) | {"seed": self.growth.seed}
         if isinstance(by_class := self.growth.class_weight, dict):
             given["class_weight"] = {str(label): weight for label, weight in by_class.items()}
+        given |= self.deciding.record()
         # A teacher is no JSON value, so the learner that takes one describes it.
         return {name: given[name] for name in given if name not in ("algorithm", "teacher")}
 
 
 def plan(dataset: Dataset, keywords: dict[str, Any]) -> Plan:
-    growth, asked, forest = share_out(keywords, *FIT_OPTIONS)
+    growth, asked, forest, deciding = share_out(keywords, *FIT_OPTIONS)
     algorithm, target = ALGORITHMS[growth.algorithm], dataset.target
     learner = algorithm.learner or forest.learner
     _refuse_idle(_changed(growth) | _changed(forest), growth.algorithm, learner)
@@ -71,6 +74,7 @@ def plan(dataset: Dataset, keywords: dict[str, Any]) -> Plan:
             ("criterion", criterion, criterion == "squared_error"),
             ("class_weight", growth.class_weight, growth.class_weight is None),
             ("min_entropy", growth.min_entropy, growth.min_entropy == 0),
+            *((name, value, False) for name, value in deciding.record().items()),
         ):
             if not is_allowed:
                 raise _needs_classes(name, value, target)
@@ -90,14 +94,19 @@ def plan(dataset: Dataset, keywords: dict[str, Any]) -> Plan:
     least = max(algorithm.min_samples_leaf, grower.min_samples_leaf)
     if least == 1 and pruning.prune == "cv":
         least = 3
-    if growth.class_weight is not None and growth.algorithm == "forest":
-        # Costs apply to rates, and neither votes nor leaves of one row give those.
+    if growth.class_weight is not None and deciding.points:
+        raise OptionError(
+            f"class_weight and {deciding.points[0]} both set the operating point. "
+            "Leave out class_weight: the learner heeds either."
+        )
+    if (growth.class_weight is not None or deciding.points) and growth.algorithm == "forest":
+        # Costs and thresholds apply to rates, and neither votes nor leaves of one row give those.
         forest = replace(forest, voting="average")
         least = max(least, min(ROWS_FOR_A_RATE, len(dataset) // 10))
     growth = replace(growth, criterion=criterion, min_samples_leaf=growth.min_samples_leaf or least)
     if growth.max_leaves is None and growth.max_depth is None:
         growth = replace(growth, max_leaves=algorithm.max_leaves)
-    return Plan(learner, growth, pruning, forest, asked.validation)
+    return Plan(learner, growth, pruning, forest, deciding, asked.validation)
 
 
 def _refuse_idle(given: dict[str, Any], name: str, learner: str) -> None:

@@ -5,15 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treegen.base.errors import OptionError, suggest
 from treegen.dataset import Dataset, Floats
+from treegen.learners.decisions import costs_from
 from treegen.model.decision import Decision
 from treegen.model.tree import Tree
-from treegen.schema import Target
 
 MOST_COUNTED = 2.0**53  # above this every double is whole, so being whole says nothing
 LIGHTEST = 1e-99  # as a share of the heaviest, so that no product of weights rounds to zero
-COST_DIGITS = 6  # costs are printed in generated code
 
 
 def on_scale_of_rows(dataset: Dataset) -> Dataset:
@@ -33,15 +31,7 @@ def decision_for(dataset: Dataset, class_weight: str | dict[Any, float] | None) 
     if class_weight is None:
         return Decision()
     totals = dataset.class_weights()
-    if isinstance(class_weight, dict):
-        weights = np.ones(len(totals))
-        for label, weight in class_weight.items():
-            weights[_place_of(label, dataset.target)] = weight
-    else:
-        weights = 1 / np.where(totals > 0, totals, totals.max())
-    weights = _relative(weights)
-    costs = tuple(float(f"{cost:.{COST_DIGITS}g}") for cost in weights / weights.min())
-    return Decision(costs=costs if max(costs) > 1 else ())
+    return Decision(costs=costs_from("class_weight", class_weight, dataset.target, totals))
 
 
 class Tilt(NamedTuple):
@@ -56,14 +46,14 @@ class Tilt(NamedTuple):
     @classmethod
     def of(cls, decision: Decision, totals: Floats) -> "Tilt":
         """The decision's costs, scaled to leave the sum of these class totals as it is."""
-        if not decision.costs:
+        if not decision.leans:
             return cls()
-        factors = _relative(np.array(decision.costs))
+        factors = _relative(np.array(decision.as_costs(len(totals))))
         return cls(factors * (totals.sum() / (factors * totals).sum()))
 
     @classmethod
     def for_rows(cls, decision: Decision, dataset: Dataset) -> "Tilt":
-        return cls.of(decision, dataset.class_weights()) if decision.costs else cls()
+        return cls.of(decision, dataset.class_weights()) if decision.leans else cls()
 
     def weights(self, answers: np.ndarray, weights: Floats | None) -> Floats | None:
         if self.factors is None:
@@ -95,14 +85,3 @@ def _with_value(tree: Tree, value: Floats) -> Tree:
 
 def _relative(weights: Floats) -> Floats:
     return np.maximum(weights / weights.max(), LIGHTEST)
-
-
-def _place_of(label: Any, target: Target) -> int:
-    if label in target.classes:
-        return target.classes.index(label)
-    # The command line and the model file give every label as text.
-    spelt = [str(known) for known in target.classes]
-    wanted = str(label).title() if isinstance(target.classes[0], bool) else str(label)
-    if wanted not in spelt:
-        raise OptionError(f"class_weight names no class: {label!r}. {suggest(label, spelt)}")
-    return spelt.index(wanted)

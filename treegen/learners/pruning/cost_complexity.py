@@ -45,12 +45,16 @@ class Path:
         return np.append(np.sqrt(prices[:-1]) * np.sqrt(prices[1:]), np.finfo(float).max)
 
     def at(self, alpha: float) -> Tree:
-        return self.tree.cut_at(self._from * (1 - 1 / _DIGITS) <= alpha)
+        return self.tree.cut_at(self._is_cut(alpha))
 
     def nodes_at(self, price: float) -> tuple[Ints, Flags]:
         """The nodes of the subtree at a price, and which of those are its leaves."""
-        nodes = np.flatnonzero(price < self._until)
-        return nodes, self._from[nodes] <= price
+        is_cut = self._is_cut(price)
+        nodes = np.flatnonzero(np.append(True, ~is_cut[self.tree.parent[1:]]))
+        return nodes, is_cut[nodes]
+
+    def _is_cut(self, alpha: float) -> Flags:
+        return self._from * (1 - 1 / _DIGITS) <= alpha
 
     def losses(self, by_node: Losses, prices: Floats) -> Losses:
         """For each of some sorted prices, the total of the losses of that subtree's leaves."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.dataset import Dataset, Floats
+from treegen.dataset import Dataset, Floats, Ints
 from treegen.learners.pruning.cost_complexity import Path
 from treegen.learners.pruning.losses import Losses, losses_on
 from treegen.learners.smoothing import smoothed_values
@@ -43,8 +43,13 @@ class Verdict(NamedTuple):
         totals = np.sum([trial.losses for trial in self.trials], axis=0)
         return Losses(*totals / sum(trial.weight for trial in self.trials))
 
-    def estimate(self, place: int, decision: Decision, tilt: Tilt, smooths: bool) -> Estimate:
-        """The figures of the subtrees at one of the prices, had they been finished as models."""
+    def estimate(
+        self, place: int, decision: Decision, tilt: Tilt, smooths: bool, labels: Ints | None
+    ) -> Estimate:
+        """The figures of the subtrees at one of the prices, had they been finished as models.
+
+        `labels`, if given, are those of all their leaves, in place of the decision's.
+        """
         target = self.rows.target
         if not target.classes:
             error = max(float(self.mean_losses.errors[place]), 0.0)
@@ -65,7 +70,8 @@ class Verdict(NamedTuple):
             weight = np.where(weight > 0, values.sum(axis=1), 0.0)
             values = smoothed_values(parent, values, weight, decision)
         shares = values[is_leaf] / values[is_leaf].sum(axis=1, keepdims=True)
-        labels = decision.choice(len(target.classes))(shares)
+        if labels is None:
+            labels = decision.choice(len(target.classes))(shares)
         counts = tilt.real(counts[is_leaf])
         return estimates.from_leaves(self.method, target, len(self.rows), counts, shares, labels)
 
