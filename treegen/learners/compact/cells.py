@@ -62,12 +62,17 @@ class Cell:
             self._histogram = histogram
         return histogram
 
+    @property
+    def is_uniform(self) -> bool:
+        """Whether its real rows all have the same target."""
+        signatures, real = self.problem.signatures, self.problem.grid.count_real(self.rows)
+        return signatures is not None and not np.ptp(signatures[self.rows[:real]])
+
     @cached_property
     def tests(self) -> list[Test]:
         """The tests that gain most at once, best first."""
-        grid, _, goal, _, least_real, signatures = self.problem
-        real = self.rows[: grid.count_real(self.rows)]
-        if len(real) < 2 * least_real or (signatures is not None and not np.ptp(signatures[real])):
+        grid, _, goal, _, least_real, _ = self.problem
+        if grid.count_real(self.rows) < 2 * least_real or self.is_uniform:
             return []
         return grid.best_tests(
             self.histogram(),

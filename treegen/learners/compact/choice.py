@@ -13,8 +13,10 @@ CHANCE = 9.0
 
 def chosen_tree(lesson: Lesson, max_leaves: int | None, max_depth: int | None) -> Branch:
     """A teacher removes noise but blurs. Where the signal is strong, the blur costs more."""
-    taught = best_tree(lesson.taught, max_leaves, max_depth)
     direct = best_tree(lesson.real, max_leaves, max_depth)
+    if not lesson.has_noise and all(leaf.is_uniform for leaf in direct.leaves()):
+        return direct
+    taught = best_tree(lesson.taught, max_leaves, max_depth)
     by_leaf = [_squared_errors(leaf) for leaf in taught.on(lesson.real).leaves()]
     errors = np.concatenate(by_leaf)
     if not errors.any():

@@ -34,6 +34,7 @@ class Lesson(NamedTuple):
     columns: list[Column]  # those of the grid
     outputs: Floats  # the teacher's, for each row of the grid
     weights: Floats
+    has_noise: bool  # in the real rows' labels; a given teacher's have none
 
 
 def lesson_from(
@@ -77,7 +78,7 @@ def lesson_from(
     )
     real = problem._replace(tallies=_tallies(targets, real_weights, classifies, decision))
     cells = Cell(problem, np.arange(len(values))), Cell(real, np.arange(len(rows)))
-    return Lesson(*cells, columns, outputs, weights)
+    return Lesson(*cells, columns, outputs, weights, not isinstance(rows, Taught))
 
 
 def _sample(dataset: Dataset, most: int, random: np.random.Generator) -> Dataset:
