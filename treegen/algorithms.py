@@ -1,8 +1,6 @@
 """The registry of algorithms. It imports none of them, since `--help` and captions read it."""
 
-from collections.abc import Callable
-from importlib import import_module
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 class Algorithm(NamedTuple):
@@ -19,11 +17,6 @@ class Algorithm(NamedTuple):
     predicts_amounts: bool = True
     own_options: tuple[str, ...] = ()  # which no other algorithm takes
     idle_options: tuple[str, ...] = ()  # which others take, and it would ignore
-
-    @property
-    def learn(self) -> Callable[..., Any]:
-        module, name = self.function.split(":")
-        return getattr(import_module(f"treegen.learners.{module}"), name)
 
 
 ALGORITHMS = {

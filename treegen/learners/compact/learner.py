@@ -8,7 +8,9 @@ from treegen.learners.compact.assembly import assembled
 from treegen.learners.compact.choice import chosen_tree
 from treegen.learners.compact.lesson import lesson_from
 from treegen.learners.compact.reading import Taught
+from treegen.learners.decisions import asked_decision, meeting_share
 from treegen.learners.preparation import Plan
+from treegen.measures.operating_points import wanted_share
 from treegen.model.model import Model
 from treegen.words import captions
 
@@ -19,8 +21,12 @@ def fit_compact(model: Model, dataset: Dataset, settled: Plan) -> Model:
     growth, options = settled.growth, dict(model.provenance.options)
     options.pop("criterion", None)  # it has none to choose
     least = max(growth.min_samples_leaf or 0, FEWEST_REAL_ROWS)
-    if isinstance(dataset, Taught) and growth.class_weight is None:
-        model = replace(model, decision=teachers.teacher_decision(dataset))
+    is_told = growth.class_weight is not None or settled.deciding.points
+    if isinstance(dataset, Taught) and dataset.target.classes and not is_told:
+        taught = teachers.teacher_decision(dataset)
+        model = replace(
+            model, decision=asked_decision(settled.deciding, model.target, None, taught)
+        )
     lesson = lesson_from(dataset, model.decision, least, growth.seed)
     best = chosen_tree(lesson, growth.max_leaves, growth.max_depth)
     if isinstance(dataset, Taught):
@@ -28,6 +34,7 @@ def fit_compact(model: Model, dataset: Dataset, settled: Plan) -> Model:
         model = replace(
             model, trees=(assembled(best, lesson, dataset, model.decision, theirs.outputs),)
         )
+        model = meeting_share(model, wanted_share(model))
         options["teacher"] = captions.describe(dataset.teacher)
         options |= agreement.measured(model.score(dataset.values), theirs, dataset.weights)
     else:

@@ -148,10 +148,6 @@ def _tallies(outputs: Floats, weights: Floats, classifies: bool, decision: Decis
     if not classifies:
         return np.array([weights, weights * outputs[:, 0]])
     tallies = weights * outputs.T
-    if decision.threshold is not None:
-        costs = np.full(len(tallies), decision.threshold)
-        costs[decision.positive] = 1 - decision.threshold
-        decision = Decision(costs=tuple(costs))
     if (factors := Tilt.of(decision, tallies.sum(axis=1)).factors) is not None:
         tallies *= factors[:, np.newaxis]
     heaviest = np.argsort(-tallies.sum(axis=1), kind="stable")[:MOST_CLASSES]
