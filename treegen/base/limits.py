@@ -13,3 +13,6 @@ MAX_JSON_NESTING = 100  # in a row of JSON Lines
 # A compressed table may unpack to this many times its size, or to the allowance if that is more.
 MAX_UNPACKING_RATIO = 250
 UNPACKING_ALLOWANCE = 64 << 20
+MAX_RULES_BYTES = 16 << 20  # of a file of rules
+MAX_RULES = 20_000
+MAX_ORDERED_RULES = 2_000  # where they overlap, each is compared with every other

@@ -1,7 +1,8 @@
 """Regions as bits of one integer, so that searches over many overlapping rules are quick."""
 
 import math
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from treegen.model.conditions import Among, Condition, Range, Region
@@ -58,6 +59,19 @@ class Grid:
         cube = self.everything
         for feature, condition in region.items():
             cube &= ~self.fields[feature] | self._bits(condition) << self._start[feature]
+        return cube
+
+    def cell(self, row: Mapping[int, float]) -> Cube:
+        """The cell that holds a row, which has a value for each feature of the grid."""
+        cube = 0
+        for feature, marks in self._marks.items():
+            if math.isnan(held := row[feature]):
+                place = len(marks) + 1
+            elif feature in self._categorical:
+                place = self._places[feature].get(held, len(marks))
+            else:
+                place = bisect_left(marks, held)
+            cube |= 1 << self._start[feature] + place
         return cube
 
     def region(self, cube: Cube) -> Region:

@@ -15,9 +15,9 @@ from treegen.roundtrip.answers import Answers
 from treegen.roundtrip.batches import Batch
 from treegen.roundtrip.exports import Export
 from treegen.roundtrip.rows import spelt_out
-from treegen.roundtrip.runners.parsing import text_of
-from treegen.roundtrip.runners.program import Numbers, Program, Stated, Words
+from treegen.roundtrip.runners.program import Numbers, Program, Words
 from treegen.roundtrip.runners.runner import Place, Runner, Unreadable
+from treegen.rulebook.grammar import Garbled, Stated, text_of
 from treegen.schema import UNSEEN, Feature
 from treegen.tables.options import ReadOptions
 from treegen.tables.scoring import encode_table
@@ -106,5 +106,7 @@ def _reading() -> Iterator[None]:
     """Text that was cut short or garbled trips a reader in all manner of ways."""
     try:
         yield
+    except Garbled as fault:
+        raise Unreadable(str(fault)) from None
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
         raise Unreadable("it is damaged, or is not an export in this format") from None

@@ -1,27 +1,31 @@
 """Reading the words that exports for people share: values, tests, counts and headings."""
 
 import datetime
-import json
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from treegen.roundtrip.runners.program import Outcome, Program, Stated, Test
+from treegen.roundtrip.runners.program import Outcome, Program, Test
 from treegen.roundtrip.runners.runner import Unreadable
+from treegen.rulebook.grammar import COMPARISONS, STRING, stated_reading, worded
+from treegen.rulebook.grammar import items as items
+from treegen.rulebook.grammar import rules_in as rules_in
+from treegen.rulebook.grammar import split as split
+from treegen.rulebook.grammar import text_of as text_of
+from treegen.rulebook.grammar import tokens as tokens
+from treegen.rulebook.grammar import value_of as value_of
 from treegen.schema import EPOCH
 from treegen.words import recipes
 from treegen.words.captions import ANSWERS, IN_GROUPS
 
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[(),:]|[^\s(),:"]+')
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?")
-_COMPARISONS = {"<": "<", "<=": "<=", "≤": "<=", ">": ">", ">=": ">=", "≥": ">="}
-_MIRRORED = {"<": ">", "<=": ">="}
 _EVIDENCE = re.compile(
     r"(?:(?P<rows>[\d,]+) rows?|no training rows(?:; taken from the wider group)?)?"
     r"(?:(?:^|, )weight (?P<weight>\S+))?"
-    r"(?:(?:^|, )(?:(?P<confidence>[\d.]+)% confidence(?: \((?P<counts>.*)\))?"
+    r"(?:(?:^|, )(?:(?:(?P<confidence>[\d.]+)% confidence"
+    r'|(?P<of>(?:"(?:[^"\\]|\\.)*"|[^\s"]+) rate) (?P<rate>[\d.]+)%, lift (?P<lift>[\d.]+))'
+    r"(?: \((?P<counts>.*)\))?"
     r"|standard deviation \S+))?"
 )
 # The way of combining trees that each "Answer:" states.
@@ -29,7 +33,6 @@ _COMBINING = {
     tuple(sentences): link if combine == "sum" else combine
     for (combine, link, _), sentences in ANSWERS.items()
 }
-_STRING = r'"(?:[^"\\]|\\.)*"'
 _BAR = re.compile(
     recipes.BY_BAR.format(
         label="(?P<label>.+)",
@@ -38,28 +41,11 @@ _BAR = re.compile(
         cut=r"(?P<cut>\S+)",
     )
 )
-_CLAUSE = re.compile(rf'(?:{_STRING}|[^;"])+')
-_SPELLING = re.compile(rf"({_STRING}) is (?!missing$)(.+)")
-_MARK = re.compile(rf"({_STRING}|.+?) or ")
 EVERYTHING = (-math.inf, math.inf)
-
-tokens = _TOKEN.findall
 
 
 def uncommented(line: str) -> str:
-    return re.sub(f"({_STRING})|#.*", r"\1", line)
-
-
-def text_of(token: str) -> str:
-    return json.loads(token) if token[0] == '"' else token
-
-
-def value_of(token: str) -> Any:
-    if token in ("true", "false"):
-        return token == "true"
-    if number := _NUMBER.fullmatch(token):
-        return float(token) if any(number.groups()) else int(token)
-    return text_of(token)
+    return re.sub(f"({STRING})|#.*", r"\1", line)
 
 
 def cut_of(token: str) -> float:
@@ -72,28 +58,11 @@ def cut_of(token: str) -> float:
         raise Unreadable(f"{token!r} is neither a number nor a date") from None
 
 
-def items(words: Sequence[str]) -> Sequence[str]:
-    """The tokens of a list that has commas between."""
-    if set(words[1::2]) - {","}:
-        raise Unreadable(f"{' '.join(words)!r} is not a list")
-    return words[::2]
-
-
-def split(words: Sequence[str], separator: str) -> list[list[str]]:
-    parts: list[list[str]] = [[]]
-    for word in words:
-        if word == separator:
-            parts.append([])
-        else:
-            parts[-1].append(word)
-    return parts
-
-
 def interval(comparisons: Iterable[tuple[str, str]]) -> tuple[float, float]:
     """The closed interval of doubles that pass comparisons such as (">", "30")."""
     low, high = EVERYTHING
     for sign, token in comparisons:
-        sign, cut = _COMPARISONS[sign], cut_of(token)
+        sign, cut = COMPARISONS[sign], cut_of(token)
         if sign[0] == "<":
             high = min(high, cut if sign == "<=" else math.nextafter(cut, -math.inf))
         else:
@@ -103,41 +72,13 @@ def interval(comparisons: Iterable[tuple[str, str]]) -> tuple[float, float]:
 
 def test_of(words: Sequence[str], known: Mapping[str, frozenset[Any]]) -> Test:
     """A test such as `30 < age <= 40 or missing`. `known` gives meaning to "unseen"."""
-    columns: set[str] = set()
-    intervals, listed = [], list[str]()
-    negated = missing = False
-    for option in split(words, "or"):
-        match option:
-            case ["missing"]:
-                missing, column = True, None
-            case ["unseen"]:
-                listed, column = [*listed, "unseen"], None
-            case [column, "is", "missing"]:
-                missing = True
-            case [column, "is", "not", "missing"]:
-                negated = True
-            case [column, "is" | "=" | "!=" as sign, word]:
-                listed, negated = [word], sign == "!="
-            case [column, "in", "(", *members, ")"]:
-                listed = list(items(members))
-            case [column, "not", "in", "(", *members, ")"]:
-                listed, negated = list(items(members)), True
-            case [column, sign, cut] if sign in _COMPARISONS:
-                intervals.append(interval([(sign, cut)]))
-            case [low, "<" | "<=" as above, column, "<" | "<=" as below, high]:
-                intervals.append(interval([(_MIRRORED[above], low), (below, high)]))
-            case _:
-                raise Unreadable(f"{' '.join(words)!r} is not a test")
-        if column:
-            columns.add(text_of(column))
-    if len(columns) != 1:
-        raise Unreadable(f"{' '.join(words)!r} does not test exactly one column")
-    name, values = columns.pop(), categories_of(word for word in listed if word != "unseen")
+    name, ranges, listed, negated, missing = worded(words)
+    values = categories_of(word for word in listed if word != "unseen")
     if "unseen" in listed:
         if name not in known:
             raise Unreadable(f"it does not list the known categories of {name!r}")
         values, negated = known[name] - values, not negated
-    return Test(name, tuple(intervals), values, negated, missing)
+    return Test(name, tuple(map(interval, ranges)), values, negated, missing)
 
 
 def premise_of(
@@ -171,12 +112,6 @@ def fills_in(sentences: Iterable[Sequence[str]]) -> dict[str, str]:
     return fills
 
 
-def rules_in(words: Sequence[str]) -> list[range]:
-    """From such as `rules 1-3, 7`."""
-    ends = (run.split("-") for run in items(words[1:]))
-    return [range(int(own[0]), int(own[-1]) + 1) for own in ends]
-
-
 def categories_of(words: Iterable[str]) -> frozenset[Any]:
     return frozenset(map(value_of, words))
 
@@ -190,7 +125,7 @@ def outcome_of(answer: Any, rule: int, evidence: str) -> Outcome:
     """An outcome, with its probabilities if `evidence` has exact counts."""
     if not (stated := _EVIDENCE.fullmatch(evidence)):
         raise Unreadable(f"rule {rule} says {evidence!r} where its figures belong")
-    if not stated["confidence"]:
+    if not (stated["confidence"] or stated["rate"]):
         return Outcome(answer, rule)
     figures = figures_of(stated["counts"]) if stated["counts"] else {}
     if any(figure.startswith("~") for figure in figures.values()):
@@ -199,6 +134,9 @@ def outcome_of(answer: Any, rule: int, evidence: str) -> Outcome:
     if figures and not stated["weight"] and stated["rows"] not in (None, f"{total:,}"):
         raise Unreadable(f"rule {rule} has {stated['rows']} rows, but its counts make {total:,}")
     shares = {label: int(figure) / total for label, figure in figures.items()}
+    if stated["rate"]:
+        interest = {stated["of"]: float(stated["rate"]), "lift": float(stated["lift"])}
+        return Outcome(answer, rule, shares or None, interest=interest)
     return Outcome(answer, rule, shares or None, float(stated["confidence"]))
 
 
@@ -227,6 +165,8 @@ def program_for(heading: Iterable[str]) -> Program:
             program.known[text_of(name)] = categories_of(items(words))
         elif (key, rest.strip()) == ("Figures:", recipes.SMOOTHED):
             program.states_probabilities = False
+        elif key == "Policy:":  # it tells how the outcomes were chosen, and the rules state those
+            continue
         elif line not in (IN_GROUPS, recipes.FIRST_FITS, recipes.GAPS_FAIL):
             sentences.append(line.removeprefix("Answer:").strip())
     if sentences:
@@ -250,19 +190,3 @@ def _combining(sentences: list[str], program: Program) -> str:
     usual = {sentence for answer in _COMBINING for sentence in answer}
     odd = next((sentence for sentence in sentences if sentence not in usual), first)
     raise Unreadable(f"its heading says {odd!r}, which cannot be followed")
-
-
-def stated_reading(sentence: str) -> tuple[str, Stated]:
-    """From such as `rate: 50% or 0.5; -999 is missing`."""
-    name = tokens(sentence)[0]
-    stated = Stated()
-    for clause in map(str.strip, _CLAUSE.findall(sentence.removeprefix(f"{name}:"))):
-        if spelling := _SPELLING.fullmatch(clause):
-            pair = text_of(spelling[1]), text_of(spelling[2])
-            stated = stated._replace(spellings=(*stated.spellings, pair))
-        elif clause.endswith(" is missing"):
-            marks = _MARK.findall(clause.removesuffix(" is missing") + " or ")
-            stated = stated._replace(missing=tuple(map(text_of, marks)))
-        else:
-            stated = stated._replace(examples=clause)
-    return text_of(name), stated

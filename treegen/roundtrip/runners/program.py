@@ -15,19 +15,12 @@ import numpy as np
 from treegen.dataset import Flags, Floats, Ints
 from treegen.roundtrip.answers import Answers
 from treegen.roundtrip.runners.runner import Unreadable
+from treegen.rulebook.grammar import Stated
 from treegen.schema import Label
 
 NO_OUTCOME = -1  # for a row that takes no branch, or two where only one may hold
 FEW_BRANCHES = 256
 GROUP = 25  # the exports state this order of addition
-
-
-class Stated(NamedTuple):
-    """What an export says of how one column is written."""
-
-    examples: str = ""
-    spellings: tuple[tuple[str, str], ...] = ()
-    missing: tuple[str, ...] = ()
 
 
 class Test(NamedTuple):
@@ -46,17 +39,17 @@ class Numbers(NamedTuple):
     cells: Floats
 
     def passes(self, test: Test, rows: Ints) -> Flags:
-        if test.values:
+        if any(type(value) not in (int, float) for value in test.values):
             raise Unreadable(f"it tests {test.column!r} for categories, and it has none")
         cells = self.cells.take(rows)
-        if len(test.intervals) == 1 and not test.negated:  # the usual test, in fewer steps
+        if len(test.intervals) == 1 and not (test.negated or test.values):  # the usual test
             ((low, high),) = test.intervals
             if low == -math.inf:
                 return ~(cells > high) if test.missing else cells <= high
             if high == math.inf:
                 return ~(cells < low) if test.missing else cells >= low
         hit = np.zeros(len(rows), bool)
-        for low, high in test.intervals:
+        for low, high in (*test.intervals, *zip(test.values, test.values, strict=True)):
             hit |= (cells >= low) & (cells <= high)
         if test.negated:
             hit = ~hit & (cells == cells)

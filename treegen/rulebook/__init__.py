@@ -1,0 +1,1 @@
+"""Rules as text, read back: first as they were written, and then against a table's columns."""
