@@ -7,10 +7,11 @@ import json
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import xxhash
 
+from treegen.exporters.formats import imported
 from treegen.model.identity import HASH_DIGITS
 
 _SINGLE, _DOUBLE = r"'[^'\\]*(?:\\.[^'\\]*)*'", r'"[^"\\]*(?:\\.[^"\\]*)*"'
@@ -19,12 +20,17 @@ _LITERAL = "\0"  # holds a literal's place in the code
 
 
 class Syntax(NamedTuple):
-    code: Callable[[str], str]
-    with_stamp: Callable[[str, str], str]
+    code: Callable[[Any], str]
+    with_stamp: Callable[[Any, str], Any]
+    # Of a binary file: some text in which its stamp stands, and its names and numbers as text.
+    stamp_text: Callable[[Any], str] = str
+    as_text: Callable[[Any], str] = str
 
 
-def fingerprint(text: str, syntax: str) -> str:
-    code = SYNTAXES[syntax].code(text.replace("\r\n", "\n") if "\r" in text else text)
+def fingerprint(text: str | bytes, syntax: str) -> str:
+    if isinstance(text, str) and "\r" in text:
+        text = text.replace("\r\n", "\n")
+    code = SYNTAXES[syntax].code(text)
     return xxhash.xxh3_128_hexdigest(code.encode(errors="replace"))[:HASH_DIGITS]
 
 
@@ -132,6 +138,15 @@ def _stamp_sql(text: str, stamp: str) -> str:
     return (_on_line(0, "-- {}") if is_statement else _at_end("/* {} */"))(text, stamp)
 
 
+def _deferred(path: str) -> Callable[..., Any]:
+    """A function of an exporter, which is imported only for files of its format."""
+    return lambda *given: imported("treegen.exporters", path)(*given)
+
+
+def _binary(module: str) -> Syntax:
+    return Syntax(*(_deferred(f"{module}.{function}") for function in Syntax._fields))
+
+
 _NOTE = r"#[^\n]*"
 _DESCRIPTION = r"\n(?:Model|Origin|Stamp):[^\n]*"
 
@@ -148,5 +163,8 @@ SYNTAXES = {
     "markup": Syntax(
         partial(_plain, rf"`[^`\n]*`|{_DOUBLE}", r"<!--.*?-->"), _at_end("\n<!-- {} -->")
     ),
+    "pmml": Syntax(_deferred("pmml.markup.code"), _on_line(1, "<!-- {} -->")),
+    "onnx": _binary("onnx.stamping"),
+    "xlsx": _binary("workbook.stamping"),
     "latex": Syntax(partial(_plain, r"\\[%\\]", r"%[^\n]*"), _on_line(1, "% {}")),
 }

@@ -14,6 +14,7 @@ class Format(NamedTuple):
     runner: str | None = None  # its class, within `treegen.roundtrip.runners`
     syntax: str | None = None  # in `fingerprints.SYNTAXES`; None if it has no room for a stamp
     stem: str | None = None  # of its file's name, if `build` can write it
+    binary: bool = False
 
     @property
     def file(self) -> str | None:
@@ -35,9 +36,12 @@ FORMATS = {
     "java": Format(".java", "code.typed.java.export", "java.JavaRunner", "braces", "Model"),
     "go": Format(".go", "code.typed.go.export", "go.GoRunner", "braces", "model"),
     "csharp": Format(".cs", "code.typed.csharp.export", "csharp.CSharpRunner", "braces", "Model"),
+    "onnx": Format(".onnx", "onnx.scorer.export", "onnx_graph.OnnxRunner", "onnx", "model", True),
+    "pmml": Format(".pmml", "pmml.document.export", "pmml.PmmlRunner", "pmml", "model"),
+    "xlsx": Format(".xlsx", "workbook.sheets.export", "workbook.CalcRunner", "xlsx", "model", True),
     "dot": Format(".dot", "picture.dot.export", "dot_text.DotRunner", "dot", "tree"),
     "svg": Format(".svg", "picture.graphviz.svg", syntax="markup"),
-    "png": Format(".png", "picture.graphviz.png"),
+    "png": Format(".png", "picture.graphviz.png", binary=True),
     "markdown": Format(
         ".md", "text.rule_table.markdown", "rule_tables.MarkdownRunner", "markup", "rules"
     ),

@@ -62,13 +62,12 @@ def _with_edit_probes(
     real = [batch for batch in batches if batch.source != PROBE]
     sample = real[0] if real else None
     probes = [with_every_column(model, b, sample) for b in batches if b.source == PROBE]
-    if not isinstance(export.text, str):
-        return [*real, *probes]
     try:
         fresh = export_afresh(model, export.format, **kind.written_with(export))
+        fresh = export._replace(text=fresh).legible
     except TreegenError:
         fresh = ""
-    more = edit_probes(model, export.text, fresh, probes[0], kind.takes_any_column)
+    more = edit_probes(model, export.legible, fresh, probes[0], kind.takes_any_column)
     return [*real, *numbered_on([*probes, *more.parts(batch_size(model))])]
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from treegen.base.errors import DataError, OptionError
 from treegen.base.files import StrPath
-from treegen.exporters.fingerprints import fingerprint
+from treegen.exporters.fingerprints import SYNTAXES, fingerprint
 from treegen.exporters.formats import FORMATS, RUNNABLE, format_of, formats_for
 from treegen.exporters.stamps import Stamp, read_stamp
 from treegen.model.identity import model_hash
@@ -23,7 +23,14 @@ class Export(NamedTuple):
 
     @property
     def stamp(self) -> Stamp | None:
-        return read_stamp(self.text) if FORMATS[self.format].syntax else None
+        syntax = FORMATS[self.format].syntax
+        return read_stamp(SYNTAXES[syntax].stamp_text(self.text)) if syntax else None
+
+    @property
+    def legible(self) -> str:
+        """Its text or, if it is binary, its names and numbers as text."""
+        syntax = FORMATS[self.format].syntax
+        return SYNTAXES[syntax].as_text(self.text) if syntax else str(self.text)
 
     @property
     def promises(self) -> dict[str, str]:
@@ -66,7 +73,10 @@ def _read(path: Path) -> Export:
         suffixes = dict.fromkeys(FORMATS[to].suffix for to in RUNNABLE)
         raise OptionError(f"Cannot run {path}. Give files that end in {', '.join(suffixes)}.")
     try:
-        text = path.read_bytes().decode("utf-8-sig")
+        content = path.read_bytes()
+        if FORMATS[possible[0]].binary:
+            return Export(str(path), possible[0], content, is_file=True)
+        text = content.decode("utf-8-sig")
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:

@@ -1,0 +1,1 @@
+"""A workbook whose formulas score the rows that are pasted into it."""
