@@ -21,9 +21,6 @@ from treegen.schema import BOOLEAN_CUT, Feature
 SAMPLE_ROWS = 4096  # bins only steer the search, so a rough sample changes no result
 CELLS_PER_THREAD = 200_000
 MANY_VALUES = 0.3  # C4.5 leaves a column with this many categories per row out of its average gain
-# Up to this many categories, the best subset has little more luck than a number's best cut. C4.5
-# has the gain ratio to protect it, and stays J48's algorithm for as long as that is enough.
-MOST_TRUSTED = {"cart": 12, "c45": 30}
 
 
 def to_keys(numbers: Floats) -> Ints:
@@ -42,7 +39,8 @@ def cuts_between(below: Floats, above: Floats, whole: bool | np.ndarray) -> Floa
     return np.where(whole, np.floor(below / 2 + above / 2), cuts) if np.any(whole) else cuts
 
 
-def bin_table(dataset: Dataset, learner: str, intervals: int, fair: bool) -> Table:
+def bin_table(dataset: Dataset, learner: str, intervals: int, most_trusted: float) -> Table:
+    """A feature with more categories than `most_trusted` will have its tallies shrunk."""
     n_rows, n_features = dataset.values.shape
     kinds = np.array([_kind(feature, learner) for feature in dataset.features], np.int64)
     n_bins = np.array([len(feature.categories) for feature in dataset.features], np.int64)
@@ -55,7 +53,7 @@ def bin_table(dataset: Dataset, learner: str, intervals: int, fair: bool) -> Tab
         edges[place, : len(tops)] = tops
     n_bins = np.where(np.isin(kinds, (CUT, INTERVALS)), (edges < np.inf).sum(axis=1) + 1, n_bins)
     many = (kinds != CUT) & (n_bins >= MANY_VALUES * n_rows) & (learner == "c45")
-    shrunk = fair & (kinds != CUT) & (n_bins > MOST_TRUSTED.get(learner, np.inf))
+    shrunk = (kinds != CUT) & (n_bins > most_trusted)
     cells, row_step, column_step = flattened(dataset.values)
     classes = bool(dataset.target.classes)
     table = Table(

@@ -45,6 +45,16 @@ INTERPRETED_SPLITS = 4  # between two chances to give up interpreting and compil
 _GAPS = {"cart": LEARNED, "id3": HEAVIEST, "c45": SHARED}
 
 
+def _most_trusted(learner: str, options: GrowthOptions) -> float:
+    """The most categories that a column may have and still be judged by its plain tallies."""
+    if learner == "id3" or options.splitter == "random":  # the textbook's; and no luck to correct
+        return math.inf
+    if learner == "c45":  # it stays J48's algorithm for as long as the gain ratio protects it
+        return 30
+    # The best subset of 8 has about the luck of a number's best cut. Many trees can bear more.
+    return 8 if options.algorithm == "cart" else 12
+
+
 def _with_progress(rows_left: Iterator[int], n_rows: int) -> None:
     left = [n_rows]
     for count in track(rows_left, "Growing", n_rows, lambda: n_rows - min(left)):
@@ -69,8 +79,8 @@ class Grower:
         assert options.min_samples_leaf is not None
         self.dataset, self.learner = dataset, learner
         self._max_leaves = options.max_leaves
-        fair = fair and options.splitter == "best"  # a random subset has no luck to correct
-        self._table = bin_table(dataset, learner, options.intervals, fair)
+        most_trusted = _most_trusted(learner, options) if fair else math.inf
+        self._table = bin_table(dataset, learner, options.intervals, most_trusted)
         self._settings = Settings(
             n_classes=len(dataset.target.classes),
             entropy=options.criterion in ("entropy", "gain_ratio"),

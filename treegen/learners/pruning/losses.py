@@ -11,7 +11,7 @@ from treegen.model.decision import Decision
 from treegen.model.routing import Router
 from treegen.model.tree import Tree
 
-SMOOTHING = 2.0  # rows of the overall class mix added to a leaf, so that a small one is less sure
+SMOOTHING = 5.0  # rows of the overall class mix added to a leaf, so that a small one is less sure
 RAREST = 10.0  # a class with fewer rows is weighted up no further
 
 
@@ -19,7 +19,7 @@ class Losses(NamedTuple):
     """Weighted sums per node. For regression, both are the squared error."""
 
     errors: Floats
-    # Errors plus half the Brier score with every class weighted equally. Errors alone cannot see
+    # Errors plus the Brier score with every class weighted equally. Errors alone cannot see
     # a split that finds a rare class without giving it a majority, and plain Brier barely does.
     blend: Floats
 
@@ -71,7 +71,7 @@ def _class_losses(tree: Tree, counts: Floats, smoothing: float) -> Losses:
     shares, counts = _shares((tree.value + smoothing * prior) * balance), counts * balance
     weight = np.einsum("ij->i", counts)
     brier = weight + np.einsum("ij,ij->i", shares, weight[:, None] * shares - 2 * counts)
-    return Losses(errors, errors + brier / 2)
+    return Losses(errors, errors + brier)
 
 
 def leaves_reached(tree: Tree, data: Dataset) -> Ints:

@@ -9,7 +9,6 @@ import numpy as np
 
 from treegen.dataset import Dataset, Flags, Floats, Ints
 from treegen.learners.options import GrowthOptions
-from treegen.learners.pruning.losses import SMOOTHING
 from treegen.learners.rules.candidates import Candidate, candidates
 from treegen.learners.rules.search import MOST_RULES, Search
 from treegen.learners.smoothing import short_values
@@ -25,6 +24,7 @@ STRIP = 64
 REDUNDANCY = 1 / 3
 SHORT_LIST = math.log(1000)  # nats to name a set of values, up to which that holds
 FEWEST_ROWS = 2
+SMOOTHING = 2.0  # rows of the overall class mix added to a rule, so that a small one is less sure
 
 
 def learn_rules(dataset: Dataset, options: GrowthOptions, decision: Decision) -> tuple[Rule, ...]:
