@@ -21,7 +21,8 @@ from treegen.learners.growing.scheduling import (
     grow_on_threads,
 )
 from treegen.learners.growing.workspace import new_entries, new_grown, new_work
-from treegen.learners.kernels.growth import TIE, grow
+from treegen.learners.kernels.growth import grow
+from treegen.learners.kernels.measuring import TIE
 from treegen.learners.kernels.state import (
     CUT,
     HEAVIEST,
