@@ -13,8 +13,8 @@ from treegen.roundtrip.exports import EDITED, STALE, Export, change_in
 
 
 def edited(text, pattern, replacement):
-    """The first match that is not in a line of comment, replaced."""
-    in_code = rf"(?m)^(?! *(?://|/?\*))(.*?){pattern}"
+    """The first match that is not in a comment, replaced."""
+    in_code = rf"(?m)^((?:(?!//).)*?){pattern}"
     changed, count = re.subn(in_code, rf"\g<1>{replacement}", text, count=1)
     assert count == 1
     return changed
@@ -42,15 +42,15 @@ def test_build_writes_and_runs_each(to, untidy, tmp_path, cli):
     assert built.status == 0
     assert re.search(rf"✓ {name} +all [\d,]+ rows agree .*by .*typed numbers and dates", built.out)
     text = (tmp_path / "out" / name).read_text()
-    assert re.search(r"score +a number; -999 is missing", text)
-    assert re.search(r"rate +a number, 0.5 for 50%", text)
+    assert re.search(r"score\W+a number; -999 is missing", text)
+    assert re.search(r"rate\W+a number, 0.5 for 50%", text)
 
 
 FAULTS = {
     "a cut's own value": (stump(), r"> 15\b", ">= 15"),
     "the side of a gap": (stump(), r"!\((\S+) > (15(?:\.0)?)\)", r"\2 <= \3"),
     "a label": (stump(), '"B"', '"b"'),
-    "a mark for missing": (with_marks(stump()), r", 99\b", ", 98"),
+    "a mark for missing": (with_marks(stump()), r" 99\b", " 98"),
     "another spelling": (with_marks(random_model("tree", 4)), '" blue  "', '" blue "'),
 }
 
