@@ -7,10 +7,12 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from treegen.logic.common_ground import Restated
+from treegen.logic.cubes import Grid, TooHard
 from treegen.model.conditions import Among, Condition, Region
 from treegen.schema import Label
 
 LOOK_AHEAD = 8  # alike rules tried as the successor of one, so that matching stays linear
+COVERING_STEPS = 2_000_000
 
 
 class Rule(NamedTuple):
@@ -41,7 +43,18 @@ def rule_changes(old: Restated, new: Restated) -> RuleChanges:
 
 def _rules(side: Restated) -> dict[int, Rule]:
     numbers = side.rule_numbers
-    return {leaf: Rule(numbers[leaf], region, side.answers[leaf]) for leaf, region in side.rules()}
+    rules = {leaf: Rule(numbers[leaf], region, side.answers[leaf]) for leaf, region in side.rules()}
+    if side.flat and not side.tree.rows[max(rules)] and _leave_nothing([*rules.values()][:-1]):
+        del rules[max(rules)]  # a list must end in a default, even one that no row can reach
+    return rules
+
+
+def _leave_nothing(rules: list[Rule]) -> bool:
+    grid = Grid((rule.region for rule in rules), COVERING_STEPS)
+    try:
+        return grid.uncovered(grid.everything, [grid.cube(rule.region) for rule in rules]) is None
+    except TooHard:
+        return False
 
 
 def _shape(condition: Condition) -> Hashable:

@@ -6,6 +6,7 @@ columns turned into one record per node, with names in place of codes, for peopl
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from treegen.model.conditions import Among, Condition, Range
 from treegen.model.number_lists import doubles, integers, packed, plain
 from treegen.model.rule_list import Rule
+from treegen.model.set_labels import UNSET, set_labels, with_set_labels
 from treegen.model.soundness import require
 from treegen.model.tree import LEAF, Tree, starts
 from treegen.schema import Feature, Target
@@ -68,7 +70,7 @@ def to_tree(columns: Record) -> Tree:
     require((n_keys >= 0).all() and n_keys.sum() == len(keys), "a tree lacks keys")
     counts = doubles(columns["counts"]) if "counts" in columns else None
     require(counts is None or len(counts) == len(value), "a tree lacks counts")
-    return Tree(
+    tree = Tree(
         feature=feature,
         key_start=starts(n_keys),
         keys=keys,
@@ -81,12 +83,13 @@ def to_tree(columns: Record) -> Tree:
         variance=doubles(columns["variance"]) if "variance" in columns else np.zeros(size),
         counts=None if counts is None else counts.reshape(size, -1),
     )
+    return with_set_labels(tree, integers(columns["labels"])) if "labels" in columns else tree
 
 
 def of_nodes(tree: Tree, features: Sequence[Feature]) -> list[Record]:
     columns = {name: column.tolist() for name, column in of_columns(tree).items()}
     key_start, width = tree.key_start.tolist(), tree.value.shape[1]
-    nodes = []
+    nodes, labels = [], set_labels(tree).tolist()
     for node, place in enumerate(columns["feature"]):
         record: Record = {"id": node}
         if place != LEAF:
@@ -104,6 +107,8 @@ def of_nodes(tree: Tree, features: Sequence[Feature]) -> list[Record]:
                 record[name] = columns[name][node * width : (node + 1) * width]
         if "variance" in columns:
             record["variance"] = columns["variance"][node]
+        if labels[node] != UNSET:
+            record["label"] = labels[node]
         nodes.append(record)
     return nodes
 
@@ -129,6 +134,8 @@ def to_columns(nodes: list[Record], lookup: Lookup) -> Record:
         columns[name] = [node.get(name, default) for node in nodes]
     if any("counts" in node for node in nodes):
         columns["counts"] = [count for node in nodes for count in node["counts"]]
+    if any("label" in node for node in nodes):
+        columns["labels"] = [node.get("label", UNSET) for node in nodes]
     return columns | {name: [node[name] for node in nodes] for name in ("rows", "weight")}
 
 
@@ -146,17 +153,25 @@ def of_rule(rule: Rule, features: Sequence[Feature]) -> Record:
             ]
         conditions.append(record | {"missing": condition.missing, "shift": shift})
     record = {"if": conditions, "rows": rule.rows, "counts": plain(np.array(rule.counts))}
+    if rule.amount is not None:
+        record |= {"amount": rule.amount, "variance": rule.variance}
+    if rule.label != UNSET:
+        record["label"] = rule.label
     return record if rule.value is None else record | {"value": rule.value}
 
 
 def to_rule(record: Record, lookup: Lookup, target: Target) -> Rule:
     conditions = tuple(_to_condition(condition, lookup) for condition in record["if"])
     counts, shifts = doubles(record["counts"]), doubles([c["shift"] for c in record["if"]])
-    require(len(counts) == len(target.classes) > 0, "a rule lacks a count for each class")
+    require(len(counts) == max(len(target.classes), 1), "a rule lacks a count for each class")
     rows = int(integers([record["rows"]], wide=True)[0])
     value = tuple(doubles(record["value"]).tolist()) if "value" in record else None
     require(value is None or len(value) == len(counts), "a rule lacks a value for each class")
-    return Rule(conditions, tuple(counts.tolist()), rows, tuple(shifts.tolist()), value)
+    rule = Rule(conditions, tuple(counts.tolist()), rows, tuple(shifts.tolist()), value)
+    if target.classes:
+        return replace(rule, label=int(integers([record.get("label", UNSET)])[0]))
+    amount, variance = doubles([record["amount"], record["variance"]]).tolist()
+    return replace(rule, amount=amount, variance=variance)
 
 
 def _to_condition(record: Record, lookup: Lookup) -> Condition:

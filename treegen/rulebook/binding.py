@@ -27,6 +27,7 @@ MOST_ALTERNATIVES = 64  # rules that one rule with ORs between columns may stand
 OPEN_WORDS = ("?", "learn")
 PLAIN_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _DOTTED = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _EXAMPLES = {"number": "1250 or 0.5", "date": "2024-01-31", "boolean": "true or false"}
 
 
@@ -182,10 +183,10 @@ class Binder:
     def _held(self, feature: Feature, token: str) -> float:
         """A number, date or boolean, written as programs do or as the column's own cells are."""
         text, reading = text_of(token), feature.reading or PLAIN
+        if feature.kind == "number" and not reading.currency:
+            text = text.strip("$€£¥ ")
         held = self._plainly(feature, text)
         if held is None:
-            if feature.kind == "number" and not reading.currency:
-                text = text.strip("$€£¥ ")
             try:
                 cell = open_table({feature.name: [text]}, ReadOptions())
                 held = float(encode_table(cell, [feature], [0])[0, 0])
@@ -216,6 +217,9 @@ class Binder:
             if "." in (feature.reading or PLAIN).thousands and _DOTTED.fullmatch(text):
                 return float(text if is_ours else text.replace(".", ""))
             return float(text)
+        is_grouped = _GROUPED.fullmatch(text) and (feature.reading or PLAIN).decimal != ","
+        if is_grouped and feature.kind == "number":
+            return float(text.replace(",", ""))
         if text.lower() in (*TRUE_WORDS, *FALSE_WORDS) and _is_flag(feature):
             return float(text.lower() in TRUE_WORDS)
         return None

@@ -85,6 +85,9 @@ def slipped_cut(
         return ""
     place, span = min(pairs, key=lambda p: min(len(lines_of_cuts[p[0], end]) for end in p[1]))
     feature = dataset.features[place]
+    if span[0] == math.nextafter(span[1], -math.inf):
+        both = lines_of_cuts[place, span[0]] | lines_of_cuts[place, span[1]]
+        return f" On {lines(both)}, just one side of the cut should have an = in its sign."
     low, high = (
         f"at {phrasing.comparison('>', end, feature)[1]} on {lines(lines_of_cuts[place, end])}"
         for end in span

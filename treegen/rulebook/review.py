@@ -13,7 +13,7 @@ from treegen.base.errors import LimitError
 from treegen.base.progress import note, warn
 from treegen.dataset import Dataset
 from treegen.logic.cubes import Cube, Grid, TooHard
-from treegen.model.conditions import EVERYWHERE, Among, Range, Region, is_possible
+from treegen.model.conditions import EVERYWHERE, Among, Range, Region, is_possible, narrowed
 from treegen.rulebook.binding import Binder
 from treegen.rulebook.examples import example, lines, rows_in, slipped_cut
 from treegen.rulebook.flattening import Written
@@ -141,8 +141,8 @@ class Review:
         except TooHard:
             raise self._too_hard(at) from None
         assert odd is not None
-        region = self._widest(odd, at, earlier)
-        line = rule.line if rule.region or self._is_nested else self._nearest(odd, earlier)
+        region = self._widest(odd, self.cubes[at], earlier)
+        line = rule.line if rule.region or self._is_nested else self._nearest(region, earlier)
         said = f"no rule covers {example(region, self.dataset)}"
         if gap:
             slip = slipped_cut(region, self.dataset, self.binder.lines_of_cuts)
@@ -161,22 +161,23 @@ class Review:
         row = self.dataset.values[(self.decider == at).argmax()]
         return self.grid.cell({place: float(row[place]) for place in self.grid.fields})
 
-    def _widest(self, cube: Cube, hole: int, earlier: list[int]) -> Region:
+    def _widest(self, cube: Cube, bounds: Cube, earlier: list[int]) -> Region:
         """A gap without the columns that make no difference to it."""
         others = [self.cubes[at] for at in earlier]
         self.grid.allow(STEPS)
         with suppress(TooHard):
             for field in self.grid.fields.values():
-                wider = cube | field & self.cubes[hole]
+                wider = cube | field & bounds
                 cube = cube if self.grid.meeting(wider, others) else wider
         return self.grid.region(cube)
 
-    def _nearest(self, cube: Cube, others: list[int]) -> int:
-        """The line of the rule that misses a gap by the fewest tests."""
-        fields = self.grid.fields.values()
+    def _nearest(self, gap: Region, others: list[int]) -> int:
+        """The line of the rule that misses a gap by the fewest tests, and shares the most."""
 
-        def misses(at: int) -> int:
-            return sum(not cube & self.cubes[at] & field for field in fields)
+        def misses(at: int) -> tuple[int, int]:
+            both = narrowed(gap, self.rules[at].region.values())
+            shared = gap.keys() & self.rules[at].region.keys()
+            return sum(test.is_empty for test in both.values()), -len(shared)
 
         return self.rules[min(others, key=misses, default=0)].line
 
@@ -227,11 +228,11 @@ class Review:
         with suppress(TooHard):
             if (gap := self._left(self.usual, stated, STEPS)) is None:
                 return
-            region = self.grid.region(gap)
+            region = self._widest(gap, self.grid.everything, stated)
             slip = slipped_cut(region, self.dataset, self.binder.lines_of_cuts)
             said = f"only OTHERWISE covers {example(region, self.dataset)}.{slip}"
             remarks = self.warnings if slip else self.notes
-            remarks.append(self.sheet.at(self._nearest(gap, stated), said))
+            remarks.append(self.sheet.at(self._nearest(region, stated), said))
 
     def _note_overlaps(self, firsts: list[int], others: list[int]) -> None:
         for at in firsts:

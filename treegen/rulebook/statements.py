@@ -5,12 +5,13 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 
 from treegen.base import limits
 from treegen.base.errors import LimitError
 from treegen.base.files import StrPath
-from treegen.rulebook.grammar import STRING, Garbled, text_of
+from treegen.rulebook.grammar import MIRRORED, STRING, Garbled, text_of
 from treegen.rulebook.headings import Headings
 from treegen.rulebook.sheet import Branch, Conclusion, RulesError, Sheet
 from treegen.rulebook.typed_tests import Token, literal, premise, scan, source
@@ -24,6 +25,8 @@ _EVIDENCE = re.compile(
 _OPENERS = ("if", "elif", "elseif", "elsif", "when")
 _DEFAULTS = ("else", "otherwise", "always")
 _STARTS_A_PIECE = ("then", "else", "otherwise", "elif", "if")
+_UNFINISHED = ("and", "or", "not", "in", "is", "between", ",", "=", "!=", *MIRRORED)
+LONGEST_SHOWN = 60
 _EXAMPLE = "Write a rule as IF age <= 30 THEN bad, and start a comment with #"
 
 
@@ -115,6 +118,8 @@ class _Reader:
                 raise Garbled("this THEN has no IF before it. Remove it, or give it tests")
             self.after_tests(text, run[1:])
         elif self.lines_of_tests is not None:
+            if not _goes_on(self.lines_of_tests, run):
+                raise _stray(text, run, "Start it with AND or THEN")
             self.more_tests(text, run)
         elif self.awaits_outcome:
             self.conclude(text, run)
@@ -124,7 +129,7 @@ class _Reader:
             self.open()
             self.conclude(text, run)
         else:
-            raise Garbled(f"{source(text, run)!r} is no part of a rule. {_EXAMPLE}")
+            raise _stray(text, run, _EXAMPLE)
 
     @property
     def awaits_outcome(self) -> bool:
@@ -187,6 +192,24 @@ class _Reader:
                 f"{self.sheet.name} has over {limits.MAX_RULES:,} rules, the limit for a file of "
                 "rules. Use a smaller model."
             )
+
+
+def _goes_on(lines: list[tuple[int, str]], run: Sequence[Token]) -> bool:
+    """Whether a line carries on from a rule's earlier lines of tests."""
+    if not lines or run[0].word in (*_UNFINISHED, ")", ":"):
+        return True
+    words = [token.word for _, text in lines for token in scan(text)]
+    return words[-1] in _UNFINISHED or words.count("(") > words.count(")")
+
+
+def _stray(text: str, run: Sequence[Token], cure: str) -> Garbled:
+    typed = source(text, run)
+    keywords = ("if", "and", "then", "else", "elif", "otherwise")
+    alike = [word for word in keywords if sorted(word) == sorted(run[0].word)]
+    if nearest := alike or get_close_matches(run[0].word, keywords, n=1, cutoff=0.7):
+        cure = f"Did you mean {nearest[0].upper()}?"
+    shown = typed if len(typed) <= LONGEST_SHOWN else f"{typed[:LONGEST_SHOWN]}..."
+    return Garbled(f"{shown!r} is no part of a rule. {cure}")
 
 
 def _pieces(run: Sequence[Token]) -> list[list[Token]]:
