@@ -28,7 +28,10 @@ NEW_LITERAL, NEW_WORD, USUAL = 100.0, 5.0, 1.0
 _QUOTED = re.compile(r"""(?='((?:[^'\n]|''){1,200})'|"([^"\n]{1,200})"|`([^`\n]{1,200})`)""")
 _WORD = re.compile(r"[^\W\d][\w./&'+-]*")
 _NUMBER = re.compile(r"(?<![\w.])-?\d[\d_]*\.?\d*(?:[eE][+-]?\d+)?")
-_DATE = re.compile(r"(\d{4})(?:-|, ?)(\d\d?)(?:-|, ?)(\d\d?)")
+# 2024-01-31, date(2024, 1, 31), 2024_01_31 or 20240131
+_DATE = re.compile(
+    r"(\d{4})(?:[-_]|, ?|(?<!\d{5})(?=\d{4}\b))(\d\d?)(?:[-_]|, ?|(?=\d\d\b))(\d\d?)"
+)
 
 Weights = dict[Any, float]
 
