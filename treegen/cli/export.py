@@ -9,13 +9,8 @@ import typer
 from treegen.base.errors import OptionError
 from treegen.cli.console import is_standard, write_output
 from treegen.cli.options import with_options
-<<<<<<< ours
 from treegen.exporters.formats import FORMATS, format_named, formats_for
-from treegen.exporters.options import LayoutOptions, PictureOptions, PythonOptions
-=======
-from treegen.exporters.formats import FORMATS, formats_for
 from treegen.exporters.options import LayoutOptions, NamingOptions, PictureOptions, PythonOptions
->>>>>>> theirs
 from treegen.exporters.sql_options import SqlOptions
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
 
@@ -35,11 +30,7 @@ def command(
     ),
     **options: Any,
 ) -> None:
-<<<<<<< ours
     """Write a model as rules, code, SQL, ONNX, PMML, a workbook, a picture or algebra."""
-=======
-    """Write a model as rules, source code, SQL, a picture, a table or algebra."""
->>>>>>> theirs
     from treegen.base.outputs import check_output
     from treegen.exporters.exporting import export
     from treegen.model.file import load
@@ -50,19 +41,14 @@ def command(
         raise OptionError(f"Name a format with --to: {', '.join(FORMATS)}.")
     if implied in ("svg", "png") and to != implied:
         raise OptionError(f"{output} would hold {to}, and not open as a picture. Leave out --to.")
-<<<<<<< ours
     if implied and FORMATS[implied].binary and to != implied:
         raise OptionError(f"{output} would hold {to}, and not open as {implied}. Leave out --to.")
     if format_named(to).binary and is_standard(output) and sys.stdout.isatty():
         raise OptionError(f"{to.upper()} cannot be shown in a terminal. Name a file with -o.")
-=======
-    if to == "png" and is_standard(output) and sys.stdout.isatty():
-        raise OptionError("A PNG cannot be shown in a terminal. Name a file with -o.")
     if output and to == implied == "java":
         from treegen.exporters.code.typed.java import class_for
 
         options["class_name"] = class_for(output, options.get("class_name"))
->>>>>>> theirs
     check_output(output, model, data)
     options |= {name: given for name, given in (("data", data), ("target", target)) if given}
     write_output(output, export(load(model), to, **options))
