@@ -10,7 +10,6 @@ from treegen.dataset import Flags, Floats, Ints
 from treegen.jit.compiler import Array, kernel
 
 LEAF = -1
-UNSET = -1  # for a node whose label is left to the model's decision
 
 
 @dataclass(slots=True)
@@ -53,8 +52,6 @@ class Tree:
     # Each class's real weight among the training rows, where smoothing or a teacher has made
     # `value` something else. Class weights are in neither: they are the costs of the decision.
     counts: Floats | None = None
-    # For each node, the class that a person set, which stands whatever its rows say; or UNSET.
-    labels: Ints | None = None
 
     @property
     def evidence(self) -> Floats:
@@ -138,7 +135,6 @@ class Tree:
             rows=self.rows[order],
             variance=self.variance[order],
             counts=None if self.counts is None else self.counts.take(order, axis=0),
-            labels=None if self.labels is None else self.labels[order],
         )
 
     def cut_at(self, nodes: Flags) -> "Tree":
