@@ -24,6 +24,7 @@ from treegen.learners.options import FIT_OPTIONS
 from treegen.measures.findings import Finding, findings
 from treegen.model.file import dumps
 from treegen.model.model import Estimate, Model
+from treegen.model.reason_text import with_reason_text
 from treegen.roundtrip.batches import Batch, evenly, of_table
 from treegen.roundtrip.exports import Export
 from treegen.roundtrip.options import UNNAMED_TABLE, BuildOptions
@@ -65,7 +66,8 @@ def build(data: Any, target: Any, output: StrPath | None = None, **options: Any)
     """Learn a model, and write it, its exports and a report to the folder `output`.
 
     The exports are run on the table's own cells and on probe rows. The options are those of `fit`,
-    and `dialect`, `also`, `reasons` and `check_rows`. The default folder is named after the table.
+    and `dialect`, `also`, `reasons`, `reason_text` and `check_rows`. The default folder is named
+    after the table.
     """
     built = build_quietly(data, target, output, options)
     for finding in built.findings:
@@ -79,7 +81,7 @@ def build_quietly(data: Any, target: Any, output: StrPath | None, options: dict[
     sql = _sql_options(data, reading, chosen)
     folder = Path(output or re.sub(r"[^\w-]", "_", sql["table"]) + "-model")
     formats = {str(FORMATS[to].file): to for to in dict.fromkeys([*ALWAYS_BUILT, *chosen.also])}
-    inputs = [data, options.get("validation"), options.get("teacher")]
+    inputs = [data, options.get("validation"), options.get("teacher"), chosen.reason_text]
     check_folder(folder, [MODEL, *formats, PICTURE, REPORT], inputs)
 
     wanted = [target] if isinstance(target, str) else []
@@ -88,7 +90,7 @@ def build_quietly(data: Any, target: Any, output: StrPath | None, options: dict[
     dataset, learning = read_for_learning(table, target, fitting)
     for message in dataset.notes:
         note(message)
-    model = fit_dataset(dataset, **learning)
+    model = with_reason_text(fit_dataset(dataset, **learning), chosen.reason_text)
     estimate = held_out_estimate(model, dataset, **learning)
 
     # Flat rules repeat each test in every rule below it, which in a huge model takes gigabytes.

@@ -20,7 +20,8 @@ def test_the_form_follows_the_decision(show, kind):
         ]
         answers, scored = show(treegen.report(model)).evaluate(FILL_IN, rows), model.score(values)
         assert [int(answer["label"]) for answer in answers] == scored.classes.tolist()
-        chances = scored.outputs[range(len(values)), scored.classes].tolist()
+        shown = scored.classes if model.decision.positive is None else model.decision.positive
+        chances = scored.outputs[range(len(values)), shown].tolist()
         assert [float(answer["figure"]) for answer in answers] == pytest.approx(chances, rel=1e-12)
 
 

@@ -16,6 +16,7 @@ from tests import models
 from tests.exports.readings import WRITTEN, telling, with_readings
 from tests.exports.running import assert_agree, decided, fit_fully, module_of
 from tests.paths import EXAMPLES
+from tests.policy.loans import worded_model
 from treegen.exporters.code.names import identifiers
 from treegen.exporters.code.python import tables
 from treegen.exporters.code.python.syntax import PYTHON
@@ -62,6 +63,9 @@ def folder(tmp_path_factory):
         for place, kind in enumerate(models.KINDS):
             model = models.random_model(kind, place, odd=place % 2, n_trees=2, depth=3)
             sources.append(treegen.export(model, "python", reasons=place % 3, script=place < 5))
+    for place, kind in enumerate(("tree", "rules", "rules", "vote", "logistic", "softmax")):
+        model = worded_model(kind, place, odd=place % 2)
+        sources.append(treegen.export(model, "python", reasons=2, script=place != 2))
     for place, source in enumerate(sources):
         (folder / f"model_{place}.py").write_text(source, "utf-8")
     return folder

@@ -11,19 +11,23 @@ import numpy as np
 from treegen.audit.rows import read_encoded, read_typed
 from treegen.base.errors import OptionError, suggest
 from treegen.base.options import share_out
+from treegen.base.progress import printable
 from treegen.base.wording import columns, counted
 from treegen.dataset import Floats
+from treegen.exporters.options import WordingOptions
 from treegen.logic.witnesses import held_in_words
 from treegen.measures.rule_figures import is_boosted, training_figures
 from treegen.model.conditions import Region
 from treegen.model.influence import contributions
 from treegen.model.model import Model, require_model
-from treegen.schema import Label
+from treegen.model.reason_text import with_reason_text
+from treegen.schema import Feature, Label
 from treegen.tables.options import ReadOptions
 from treegen.tables.sources import is_column
 from treegen.words import phrasing
 from treegen.words.figure_text import amount, percent, predicted
 from treegen.words.plain import certainty, in_words, regions_of
+from treegen.words.policy import label_of_interest, rate_and_lift
 
 BATCH = 2048
 
@@ -31,8 +35,11 @@ BATCH = 2048
 class Reason(NamedTuple):
     feature: str
     value: str  # the row's value, in words
-    # Towards the predicted label, in probability or a booster's raw score; or in the target's unit.
+    # Towards the class of interest or else the predicted label, in probability or a booster's raw
+    # score; or in the target's unit.
     moved: float
+    code: str | None = None  # these two are from the reason text, if there is any
+    text: str | None = None
 
 
 class NearMiss(NamedTuple):
@@ -51,9 +58,12 @@ class Explanation:
     probability: float | None  # of the predicted label
     rule: int | None  # None for a forest or a booster
     conditions: tuple[str, ...]
-    reasons: tuple[Reason, ...]  # each feature that moved the prediction, furthest first
+    # Each feature that moved the prediction, furthest first. With a class of interest, only those
+    # that moved it towards that class.
+    reasons: tuple[Reason, ...]
     near_miss: NearMiss | None = None  # only where a rule list fell through to its default
     confidence: float | None = None  # the share of the rule's training rows that have its label
+    risk: float | None = None  # the probability of the class of interest
 
     def text(self, top: int | None = None) -> str:
         """The explanation in words, with at most `top` features."""
@@ -63,6 +73,8 @@ class Explanation:
             blocks.append(f"{lead}, which also needs\n  " + "\n  and ".join(miss.unmet))
         if self.reasons:
             blocks.append(self._reasons(self.reasons[:top]))
+        elif self.risk is not None:
+            blocks.append(f"No column moved it towards {label_of_interest(self.model)}.")
         return "\n\n".join(blocks)
 
     def __repr__(self) -> str:
@@ -75,6 +87,12 @@ class Explanation:
         if self.probability is None:
             return start + predicted(float(self.prediction))
         answer = phrasing.as_typed(self.prediction)
+        if self.risk is not None:
+            measure, threshold = certainty(model).lower(), model.decision.threshold
+            bar = "" if threshold is None else f", threshold {100 * threshold:.10g}%"
+            word = "for" if measure == "share of votes" else "of"
+            risk = f"{measure} {word} {label_of_interest(model)} {percent(self.risk)}"
+            return f"{start}{answer} ({risk}{bar})"
         return f"{start}{answer} ({certainty(model).lower()} {percent(self.probability)})"
 
     def _rule(self) -> str:
@@ -97,23 +115,33 @@ class Explanation:
         if not rows:
             return ""
         size = counted(rows, "training row")
+        if self.risk is not None:
+            return f" ({size}, {rate_and_lift(self.model, tree, tree.leaves[rule - 1])})"
         if self.confidence is None or math.isclose(self.confidence, self.probability or 0):
             return f" ({size})"
         return f" ({size}, {percent(self.confidence)} of them {phrasing.as_typed(self.prediction)})"
 
     def _reasons(self, reasons: Sequence[Reason]) -> str:
         model, goal = self.model, phrasing.as_typed(self.prediction)
+        if self.risk is not None:
+            goal = label_of_interest(model)
         scale, heading = 1, "Moved the prediction"
         if is_boosted(model) and model.ensemble and model.ensemble.link != "identity":
             heading = f"Moved the score for {goal}" if model.classes else "Moved the logarithm"
         elif model.classes:
             scale, heading = 100, f"Moved the chance of {goal}"
         rows = [["Column", "Value", heading]]
-        for name, value, moved in reasons:
+        for name, value, moved, *_ in reasons:
             size = f"{abs(moved) * scale:.1f} points" if scale > 1 else amount(abs(moved))
             rows.append([phrasing.as_typed(name), value, f"{'+' if moved > 0 else '-'}{size}"])
         table, rest = columns(rows, left=2), len(self.reasons) - len(reasons)
-        return f"{table}\nand {rest:,} more" if rest else table
+        table += f"\nand {rest:,} more" if rest else ""
+        worded = [
+            "  " + printable(f"{reason.code}: {reason.text}" if reason.code else reason.text)
+            for reason in reasons
+            if reason.text and (reason.moved > 0 or not model.classes)
+        ]
+        return "\n".join([table, "", "Reasons", *worded]) if worded else table
 
 
 def explain(
@@ -126,7 +154,8 @@ def explain(
     """The rule that decides each row, and the features ranked by how far they moved it.
 
     `data` is a table, or one case as a dict. `row` picks rows, counted from 1. `set` replaces the
-    values of some columns, to ask "what if". One case or one row number gives one `Explanation`.
+    values of some columns, to ask "what if". `reason_text` words the reasons.
+    One case or one row number gives one `Explanation`.
     """
     require_model(model)
     if row is not None and not isinstance(row, Iterable):
@@ -143,7 +172,8 @@ def explanations(
     changes: Mapping[str, Any],
     options: dict[str, Any],
 ) -> Iterator[Explanation]:
-    (reading,) = share_out(options, ReadOptions)
+    wording, reading = share_out(options, WordingOptions, ReadOptions)
+    model = with_reason_text(model, wording.reason_text)
     typed_in = data is None and reading.db is None
     values = _changed_rows(model, data, changes, reading, typed_in)
     chosen = range(1, len(values) + 1) if rows is None else list(rows)
@@ -205,6 +235,9 @@ def _explained(model: Model, values: Floats, numbers: list[Any]) -> Iterator[Exp
         if scored.rules is not None:
             rates = training_figures(model).mean[scored.rules - 1].tolist()
             confidences = [None if math.isnan(rate) else rate for rate in rates]
+    risks: list[Any] = [None] * len(values)
+    if model.decision.positive is not None:
+        risks, moved = scored.outputs[:, model.decision.positive].tolist(), np.maximum(moved, 0)
     ranks = np.argsort(-np.abs(moved), axis=1, kind="stable")
     for place, answer in enumerate(model.answers(scored).tolist()):
         held, shifts = values[place].tolist(), moved[place].tolist()
@@ -217,12 +250,18 @@ def _explained(model: Model, values: Floats, numbers: list[Any]) -> Iterator[Exp
             rule=rules[place],
             conditions=tuple(in_words(t, features, np.isnan(held[t.feature])) for t in tests),
             reasons=tuple(
-                Reason(features[f].name, held_in_words(held[f], features[f]), shifts[f])
+                _reason(model, features[f], held[f], shifts[f])
                 for f in ranks[place, : np.count_nonzero(shifts)].tolist()
             ),
             near_miss=None if tests else _near_miss(model, values[place : place + 1], answer),
             confidence=confidences[place],
+            risk=risks[place],
         )
+
+
+def _reason(model: Model, feature: Feature, held: float, moved: float) -> Reason:
+    wording = model.wording(feature.name) if model.reason_text else (None, None)
+    return Reason(feature.name, held_in_words(held, feature), moved, *wording)
 
 
 def _near_miss(model: Model, row: Floats, answer: Label) -> NearMiss | None:

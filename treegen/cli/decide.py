@@ -8,11 +8,12 @@ import typer
 from treegen.base.errors import OptionError
 from treegen.base.progress import note
 from treegen.cli.options import with_options
+from treegen.exporters.options import WordingOptions
 from treegen.learners.decision_options import POINTS, DecisionOptions
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
 
 
-@with_options(DecisionOptions, ReadOptions, without=LEARNING_ONLY)
+@with_options(DecisionOptions, WordingOptions, ReadOptions, without=LEARNING_ONLY)
 def command(
     model: Path = typer.Argument(..., help="A saved or imported classifier."),
     table_file: str | None = typer.Argument(
@@ -36,10 +37,10 @@ def command(
     if table_file and data:
         raise OptionError(f"Both {table_file} and {data} were given. Give one table.")
     data = table_file or data
-    check_output(output, model, data)
+    check_output(output, model, data, options.get("reason_text"))
     loaded = load(model)
     options |= {"target": target} if target else {}
-    if not output and not options.keys() & set(POINTS):
+    if not output and not options.keys() & {*POINTS, "reason_text"}:
         print(operating_points(loaded, data, **options))
         note("Choose with --threshold, --positive-share or --cost, and save with -o FILE.")
         return

@@ -6,10 +6,11 @@ import typer
 
 from treegen.base.errors import OptionError
 from treegen.cli.options import with_options
+from treegen.exporters.options import WordingOptions
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
 
 
-@with_options(ReadOptions, without=(*LEARNING_ONLY, "weights", "sample"))
+@with_options(WordingOptions, ReadOptions, without=(*LEARNING_ONLY, "weights", "sample"))
 def command(
     model: Annotated[str, typer.Argument(help="A model file.")],
     table_file: Annotated[str | None, typer.Argument(help="A table.", metavar="[DATA]")] = None,
@@ -22,7 +23,10 @@ def command(
         list[str] | None,
         typer.Option(help="A column's value, typed in or changed.", metavar="COL=VALUE"),
     ] = None,
-    top: Annotated[int | None, typer.Option(help="Rank at most this many columns.", min=1)] = None,
+    top: Annotated[
+        int | None,
+        typer.Option("--top", "--reasons", help="Rank at most this many columns.", min=1),
+    ] = None,
     **options: Any,
 ) -> None:
     """Say which rule decides a row, and which columns moved its prediction furthest."""

@@ -10,12 +10,18 @@ from treegen.base.errors import OptionError
 from treegen.cli.console import is_standard, write_output
 from treegen.cli.options import with_options
 from treegen.exporters.formats import FORMATS, format_named, formats_for
-from treegen.exporters.options import LayoutOptions, NamingOptions, PictureOptions, PythonOptions
+from treegen.exporters.options import (
+    LayoutOptions,
+    NamingOptions,
+    PictureOptions,
+    PythonOptions,
+    WordingOptions,
+)
 from treegen.exporters.sql_options import SqlOptions
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
 
 
-@with_options(LayoutOptions, PictureOptions, PythonOptions, NamingOptions)
+@with_options(LayoutOptions, PictureOptions, PythonOptions, NamingOptions, WordingOptions)
 @with_options(SqlOptions, without=("reasons",))
 @with_options(ReadOptions, without=(*LEARNING_ONLY, "db", "table", "query"))
 def command(
@@ -49,6 +55,6 @@ def command(
         from treegen.exporters.code.typed.java import class_for
 
         options["class_name"] = class_for(output, options.get("class_name"))
-    check_output(output, model, data)
+    check_output(output, model, data, options.get("reason_text"))
     options |= {name: given for name, given in (("data", data), ("target", target)) if given}
     write_output(output, export(load(model), to, **options))

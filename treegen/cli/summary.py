@@ -154,7 +154,8 @@ def _outcome(leaves: captions.Leaves, node: int) -> tuple[str, str]:
     rows = counted(leaves.rows[node] if leaves.rows else 0, "row")
     if not leaves.by_class:
         return phrasing.rounded(leaves.outputs[node][0]), rows
-    return leaves.words[leaves.best[node]], f"{rows}, {percent(leaves.confidence(node), 0)}"
+    figures = leaves.quality(node) if leaves.has_interest else percent(leaves.confidence(node), 0)
+    return leaves.words[leaves.best[node]], f"{rows}, {figures}"
 
 
 def _some(words: list[str], room: int = 44) -> str:

@@ -8,12 +8,16 @@ from treegen.base.errors import OptionError, suggest
 from treegen.exporters.formats import format_named, imported
 from treegen.exporters.stamps import stamped
 from treegen.model.model import Model, require_model
+from treegen.model.reason_text import require_reasons, with_reason_text
 
 
 def export(model: Model, to: str, **options: Any) -> Any:
     """The model as text in the format `to`, such as "python" or "sql". "png" gives bytes."""
     require_model(model)
     write = imported("treegen.exporters", format_named(to).writer)
+    if to in ("python", "sql"):  # the formats that give reasons
+        require_reasons(options.get("reason_text"), options.get("reasons"))
+        model = with_reason_text(model, options.pop("reason_text", None))
     _check_keywords(write, to, options)
     return stamped(write(model, **options), model, to, options)
 

@@ -1,6 +1,7 @@
 """Options of the rules, JSON and picture exports. Importing this stays cheap, for `--help`."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from treegen.base.options import check, option
 
@@ -24,6 +25,15 @@ class PictureOptions:
 
     def __post_init__(self) -> None:
         check(self)
+
+
+@dataclass(frozen=True)
+class WordingOptions:
+    """Reasons"""
+
+    reason_text: Any = option(
+        None, "A table that words reasons: column, code, text.", parse=str, metavar="FILE"
+    )
 
 
 @dataclass(frozen=True)

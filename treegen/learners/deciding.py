@@ -15,6 +15,7 @@ from treegen.measures.operating_points import Groups, OperatingPoints, effect
 from treegen.measures.rule_figures import class_counts, is_boosted
 from treegen.model.decision import Decision
 from treegen.model.model import Model, require_model
+from treegen.model.reason_text import with_reason_text
 from treegen.tables.options import ReadOptions
 from treegen.words import phrasing
 
@@ -25,8 +26,8 @@ def decide(model: Model, data: Any = None, **options: Any) -> Model:
     """A copy of a classifier with a new decision. Its tests and probabilities stay as they are.
 
     `positive` names the class of interest. One of `threshold`, `positive_share` and `cost` sets
-    the operating point. A share is met on `data`, or else on the training rows. Other options,
-    and `target`, say how `data` is read.
+    the operating point. A share is met on `data`, or else on the training rows. `reason_text`
+    words the model's reasons. Other options, and `target`, say how `data` is read.
     """
     decided, groups = decide_quietly(model, data, options)
     if groups and options.get("positive_share") is not None:
@@ -36,8 +37,9 @@ def decide(model: Model, data: Any = None, **options: Any) -> Model:
 
 def decide_quietly(model: Model, data: Any, options: dict[str, Any]) -> tuple[Model, Groups | None]:
     """`decide`, and the rows as the new model scores them, if there are any to speak of."""
+    reason_text = options.pop("reason_text", None)
     asked, reading = _parted(model, options)
-    if asked.positive is None and not asked.points:
+    if asked.positive is None and not asked.points and reason_text is None:
         raise OptionError(
             "There is nothing to decide. Give positive, threshold, positive_share or cost. "
             "treegen.operating_points lists the choices."
@@ -47,7 +49,7 @@ def decide_quietly(model: Model, data: Any, options: dict[str, Any]) -> tuple[Mo
         _require_exact_threshold(model)
     if model.holds_class_weights and (asked.threshold or asked.cost):
         warn("This model's probabilities already hold its class weights. Fit it again for rates.")
-    decided = with_decision(model, decision)
+    decided = with_reason_text(with_decision(model, decision), reason_text)
     rows = _Rows(model, data, reading)
     if asked.positive_share is not None:
         groups = rows.required(decided)

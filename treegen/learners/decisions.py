@@ -1,5 +1,6 @@
 """From the options of a decision to the decision, for a model that is being learned or is done."""
 
+from contextlib import suppress
 from dataclasses import replace
 from statistics import NormalDist
 from typing import Any
@@ -9,9 +10,9 @@ import numpy as np
 from treegen.base.errors import OptionError, suggest
 from treegen.dataset import Floats
 from treegen.learners.decision_options import DecisionOptions
-from treegen.measures.operating_points import Cuts, Groups
+from treegen.measures.operating_points import Cuts, Groups, wanted_share
 from treegen.model.decision import Decision
-from treegen.model.influence import rule_shifts
+from treegen.model.list_moves import rule_shifts
 from treegen.model.model import Model
 from treegen.schema import Target
 
@@ -72,6 +73,9 @@ def place_of(name: str, label: Any, target: Target) -> int:
     # The command line and the model file give every label as text.
     spelt = [str(known) for known in target.classes]
     wanted = str(label).title() if isinstance(target.classes[0], bool) else str(label)
+    with suppress(ValueError):  # 1 for the class 1.0
+        if wanted not in spelt and float(wanted) in target.classes:
+            return target.classes.index(float(wanted))
     if wanted not in spelt:
         raise OptionError(f"{name} names no class: {label!r}. {suggest(label, spelt)}")
     return spelt.index(wanted)
@@ -95,6 +99,15 @@ def meeting_share(model: Model, share: float | None, groups: Groups | None = Non
         return model
     threshold = Cuts(groups.scores, groups.sizes).threshold_for(share)
     return with_decision(model, replace(model.decision, threshold=threshold))
+
+
+def serves_decision(model: Model) -> bool:
+    """Whether its rules can flag the share asked for or, without one, some rows and not all."""
+    if (groups := Groups.in_training(model)) is None:
+        return False
+    if (share := wanted_share(model)) is None:
+        return 0 < groups.point().share < 1
+    return Cuts(groups.scores, groups.sizes).can_meet(share)
 
 
 def with_decision(model: Model, decision: Decision) -> Model:

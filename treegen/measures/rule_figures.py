@@ -1,6 +1,6 @@
 """How many rows each rule decides and how well, in training and on fresh rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -35,6 +35,8 @@ class Figures:
     high: Floats
     lift: Floats  # confidence over the label's share of all the rows
     error: Floats  # the root of the mean squared error
+    # With a class of interest, its share. The interval and the lift are then of this rate.
+    rate: Floats | None = None
 
 
 def training_figures(model: Model, tree: int = 0) -> Figures:
@@ -131,12 +133,15 @@ def _wilson(share: Floats, rows: Floats, z: float) -> tuple[Floats, Floats]:
 def _class_figures(model: Model, tree: int, rows: Floats, counts: Floats) -> Figures:
     weight = counts.sum(axis=1)
     labels = model.node_labels(tree)[model.trees[tree].leaves]
+    positive = model.decision.positive
+    shown = labels if positive is None else np.full(len(labels), positive)
     with np.errstate(invalid="ignore", divide="ignore"):
-        right = counts[np.arange(len(counts)), labels] / weight
-        lift = right / (counts.sum(axis=0) / counts.sum())[labels]
-    low, high = _wilson(right, rows, Z)
+        right, rate = (counts[np.arange(len(counts)), own] / weight for own in (labels, shown))
+        lift = rate / (counts.sum(axis=0) / counts.sum())[shown]
+    low, high = _wilson(rate, rows, Z)
     unknown = np.full(len(rows), np.nan)
-    return Figures(rows, weight, _shares(rows, weight), right, low, high, lift, unknown)
+    figures = Figures(rows, weight, _shares(rows, weight), right, low, high, lift, unknown)
+    return figures if positive is None else replace(figures, rate=rate)
 
 
 def _sizes_only(rows: Floats, weight: Floats) -> Figures:

@@ -12,7 +12,7 @@ from treegen.base.files import StrPath, replacing
 from treegen.model import column_records, records
 from treegen.model.decision import Decision
 from treegen.model.ensemble import Ensemble
-from treegen.model.model import Estimate, Model, Provenance, Subtree
+from treegen.model.model import Estimate, Model, Provenance, Subtree, Wording
 from treegen.model.number_lists import doubles
 from treegen.model.rule_list import chain
 from treegen.model.soundness import Unsound, check_model, check_schema, listed, require
@@ -40,6 +40,9 @@ def _pieces(model: Model) -> list[bytes]:
         "decision": asdict(model.decision),
         "features": list(map(column_records.of_feature, model.features)),
     }
+    if model.reason_text:
+        worded = model.reason_text.items()
+        document["reason_text"] = [{"column": name} | own._asdict() for name, own in worded]
     if model.rules is not None:
         document["rules"] = [records.of_rule(rule, model.features) for rule in model.rules]
     elif model.ensemble is None:
@@ -147,6 +150,8 @@ def _model(document: dict[str, Any]) -> Model:
         trees = [records.to_tree(records.to_columns(listed(document["nodes"]), lookup))]
     costs = tuple(doubles(document["decision"]["costs"]).tolist())
     decision = Decision(**document["decision"] | {"costs": costs})
-    model = Model(features, target, tuple(trees), provenance, ensemble, rules, decision)
+    worded = listed(document.get("reason_text", []))
+    wording = {own["column"]: Wording(own["code"], own["text"]) for own in worded}
+    model = Model(features, target, tuple(trees), provenance, ensemble, rules, decision, wording)
     check_model(model)
     return model

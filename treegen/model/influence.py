@@ -6,6 +6,7 @@ import numpy as np
 
 from treegen.dataset import Floats, Ints
 from treegen.model.ensemble import GROUP
+from treegen.model.list_moves import counts_unmet_rules, list_moves, rule_shifts
 from treegen.model.tree import LEAF
 
 if TYPE_CHECKING:
@@ -24,32 +25,18 @@ def leaf_shifts(model: "Model", tree: int = 0) -> dict[int, dict[int, Floats]]:
     return {leaf: shifts[leaf] for leaf in nodes.leaves.tolist()}
 
 
-def rule_shifts(model: "Model") -> list[Floats]:
-    """For each rule of a list, conditions by classes: how far each moves each probability.
-
-    A rule records the moves toward its own label. What that gains, the other classes lose, in
-    proportion to how far each lies from its share of all rows.
-    """
-    tree = model.trees[0]
-    shares = tree.evidence / tree.evidence.sum(axis=1, keepdims=True)
-    labels, found = model.node_labels(), []
-    for leaf, rule in zip(tree.leaves, model.rules or (), strict=True):
-        gaps, label = shares[leaf] - shares[0], labels[leaf]
-        if len(gaps) > 2 and abs(gaps[label]) > 1e-9:
-            parts = gaps / gaps[label]
-        else:
-            parts = np.where(np.arange(len(gaps)) == label, 1, -1 / max(len(gaps) - 1, 1))
-        found.append(np.outer(rule.shifts, parts))
-    return found
-
-
 def contributions(model: "Model", values: Floats) -> Floats:
-    """Rows by features: how far each moved the row towards its label, or moved its number.
+    """Rows by features: how far each moved the row towards a class, or moved its number.
 
+    That is the class of interest if there is one, and otherwise the row's own label.
     The unit is probability or the target's own, or a booster's raw score. Trees are added in the
     same groups as their scores, and a forest's total is then divided by its number of trees.
     """
+    if counts_unmet_rules(model):
+        return list_moves(model, values)
     classes = model.score(values).classes
+    if model.decision.positive is not None:
+        classes = np.full(len(values), model.decision.positive)
     ensemble, rows = model.ensemble, np.arange(len(values))
     rounds = len(ensemble.base) if ensemble and ensemble.combine == "sum" else 0
     columns = classes if classes is not None and not rounds else np.zeros(len(values), int)
@@ -89,7 +76,7 @@ def _path_shifts(model: "Model", index: int, leaves: Ints, columns: Ints) -> Flo
 def top_reasons(model: "Model", moved: Floats, count: int) -> Ints:
     """Rows by `count`: the features that did most for each row's answer, padded with -1.
 
-    `moved` holds contributions. A classifier's reasons pushed towards its label, and a regressor's
+    `moved` holds contributions. A classifier's reasons pushed towards the class, and a regressor's
     moved the number either way. Ties go to the first column.
     """
     strength = moved if model.classes else np.abs(moved)
@@ -99,9 +86,14 @@ def top_reasons(model: "Model", moved: Floats, count: int) -> Ints:
 
 
 def leaf_reasons(model: "Model", count: int) -> dict[int, list[int]]:
-    """For a single tree or rule list, the `top_reasons` of each leaf, without padding."""
+    """For a single tree or rule list, the `top_reasons` of each leaf, without padding.
+
+    Not for a list that `counts_unmet_rules`, where rows of one leaf have different reasons.
+    """
     leaves = model.trees[0].leaves
     columns = model.node_labels()[leaves] if model.classes else np.zeros(len(leaves), int)
+    if model.decision.positive is not None:
+        columns = np.full(len(leaves), model.decision.positive)
     moved = _path_shifts(model, 0, leaves, columns)
     ranked = zip(leaves.tolist(), top_reasons(model, moved, count).tolist(), strict=True)
     return {leaf: [feature for feature in reasons if feature >= 0] for leaf, reasons in ranked}

@@ -69,6 +69,13 @@ class Provenance:
     leak_is_copy: bool = False
 
 
+class Wording(NamedTuple):
+    """How a column is given as a reason."""
+
+    code: str | None
+    text: str
+
+
 class Scored(NamedTuple):
     """All that a model says of some rows."""
 
@@ -86,6 +93,7 @@ class Model:
     ensemble: Ensemble | None = None
     rules: tuple[Rule, ...] | None = None
     decision: Decision = Decision()
+    reason_text: dict[str, Wording] = field(default_factory=dict)  # by column
 
     def predict(self, data: Any) -> NDArray[Any]:
         """The label, or the number, for each row of a file, frame, dict of columns or array."""
@@ -161,6 +169,9 @@ class Model:
         """The places of the features that the model tests. Only these must be in a row."""
         tested = np.bincount(np.concatenate([tree.feature for tree in self.trees]) - LEAF)
         return tuple(np.flatnonzero(tested[1:]).tolist())
+
+    def wording(self, column: str) -> Wording:
+        return self.reason_text.get(column, Wording(None, column))
 
     def outline(self, tree: int = 0) -> Outline:
         return Outline(self.trees[tree], self.features, self.rules)

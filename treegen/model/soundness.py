@@ -80,6 +80,7 @@ def check_model(model: Model) -> None:
         require(form in allowed, "the ensemble's way of combining trees does not suit its target")
         require(len(model.trees) % (len(ensemble.base) or 1) == 0, "a class lacks a tree")
     _check_decision(model)
+    _check_reason_text(model)
     kinds = np.array([feature.kind for feature in model.features])
     n_categories = np.array([len(feature.categories) for feature in model.features])
     for tree in model.trees:
@@ -107,6 +108,14 @@ def _check_decision(model: Model) -> None:
         alone = positive is not None and n_classes > 1 and not costs
         require(alone and 0 < threshold < 1, "its threshold is out of range, or is for no class")
         require(model.takes_threshold, "a softmax of over two classes has a threshold")
+
+
+def _check_reason_text(model: Model) -> None:
+    names = {feature.name for feature in model.features}
+    for name, (code, text) in model.reason_text.items():
+        require(name in names, "a reason's text is for an unknown column")
+        for words in [text] if code is None else [code, text]:
+            require(isinstance(words, str) and words and "\0" not in words, "a reason is not text")
 
 
 def _check_provenance(provenance: Provenance) -> None:

@@ -25,6 +25,9 @@ class Answers:
     rules: Column | None = None
     # A column per rank, strongest first, of feature names; None where a row has no more reasons.
     reasons: Sequence[Column] | None = None
+    # The model's wording of those, likewise.
+    reason_codes: Sequence[Column] | None = None
+    reason_texts: Sequence[Column] | None = None
     # The first tested feature, in the model's order, that holds an unseen category; or None.
     unseen: Column | None = None
     # The share of a rule's training rows that have its label: in percent, to one decimal place.
@@ -43,6 +46,7 @@ class Answers:
             "rate": None if self.probabilities else self.interest or None,
             "rule": self.rules,
             "reasons": self.reasons,
+            "reason text": self.reason_texts,
         }
         return tuple(name for name, output in given.items() if output is not None)
 
@@ -56,11 +60,14 @@ def expected_answers(model: Model, values: Floats, reasons: int = 0) -> Answers:
         if model.features[feature].kind == "category":
             unseen[values[:, feature] == UNSEEN] = feature
     ranked = top_reasons(model, contributions(model, values), reasons) if reasons else None
+    worded = np.array([*(model.wording(name) for name in names[:-1]), (None, None)], object)
     return Answers(
         predictions=model.answers(scored),
         probabilities=dict(zip(model.classes, scored.outputs.T, strict=False)) or None,
         rules=scored.rules,
         reasons=None if ranked is None else list(names[ranked.T]),
+        reason_codes=None if ranked is None else list(worded[ranked.T, 0]),
+        reason_texts=None if ranked is None else list(worded[ranked.T, 1]),
         unseen=names[unseen],
         confidence=_confidence(model, scored),
         interest=_interest(model, scored),

@@ -87,8 +87,13 @@ def _faults(
     pairs.append(("confidence", expected.confidence, answers.confidence, (CONFIDENCE_TOLERANCE, 0)))
     for name, column in answers.interest.items():
         pairs.append((name, expected.interest.get(name), column, (CONFIDENCE_TOLERANCE, 0)))
-    ranks = zip(expected.reasons or (), answers.reasons or (), strict=False)
-    pairs += [(f"reason {rank}", own, column, None) for rank, (own, column) in enumerate(ranks, 1)]
+    for title, ours_by_rank, theirs_by_rank in (
+        ("reason", expected.reasons, answers.reasons),
+        ("code of reason", expected.reason_codes, answers.reason_codes),
+        ("text of reason", expected.reason_texts, answers.reason_texts),
+    ):
+        ranks = enumerate(zip(ours_by_rank or (), theirs_by_rank or (), strict=False), 1)
+        pairs += [(f"{title} {rank}", own, column, None) for rank, (own, column) in ranks]
     pairs.append(("unseen", expected.unseen, answers.unseen, None))
     for output, ours, theirs, closeness in pairs:
         if theirs is None:

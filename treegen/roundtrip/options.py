@@ -6,6 +6,7 @@ from typing import Any
 from treegen.base.errors import OptionError, suggest
 from treegen.base.options import check, option
 from treegen.exporters.formats import ALWAYS_BUILT, FORMATS
+from treegen.exporters.options import WordingOptions
 from treegen.exporters.sql_options import DIALECT_NAMES
 
 UNNAMED_TABLE = "rows_to_score"  # what SQL selects from when no table is in view
@@ -13,7 +14,7 @@ _OPTIONAL = [name for name, own in FORMATS.items() if own.file and name not in A
 
 
 @dataclass(frozen=True)
-class _Checking:
+class _Checking(WordingOptions):
     check_rows: int | None = option(
         None, "Check at most about this many of the table's rows, and of probe rows.", least=1
     )

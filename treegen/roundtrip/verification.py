@@ -15,6 +15,7 @@ from treegen.database.sessions import dialect_of, shown
 from treegen.exporters.exporting import export
 from treegen.exporters.formats import ALWAYS_BUILT
 from treegen.model.model import Model, require_model
+from treegen.model.reason_text import with_reason_text
 from treegen.roundtrip.answers import expected_answers
 from treegen.roundtrip.batches import Batch, numbered_on, of_table, of_values
 from treegen.roundtrip.checking import batch_size, check_export
@@ -57,6 +58,7 @@ def verify(
     where = {name: options.pop(name) for name in ("db", "table") if name in options}
     chosen, reading = share_out(options, VerifyOptions, ReadOptions)
     chosen = replace(chosen, **where)
+    model = with_reason_text(model, chosen.reason_text)
     given = read_exports([files] if isinstance(files, str | os.PathLike) else files)
     if chosen.db and given and not any(own.format == "sql" for own in given):
         raise OptionError("db runs SQL, and none of the files is SQL. Add one, or leave out db.")
@@ -172,9 +174,16 @@ def run_exports(
         part = "all" if n_real == n_table else f"{n_real:,} of the"
         rows = f"{part} {counted(n_table, 'row')} of the table and on {rows}"
     sentences = [f"Run on {rows}", *_circumstances(real, place), *not_run]
+    if not model.reason_text and any(_is_worded(own) for own in exports):
+        sentences.append("The wording of reasons was not checked. Give reason_text for that.")
     if any(check.change for check in checks):
         sentences.append("A file that may have been edited also got rows made from its own words.")
     return Verification(tuple(checks), n_real, n_probes, " ".join(sentences))
+
+
+def _is_worded(export: Export) -> bool:
+    marks = {"python": "\nREASON_TEXT", "sql": "reason_1_text"}
+    return export.format in marks and marks[export.format].lower() in export.text.lower()
 
 
 def _circumstances(real: Batch | None, place: Place) -> Iterable[str]:

@@ -8,7 +8,7 @@ from treegen.algorithms import ALGORITHMS
 from treegen.base.wording import counted
 from treegen.model.ensemble import GROUP
 from treegen.model.model import Model
-from treegen.words import phrasing
+from treegen.words import phrasing, policy
 
 _TIES = "A tie goes to the first class."
 IN_GROUPS = f"To match to the last digit, add the trees in groups of {GROUP}."
@@ -93,9 +93,11 @@ class Leaves:
 
     def __init__(self, model: Model, index: int) -> None:
         tree, outputs = model.trees[index], model.node_outputs(index)
+        self._model, self._tree = model, tree
         self.combine = model.ensemble.combine if model.ensemble else None
         # Whether a node holds a figure per class, rather than one number.
         self.by_class = bool(model.classes) and self.combine != "sum"
+        self.has_interest = self.by_class and model.decision.positive is not None
         self.outputs: list[list[float]] = outputs.tolist()
         self.values: list[list[float]] = tree.value.tolist()
         self.evidence = self.values if tree.counts is None else tree.counts.tolist()
@@ -122,8 +124,14 @@ class Leaves:
         counts = self.evidence[node]
         return counts[self.best[node]] / sum(counts)
 
+    def rate(self, node: int) -> float:
+        """The share of a node's training rows that are of the class of interest."""
+        return policy.rate_at(self._model, self._tree, node)
+
     def quality(self, node: int) -> str:
-        """Such as `96.7% confidence`; empty if there is nothing to say."""
+        """Such as `96.7% confidence` or `bad rate 42.0%, lift 12.7`; empty if there is nothing."""
+        if self.has_interest:
+            return policy.rate_and_lift(self._model, self._tree, node)
         if self.by_class:
             share = 100 * self.confidence(node)
             # A rule that is sometimes wrong must not read as 100%.

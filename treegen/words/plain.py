@@ -44,4 +44,4 @@ def certainty(model: Model) -> str:
     if model.holds_class_weights:
         return "Weighted probability"
     is_observed_rate = model.ensemble is None and model.trees[0].counts is None
-    return "Confidence" if is_observed_rate else "Probability"
+    return "Confidence" if is_observed_rate and model.decision.positive is None else "Probability"

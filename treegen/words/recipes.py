@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from treegen.model.conditions import Among, Region
 from treegen.model.model import Model
-from treegen.words import captions, phrasing
+from treegen.words import captions, phrasing, policy
 from treegen.words.expectations import expectation
 
 SMOOTHED = "those of the training rows. The model's own probabilities lean toward the wider group."
@@ -20,10 +20,17 @@ Line = tuple[str, str]  # a heading or none, and a sentence
 
 def recipe(model: Model) -> list[Line]:
     """The lines that the round trip follows, as a reader would."""
-    lines = combining(model)
+    lines = deciding(model)
     if model.ensemble is None and not captions.Leaves(model, 0).outputs_are_shares:
         lines.append(("Figures:", SMOOTHED))
     return lines + readings(model)
+
+
+def deciding(model: Model) -> list[Line]:
+    """How an ensemble comes to its answer, or how the outcomes of rules were chosen."""
+    if model.ensemble is None and model.decision.positive is not None:
+        return [("Policy:", policy.in_brief(model))]
+    return combining(model)
 
 
 def readings(model: Model) -> list[Line]:
@@ -50,7 +57,7 @@ def combining(model: Model) -> list[Line]:
     """A lone tree's rules hold its decision already. An ensemble's is made from the totals."""
     lines = captions.recipe(model)
     decision, ensemble = model.decision, model.ensemble
-    if ensemble is None or (decision.threshold is None and not decision.costs):
+    if ensemble is None or not decision.leans:
         return lines
     choice, at = model.choice, [heading for heading, _ in lines].index("Answer:")
     if bar := choice.bar:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from treegen.audit.reporting.rules import hues
 from treegen.exporters.plan import Input, Plan
 from treegen.model.model import Model
 from treegen.reading import GAP_WORDS
@@ -26,6 +27,8 @@ def form_data(model: Model) -> str | None:
     importance, choice = model.importances, plan.choice
     data = {
         "classes": [as_typed(label) for label in model.classes],
+        "hues": hues(model),
+        "positive": model.decision.positive,
         "certainty": certainty(model),
         "fields": [_field(c) for c in sorted(plan.inputs, key=lambda c: -importance[c.name])],
         "gapWords": sorted(GAP_WORDS),
@@ -59,8 +62,10 @@ def _tree(plan: Plan, index: int) -> dict[str, Any]:
     arrays = {n: getattr(tree, n) for n in ("feature", "key_start", "keys", "children", "missing")}
     arrays["other"] = tree.other.copy()
     arrays["other"][nodes] = np.arange(len(nodes))
-    if labels is not None:  # the form shows only the label's own probability
-        arrays["labels"], scores = labels, np.take_along_axis(scores, labels[:, None], axis=1)
+    if labels is not None:  # the form shows only one class's probability
+        positive = plan.model.decision.positive
+        shown = labels if positive is None else np.full(len(labels), positive)
+        arrays["labels"], scores = labels, np.take_along_axis(scores, shown[:, None], axis=1)
     if not plan.votes:
         arrays["scores"] = scores
     return {name: array.tolist() for name, array in arrays.items()}

@@ -6,7 +6,7 @@ import numpy as np
 
 from treegen.audit.reporting import summary
 from treegen.audit.reporting.form import form_data
-from treegen.audit.reporting.rules import HUES, RuleSections
+from treegen.audit.reporting.rules import HUES, RuleSections, hues
 from treegen.base.templating import render
 from treegen.base.wording import counted
 from treegen.exporters.text.rule_table import Column, RuleTable
@@ -20,6 +20,7 @@ from treegen.model.model import Estimate, Model, require_model
 from treegen.version import __version__
 from treegen.words.figure_text import decimals, percent
 from treegen.words.phrasing import as_typed
+from treegen.words.policy import label_of_interest
 
 if TYPE_CHECKING:
     from treegen.roundtrip.results import Verification
@@ -74,7 +75,8 @@ def page(
         "report/page.html.j2",
         model=model,
         target=as_typed(model.target.name),
-        legend=[(as_typed(label), place) for place, label in enumerate(model.classes[:HUES])],
+        legend=list(zip(map(as_typed, model.classes[:HUES]), hues(model), strict=False)),
+        interest=None if model.decision.positive is None else label_of_interest(model),
         introduction=summary.introduction(model),
         notes=fresh.notes if fresh else (),
         findings=_findings(model, estimate, tested),

@@ -2,6 +2,7 @@
 
 import heapq
 from functools import cache, cached_property
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from treegen.dataset import Floats
 from treegen.exporters.text.rule_table import FEW, WORSE, Column, RuleTable
 from treegen.measures.rule_figures import FEW_ROWS, class_counts
 from treegen.model.conditions import Condition, Region, is_possible
-from treegen.words import phrasing
+from treegen.model.model import Model
+from treegen.words import phrasing, policy
 from treegen.words.figure_text import amount, percent, predicted
 from treegen.words.plain import in_words, regions_of
 
@@ -22,6 +24,7 @@ MOST_TESTS = 24  # in one rule
 LONGEST_TEST = 600  # characters
 OPEN_LINES = 40  # how many lines of the tree show at first
 HUES = 8
+HOT, COOL = 6, 1  # the hues of a rate above, and below, that of all rows
 MOST_PARTS = 4  # of a bar
 
 Cell = tuple[str, float]  # text, and the figure to sort by
@@ -42,6 +45,7 @@ class Rule(NamedTuple):
     cells: list[tuple[Cell, Cell | None]]  # in training, and on fresh rows
     warnings: list[str]
     in_tree: bool
+    heat: float  # from -1 to 1, by its rate of the class of interest; 0 without one
 
 
 class Line(NamedTuple):
@@ -53,6 +57,15 @@ class Line(NamedTuple):
     rule: Rule | None
     opens: bool
     unlisted: str  # how many rules lie below, if they are not shown
+
+
+def hues(model: Model) -> list[int]:
+    """A hue for each class. The class of interest is hot, and the first of the others is cool."""
+    places, positive = range(len(model.classes)), model.decision.positive
+    if positive is None:
+        return [place % HUES for place in places]
+    rest = cycle([COOL, *(hue for hue in range(HUES) if hue not in (HOT, COOL))])
+    return [HOT if place == positive else next(rest) for place in places]
 
 
 class RuleSections:
@@ -122,15 +135,23 @@ class RuleSections:
             tests=tests,
             outcome=phrasing.as_typed(outcome) if classes else predicted(float(outcome)),
             order=classes.index(outcome) if classes else float(outcome),
-            hue=classes.index(outcome) % HUES if classes else None,
+            hue=hues(self._model)[classes.index(outcome)] if classes else None,
             cells=cells,
             warnings=self._table.warnings(place),
             in_tree=in_tree and not self._outline.flat,
+            heat=self._heat(place),
         )
+
+    def _heat(self, place: int) -> float:
+        if (rates := self._table.training.rate) is None:
+            return 0.0
+        return round(policy.heat(rates[place], self._rates[0]), 2)
 
     def _lines(self) -> list[Line]:
         tree, lines = self._tree, []
         bar = self._class_bar if self._model.classes else self._amount_bar
+        if self._model.decision.positive is not None:
+            bar = self._rate_bar
         stack = [(0, 0, Test("All rows", False))]
         while stack:
             node, depth, test = stack.pop()
@@ -158,6 +179,24 @@ class RuleSections:
         shown = sorted(place for place in largest if shares[place])
         words = (f"{phrasing.as_typed(classes[p])} {percent(shares[p])}" for p in shown)
         return [(place % HUES, round(100 * shares[place], 1)) for place in shown], ", ".join(words)
+
+    @cached_property
+    def _rates(self) -> Floats:
+        """By node. One without rows of its own has the wider group's."""
+        counts = self._class_counts
+        counts = np.where(counts.any(axis=1, keepdims=True), counts, self._tree.evidence)
+        return counts[:, self._model.decision.positive] / counts.sum(axis=1)
+
+    def _rate_bar(self, node: int) -> tuple[Mix, str]:
+        """The highest rate that is drawn fills the bar, or a rare class would not show."""
+        rate, usual = self._rates[node], self._rates[0]
+        length = round(100 * float(rate / (self._highest_rate or 1)), 1)
+        about = policy.spelt_rate(self._model, rate, usual)
+        return [(HOT if rate > usual else COOL, length)], about
+
+    @cached_property
+    def _highest_rate(self) -> float:
+        return float(self._rates[list(self._drawn)].max())
 
     @cached_property
     def _amount_range(self) -> tuple[float, float]:

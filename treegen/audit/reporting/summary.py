@@ -12,6 +12,7 @@ from treegen.learners.compact import agreement
 from treegen.measures.drift import Stability
 from treegen.measures.estimates import from_quality
 from treegen.measures.findings import baseline_of, other_scores
+from treegen.measures.operating_points import Groups, effect
 from treegen.measures.quality import SCORES, Quality
 from treegen.measures.rule_figures import is_boosted
 from treegen.model.file import dumps
@@ -19,6 +20,7 @@ from treegen.model.model import Estimate, Model
 from treegen.model.tree import LEAF
 from treegen.words.figure_text import percent
 from treegen.words.phrasing import as_typed
+from treegen.words.policy import operating_point
 
 if TYPE_CHECKING:
     from treegen.roundtrip.results import Verification
@@ -55,6 +57,10 @@ def introduction(model: Model) -> str:
 
 def _leaning(model: Model) -> str:
     """Why a rule may give an outcome that most of its rows do not have."""
+    if model.decision.positive is not None:
+        groups = Groups.in_training(model)
+        sentences = [operating_point(model), effect(model, groups) if groups else ""]
+        return " ".join(filter(None, sentences))
     if not model.decision.costs:
         return ""
     dearest = as_typed(model.classes[int(np.argmax(model.decision.costs))])
@@ -132,11 +138,13 @@ def forest_facts(model: Model) -> dict[str, str]:
         "mean": "The answers of all the trees are averaged.",
         "sum": "Each tree adds a small amount to a score, and the total decides.",
     }
+    if model.decision.leans:
+        how["vote"] = "Each tree casts one vote, and an outcome's probability is its share of them."
     roots = np.array([tree.feature[0] for tree in model.trees])
     firsts = np.bincount(roots[roots != LEAF])
     commonest = [place for place in np.argsort(-firsts, kind="stable")[:5] if firsts[place]]
     return {
-        "How it decides": how[model.ensemble.combine],
+        "How it decides": f"{how[model.ensemble.combine]} {operating_point(model)}".rstrip(),
         "Trees": f"{len(model.trees):,}",
         "Rules in a tree": spread([len(tree.leaves) for tree in model.trees]),
         "Longest chain of questions": spread([int(tree.depths.max()) for tree in model.trees]),

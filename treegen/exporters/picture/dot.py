@@ -13,10 +13,11 @@ from treegen.logic.tidying import Forks
 from treegen.model.conditions import EVERYWHERE, Among, Condition, Range, Span
 from treegen.model.model import Model
 from treegen.schema import Feature
-from treegen.words import captions, phrasing, recipes
+from treegen.words import captions, phrasing, policy, recipes
 
 # After Okabe and Ito's palette, which colour-blind readers can tell apart.
 PALETTE = ("e69f00", "56b4e9", "009e73", "cc79a7", "f0e442", "0072b2", "d55e00", "999999")
+HOT, COOL = PALETTE[6], PALETTE[5]  # for a rate above, and below, that of all rows
 LONGEST_LINE = 60
 LONGEST_WIDE_LINE = 140  # for text that has no neighbours to crowd
 EDGE_WIDTH, EDGE_LINES = 24, 4
@@ -75,6 +76,8 @@ class _Drawing:
                 column = features[forks.branches[node][0].conditions[0].feature].name
                 name = parents[level] = f"{self.prefix}test{node}"
                 lines = [phrasing.as_typed(column), self.leaves.size(node)]
+                if self.leaves.has_interest:
+                    lines.append(self.leaves.quality(node))
                 statement = f"{name} [{_text(lines)}];"
             yield statement
             if level:
@@ -117,14 +120,23 @@ class _Drawing:
             answer = leaves.shares(node) if leaves.combine == "mean" else [label]
             if leaves.combine is None:
                 details += [leaves.quality(node), ", ".join(leaves.counts(node))]
-            chance = 1 / len(outputs) if len(outputs) > 1 else 0
-            sureness = max(leaves.confidence(node) - chance, 0) / (1 - chance)
-            colour = _tint(PALETTE[best % len(PALETTE)], sureness)
+            colour = self.class_colour(node)
         numeric = not leaves.by_class or leaves.combine == "mean"
         drawn = [_LONG_DECIMAL.sub(r"\1…", line) for line in answer] if numeric else None
         name = f"{self.prefix}rule{number}"
         look = 'style="rounded,dashed"' if leaves.is_fallback(node) else f'fillcolor="{colour}"'
+        if leaves.has_interest and leaves.combine is None and best == self.model.decision.positive:
+            look += ", penwidth=2.5"  # colour shows the rate, so the outline shows the decision
         return name, f"{name} [{_text(answer + details, drawn and drawn + details)}, {look}];"
+
+    def class_colour(self, node: int) -> str:
+        leaves, count = self.leaves, len(self.model.classes)
+        if leaves.has_interest:
+            heat = policy.heat(leaves.rate(node), leaves.rate(0))
+            return _tint(HOT if heat > 0 else COOL, abs(heat))
+        chance = 1 / count if count > 1 else 0
+        sureness = max(leaves.confidence(node) - chance, 0) / (1 - chance)
+        return _tint(PALETTE[leaves.best[node] % len(PALETTE)], sureness)
 
     def rest(self, node: int, count: int) -> tuple[str, str]:
         name = f"{self.prefix}more{node}"

@@ -11,8 +11,9 @@ from treegen.exporters.sql import names, values
 from treegen.exporters.sql.cases import Cases
 from treegen.exporters.sql.dialects import Dialect
 from treegen.exporters.sql.inputs import Inputs
-from treegen.exporters.sql.outputs import Output
+from treegen.exporters.sql.outputs import REASON_KINDS, Output
 from treegen.exporters.sql.query import Query
+from treegen.exporters.sql.reasons import add_ranked
 from treegen.model.decision import Choice
 from treegen.model.influence import leaf_shifts
 
@@ -48,17 +49,17 @@ class ManyTrees:
         return f"EXP({score})" if plan.link == "exp" else score
 
     def add_to(self, query: Query, outputs: Sequence[Output]) -> None:
-        ranks = [output.name for output in outputs if output.kind == "reason"]
+        ranks = [output for output in outputs if output.kind in REASON_KINDS]
         # Staged scores may show in the result, so there they must have several uses.
         staged = bool(self._model.classes and (query.hides_stages or outputs[1:] or ranks))
         if staged:
             self._stage_scores(query)
         for output in outputs:
-            if output.kind != "reason":
+            if output not in ranks:
                 sql = self.expression(output)
                 query.output(output.name, sql if staged else query.route(output.name, sql))
         if ranks:
-            self._add_reasons(query, ranks)
+            add_ranked(query, self._model, self._contributions(), ranks)
 
     def _score(self, place: int) -> str:
         if place not in self._scores:
@@ -176,27 +177,6 @@ class ManyTrees:
         leaves = sum(float(np.abs(leaves.scores).max()) for leaves in self._leaves)
         return leaves + sum(abs(total.base or 0) for total in self._plan.totals)
 
-    def _add_reasons(self, query: Query, ranks: Sequence[str]) -> None:
-        """Each reason is the strongest contribution that an earlier reason has not taken."""
-        model, dialect = self._model, self._dialect
-        features = [model.features[place].name for place in model.used]
-        titles = names.one_each(dialect, query.prefix + "contribution", features)
-        contributions = map(query.on_inputs, self._contributions())
-        moved = query.stage("contributions", dict(zip(titles, contributions, strict=True)))
-        strengths = moved if model.classes else [f"ABS({column})" for column in moved]
-        texts, taken = [dialect.text(name) for name in features], list[str]()
-        for name in ranks:
-            earlier = ", ".join(dialect.cells.exact_text.format(column) for column in taken)
-            left = [
-                f"CASE WHEN {dialect.key(feature)} IN ({earlier}) THEN 0 ELSE {strength} END"
-                for feature, strength in zip(features, strengths, strict=True)
-            ]
-            left = left if taken else strengths
-            arms = [("0", values.no_text(dialect)), *zip(left, texts, strict=True)]
-            best = values.case(arms, None, values.greatest(dialect, ["0", *left]))
-            taken += query.stage(f"rank_{len(taken) + 1}", {name: best})
-            query.output(name, taken[-1])
-
     def _contributions(self) -> list[str]:
         """For each feature, what `influence.contributions` gives, added in the same order."""
         plan, model = self._plan, self._model
@@ -212,9 +192,12 @@ class ManyTrees:
             sql = values.total(self._dialect, terms)
             return f"{sql} / {plan.n_trees}" if plan.link == "share" else sql
 
+        positive = model.decision.positive
         if plan.link == "logistic":
-            sign = self._choose(["-1", "1"])
+            sign = self._choose(["-1", "1"]) if positive is None else ("-1", "1")[positive]
             return [f"{sign} * {towards(feature, plan.totals[0])}" for feature in model.used]
+        if positive is not None:
+            return [towards(feature, plan.totals[positive]) for feature in model.used]
         return [
             self._choose([towards(feature, total) for total in plan.totals], are_labels=False)
             for feature in model.used

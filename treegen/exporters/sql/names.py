@@ -70,7 +70,7 @@ def free_prefix(model: Model, prefix: str, renamed: Iterable[str] = ()) -> str:
     """`prefix`, lengthened if need be so that no output takes the name of a known column."""
     own = [feature.name for feature in model.features]
     known = [name.lower() for name in (*own, *renamed, model.target.name)]
-    stems = ["prediction", "rule", "unseen", r"reason_\d+"]
+    stems = ["prediction", "rule", "unseen", r"reason_\d+(_code|_text)?"]
     classes = "|".join(re.escape(spelt(label).lower()) for label in model.classes)
     columns = "|".join(map(re.escape, known))
     stems += [rf"(probability|score)_(no_\d+|{classes})", "raw_score", r"votes(_\d+)?"]

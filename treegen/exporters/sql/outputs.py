@@ -1,6 +1,6 @@
 """Which outputs an export has, and what they are called."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from treegen.base.errors import OptionError, suggest
 from treegen.exporters.sql import names
@@ -8,9 +8,11 @@ from treegen.exporters.sql.dialects import Dialect
 from treegen.exporters.sql_options import SqlOptions
 from treegen.model.model import Model
 
+REASON_KINDS = ("reason", "reason_code", "reason_text")
+
 
 class Output(NamedTuple):
-    kind: Literal["prediction", "probability", "rule", "reason", "unseen"]
+    kind: str  # "prediction", "probability", "rule", "unseen" or one of REASON_KINDS
     name: str
     place: int = 0  # of a probability's class, or of a reason in the ranking
 
@@ -21,7 +23,11 @@ def possible_outputs(model: Model, dialect: Dialect, prefix: str, reasons: int) 
         Output("prediction", prefix + "prediction"),
         *(Output("probability", name, place) for place, name in enumerate(shares)),
         Output("rule", prefix + "rule"),
-        *(Output("reason", f"{prefix}reason_{rank + 1}", rank) for rank in range(reasons)),
+        *(
+            Output(kind, prefix + kind.replace("reason", f"reason_{rank + 1}"), rank)
+            for rank in range(reasons)
+            for kind in (REASON_KINDS if model.reason_text else ["reason"])
+        ),
         Output("unseen", prefix + "unseen"),
     ]
 
@@ -42,7 +48,7 @@ def chosen_outputs(model: Model, dialect: Dialect, prefix: str, given: SqlOption
     outputs = [
         output
         for output in possible_outputs(model, dialect, prefix, given.reasons)
-        if output.kind in (*(kinds or ["prediction"]), "reason")
+        if output.kind in (*(kinds or ["prediction"]), *REASON_KINDS)
         and (output.kind != "probability" or only in (None, output.place))
     ]
     if given.shape == "expression" and len(outputs) > 1:

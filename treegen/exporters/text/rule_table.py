@@ -24,6 +24,7 @@ from treegen.schema import Label
 from treegen.tables.files.spreadsheet import csv_bytes
 from treegen.words import captions, phrasing, recipes
 from treegen.words.figure_text import NO_FIGURE, amount, decimals, percent
+from treegen.words.policy import label_of_interest
 
 FEW, WORSE = "few rows", "worse on fresh rows"
 GAPS = "These columns had no gaps in training. A missing value passes:"
@@ -83,8 +84,11 @@ class RuleTable:
             found.append(Column("Weight", {"weight": figures.weight}, amount))
         found.append(Column("Share", {"share": figures.share}, percent))
         if self.model.classes:
-            interval = {"confidence_low": figures.low, "confidence_high": figures.high}
-            found.append(Column("Confidence", {"confidence": figures.mean}, percent))
+            title, name, share = "Confidence", "confidence", figures.mean
+            if figures.rate is not None:
+                title, name, share = f"{label_of_interest(self.model)} rate", "rate", figures.rate
+            interval = {f"{name}_low": figures.low, f"{name}_high": figures.high}
+            found.append(Column(title, {name: share}, percent))
             found.append(Column("95% interval", interval, _interval))
             found.append(Column("Lift", {"lift": figures.lift}, lambda x: decimals(x, 2)))
         else:
@@ -126,7 +130,7 @@ def _use(model: Model) -> str | None:
 def _notes(model: Model, rules: list[dict[int, Region]]) -> list[str]:
     """What a reader needs, beside the rules, to come to the model's answer."""
     regions = (region for own in rules for region in own.values())
-    lines = recipes.combining(model) + recipes.readings(model)
+    lines = recipes.deciding(model) + recipes.readings(model)
     sentences = recipes.as_sentences(lines + recipes.known_categories(model, regions))
     use = _use(model)
     return [USES[use], *sentences] if use else sentences
@@ -178,10 +182,18 @@ def markdown(model: Model, data: Any = None, **options: Any) -> str:
     return "\n".join([*lines, ""])
 
 
+def _markdown_title(column: Column) -> str:
+    if "rate" in column.parts:  # it starts with the user's own label
+        label = column.title.removesuffix(" rate")
+        title = f"{label if label.isalnum() else _code(label)} rate"
+        return f"Fresh {title}" if column.fresh else title
+    return f"Fresh {column.title.lower()}" if column.fresh else column.title
+
+
 def _markdown_table(table: RuleTable, rules: dict[int, Region]) -> list[str]:
     model, columns, shares = table.model, table.columns(), _shares(table)
     titles = [_outcome_title(model), "Adds"] if shares else [_outcome_title(model)]
-    measures = [f"Fresh {c.title.lower()}" if c.fresh else c.title for c in columns]
+    measures = list(map(_markdown_title, columns))
     rows = [
         ["Rule", "When", *titles, *measures, "Warning"],
         ["--:", ":--", *[":--" for _ in titles], *["--:" for _ in measures], ":--"],

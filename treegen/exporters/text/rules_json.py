@@ -31,6 +31,8 @@ def export(model: Model, layout: str = "flat") -> str:
     header: dict[str, Any] = {"target": model.target.name, "task": model.task}
     if model.classes:
         header["classes"] = model.classes
+    if model.decision.positive is not None:
+        header["positive"] = model.classes[model.decision.positive]
     header |= {"model": captions.describe(model), "layout": layout}
     header["match"] = "first" if layout == "nested" or model.rules is not None else "only"
     if ensemble := model.ensemble:
@@ -79,7 +81,7 @@ def _nested(model: Model, index: int, indent: str) -> Iterator[str]:
 
 def _decision(model: Model) -> dict[str, Any]:
     """How an ensemble's scores become a label, if not by the highest."""
-    if model.decision.threshold is None and not model.decision.costs:
+    if not model.decision.leans:
         return {}
     if bar := model.choice.bar:
         return {"bar": {"class": model.classes[bar.label], "sign": bar.sign, "cut": bar.cut}}
@@ -131,6 +133,9 @@ def _outcome(model: Model, leaves: captions.Leaves, leaf: int) -> dict[str, Any]
     elif leaves.by_class:
         outcome = {"prediction": model.classes[best], "confidence": leaves.confidence(leaf)}
         outcome["probabilities"] = outputs
+        if leaves.has_interest:
+            rate = leaves.rate(leaf)
+            outcome |= {"rate": rate, "lift": rate / (leaves.rate(0) or 1)}
     else:
         outcome = {"prediction": outputs[0]}
     outcome["rows"] = leaves.rows and leaves.rows[leaf]

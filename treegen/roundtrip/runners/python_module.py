@@ -46,27 +46,41 @@ class PythonRunner(Runner):
         if self.model.ensemble is None:
             yield "rule"
         if "reasons" in self.export.promises or "\nMOST_REASONS = " in self.export.text:
-            yield "reasons"
+            yield from ("reasons", "reason_text") if self.model.reason_text else ["reasons"]
 
     def run(self, batch: Batch) -> Answers:
-        module, size = self._module, len(batch)
+        module = self._module
         rows = rows_in(batch)
 
         def results(function: str) -> Any:
             return each_result(module[function], rows) if function in module else None
 
-        probabilities = reasons = None
+        probabilities = reasons = codes = texts = None
         if (shares := results("predict_proba")) is not None:
             shares = [own if isinstance(own, dict) else {} for own in shares]
             labels = dict.fromkeys([*self.model.classes, *shares[0]])
             probabilities = {label: [own.get(label) for own in shares] for label in labels}
         if (ranked := results("reasons")) is not None:
-            ranks = list(zip_longest(*(own if isinstance(own, list) else [own] for own in ranked)))
-            reasons = ranks + [(None,) * size] * (module.get("MOST_REASONS", 0) - len(ranks))
+            reasons = self._by_rank(ranked)
+        if self.model.reason_text and (worded := results("reason_text")) is not None:
+            ranks = [list(map(_code_and_text, rank)) for rank in self._by_rank(worded)]
+            codes, texts = ([[pair[part] for pair in rank] for rank in ranks] for part in (0, 1))
         predictions, rules, unseen = results("predict"), results("rule"), results("unseen")
         return Answers(
-            predictions, probabilities, rules, reasons, unseen, scores=self._scores(batch)
+            predictions,
+            probabilities,
+            rules,
+            reasons,
+            codes,
+            texts,
+            unseen,
+            scores=self._scores(batch),
         )
+
+    def _by_rank(self, lists: list[Any]) -> list[Sequence[Any]]:
+        ranks = list(zip_longest(*(own if isinstance(own, list) else [own] for own in lists)))
+        lacking = self._module.get("MOST_REASONS", 0) - len(ranks)
+        return [*ranks, *[(None,) * len(lists)] * lacking]
 
     def _scores(self, batch: Batch) -> list[Any] | None:
         """What `score` gives for ready values."""
@@ -86,6 +100,11 @@ class PythonRunner(Runner):
     def close(self) -> None:
         if self._script is not None:
             self._script.close()
+
+
+def _code_and_text(given: Any) -> tuple[Any, Any]:
+    """Anything but a pair, such as None or an error's words, stands for both."""
+    return given if isinstance(given, tuple) and len(given) == 2 else (given, given)
 
 
 def _ready(feature: Feature, held: Floats) -> list[Any]:

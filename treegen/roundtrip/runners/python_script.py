@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -112,11 +113,19 @@ def _answers(model: Model, added: Sequence[tuple[str, Sequence[str]]]) -> Answer
 
     names = [feature.name for feature in model.features]
     shares = {label: promised(f"probability_{label}") for label in model.classes}
-    reasons = [among(names, cells) for name, cells in columns.items() if name.startswith("reason_")]
+    ranks = [name for name in columns if re.fullmatch(r"reason_\d+", name)]
+    reasons = [among(names, columns[rank]) for rank in ranks]
+    codes = texts = None
+    if model.reason_text:
+        words = [*names, *(part for own in model.reason_text.values() for part in own if part)]
+        codes = [among(words, promised(f"{rank}_code")) for rank in ranks]
+        texts = [among(words, promised(f"{rank}_text")) for rank in ranks]
     return Answers(
         predictions=among(model.classes, promised("prediction")),
         probabilities=shares or None,
         rules=None if model.ensemble else promised("rule"),
         reasons=reasons or None,
+        reason_codes=codes or None,
+        reason_texts=texts or None,
         unseen=among(names, columns["unseen"]) if "unseen" in columns else None,
     )

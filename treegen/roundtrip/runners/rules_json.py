@@ -7,6 +7,7 @@ from treegen.roundtrip.runners import parsing
 from treegen.roundtrip.runners.followed import FollowedRunner
 from treegen.roundtrip.runners.program import GROUP, Fork, Outcome, Program, Stated, Test
 from treegen.roundtrip.runners.runner import Unreadable
+from treegen.words import phrasing
 
 _TEST_KEYS = [{"column", key, "missing"} for key in ("ranges", "in", "not_in")]
 
@@ -49,7 +50,8 @@ def _read(text: str) -> Program:
                     fork.branches.append((tests, inner := Fork(top.exclusive)))
                     stack.append((inner, branch["branches"]))
                 else:
-                    fork.branches.append((tests, program.add(_outcome(branch, program))))
+                    outcome = _outcome(branch, program, document.get("positive"))
+                    fork.branches.append((tests, program.add(outcome)))
     return program
 
 
@@ -72,7 +74,7 @@ def _test(test: dict[str, Any]) -> Test:
     return Test(test["column"], intervals, values, "not_in" in test, test["missing"])
 
 
-def _outcome(branch: dict[str, Any], program: Program) -> Outcome:
+def _outcome(branch: dict[str, Any], program: Program, positive: Any) -> Outcome:
     def by_label(figures: Any) -> Any:
         several = isinstance(figures, list)
         return dict(zip(program.classes, figures, strict=True)) if several else figures
@@ -81,6 +83,7 @@ def _outcome(branch: dict[str, Any], program: Program) -> Outcome:
     if program.combine:
         return Outcome(then["vote"] if program.combine == "vote" else by_label(then["add"]))
     confidence = 100 * then["confidence"] if program.classes else None
-    return Outcome(
-        then["prediction"], branch["rule"], by_label(then.get("probabilities")), confidence
-    )
+    shares, interest = by_label(then.get("probabilities")), {}
+    if positive is not None:
+        interest = {f"{phrasing.value(positive)} rate": 100 * then["rate"], "lift": then["lift"]}
+    return Outcome(then["prediction"], branch["rule"], shares, confidence, interest)

@@ -11,10 +11,12 @@ from treegen.exporters.code.names import identifiers
 from treegen.exporters.code.python import layout, leaves, tables
 from treegen.exporters.code.python.layout import Group, laid_out
 from treegen.exporters.code.python.readers import reading_context
+from treegen.exporters.code.python.reasons import list_context, wording_rows
 from treegen.exporters.code.python.syntax import PYTHON, literal, literals, nested, pattern
 from treegen.exporters.options import PythonOptions
 from treegen.exporters.plan import Plan
 from treegen.model.influence import leaf_reasons
+from treegen.model.list_moves import counts_unmet_rules
 from treegen.model.model import Model
 from treegen.reading import GAP_MARKS
 from treegen.tables.files.spreadsheet import FORMULA, HARMLESS
@@ -41,13 +43,18 @@ def export(model: Model, reasons: int = 0, script: bool = True) -> str:
     n_leaves = model.n_leaves
     tabular = model.rules is None and n_leaves > tables.MOST_LEAVES_AS_CODE
     is_small = len(names) <= MOST_BRIEF_COLUMNS and n_leaves <= MOST_BRIEF_LEAVES
-    brief = is_small and not (script or plan.totals or reading["readers"] or tabular)
+    is_worded = bool(reasons and model.reason_text)
+    brief = is_small and not (is_worded or script or plan.totals or reading["readers"] or tabular)
     # Python 3.9 needs the quotes, unless the module has room to import annotations from the future.
     types = {kind: f'"{text}"' for kind, text in _TYPES.items()} if brief else _TYPES
     # The many trees of an ensemble share one row, which is quicker than passing each its values.
-    subjects = [f"row[{key}]" for key in reading["keys"]] if plan.totals else arguments
+    in_row = [f"row[{key}]" for key in reading["keys"]]
+    subjects = in_row if plan.totals else arguments
     speller = Speller(PYTHON, model.features, dict(zip(model.used, subjects, strict=True)))
     trees = (_ensemble if plan.totals else _single)(plan, speller, reasons, tabular)
+    if reasons and counts_unmet_rules(model):
+        speller.subjects = dict(zip(model.used, in_row, strict=True))
+        trees |= list_context(model, speller)
     columns = list(zip(plan.inputs, arguments, reading["keys"], strict=True))
     text = render(
         "model.py.j2",
@@ -70,6 +77,10 @@ def export(model: Model, reasons: int = 0, script: bool = True) -> str:
         tests_for_nan=speller.tests_for_nan,
         tabular=tabular,
         reasons=reasons,
+        positive=model.decision.positive,
+        by_row=counts_unmet_rules(model),
+        is_worded=is_worded,
+        wording_rows=wording_rows(model) if is_worded else (),
         script=script,
         brief=brief,
         gap_marks=literals(sorted(GAP_MARKS)),
@@ -87,7 +98,9 @@ def export(model: Model, reasons: int = 0, script: bool = True) -> str:
 def _single(plan: Plan, speller: Speller, reasons: int, tabular: bool) -> dict[str, Any]:
     """What python/single.py.j2 needs."""
     model, answers = plan.model, leaves.answers(plan)
-    ranked = leaf_reasons(model, reasons).values() if reasons else ()
+    ranked = (
+        leaf_reasons(model, reasons).values() if reasons and not counts_unmet_rules(model) else ()
+    )
     reason_names = [tuple(model.features[place].name for place in places) for places in ranked]
     if tabular:
         if model.classes:
@@ -106,7 +119,9 @@ def _single(plan: Plan, speller: Speller, reasons: int, tabular: bool) -> dict[s
     def body(leaf: Callable[[int, str], str]) -> str:
         """The tests are spelt once, with a marker at each leaf."""
         parts = (line.partition("\0") for line in lines)
-        return _fenced([leaf(int(rule), start) if rule else start for start, _, rule in parts])
+        return layout.fenced(
+            [leaf(int(rule), start) if rule else start for start, _, rule in parts]
+        )
 
     def give_rule(rule: int, indent: str) -> str:
         return remarked(PYTHON, indent, f"return {rule}", remarks[rule - 1])
@@ -143,21 +158,15 @@ def _ensemble(plan: Plan, speller: Speller, reasons: int, tabular: bool) -> dict
         outline = plan.model.outline(tree)
         returns = leaves.returns(plan, tree, bool(reasons))
         by_node = dict(zip(outline.tree.leaves.tolist(), returns, strict=True))
-        return _fenced(nested_ifs(outline, speller, lambda node, at: laid_out(by_node[node], at)))
+        return layout.fenced(
+            nested_ifs(outline, speller, lambda node, at: laid_out(by_node[node], at))
+        )
 
     return {
         "bodies": list(map(as_table if tabular else as_code, range(plan.n_trees))),
         "tree_names": [f"_tree_{tree + 1}" for tree in range(plan.n_trees)],
         "adds_shares": leaves.adds_shares(plan),
     }
-
-
-def _fenced(statements: list[str]) -> str:
-    """A function's body. One that is too deep to fit is kept from being broken into shreds."""
-    text = "\n".join(statements)
-    if all(line.lstrip().startswith("#") for line in layout.wider_than(layout.WIDTH, text)):
-        return text
-    return f"    # fmt: off\n{text}\n    # fmt: on"
 
 
 def _in_docstring(text: str) -> str:

@@ -71,3 +71,11 @@ def set_in_parts(name: str, members: Iterable[str]) -> str:
         else:
             lines.append(f"{name} {'|=' if lines else '='} {{{member}")
     return "\n".join(line + "}" for line in lines)
+
+
+def fenced(statements: list[str]) -> str:
+    """A function's body. One that is too deep to fit is kept from being broken into shreds."""
+    text = "\n".join(statements)
+    if all(line.lstrip().startswith("#") for line in wider_than(WIDTH, text)):
+        return text
+    return f"    # fmt: off\n{text}\n    # fmt: on"

@@ -64,6 +64,8 @@ def answers_in(result: Columns, script: Script, model: Model, stamp: Stamp | Non
         probabilities=shares or None,
         rules=found.get("rule", {}).get(0),
         reasons=list(found.get("reason", {}).values()) or None,
+        reason_codes=list(found.get("reason_code", {}).values()) or None,
+        reason_texts=list(found.get("reason_text", {}).values()) or None,
         unseen=found.get("unseen", {}).get(0),
     )
 

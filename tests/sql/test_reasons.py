@@ -1,0 +1,14 @@
+"""Reasons toward a class of interest, with their wording, on every engine."""
+
+import pytest
+
+from tests.policy.loans import worded_model
+from tests.sql.engines import on
+
+
+@on()
+@pytest.mark.parametrize("kind", ["tree", "rules", "vote", "logistic"])
+def test_worded_reasons(engine, kind):
+    answers = engine.check(worded_model(kind, 1, odd=False), 300, table="t", reasons=2)
+    assert len(answers.reason_codes) == len(answers.reason_texts) == 2
+    assert any(answers.reason_texts[0])
