@@ -15,6 +15,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from treegen.model.conditions import EVERYWHERE, Among, Condition, Range, Region, Span
+from treegen.model.strict_cuts import just_above
 from treegen.schema import Feature, Label, Raw
 
 _PLAIN = re.compile(r"[^\W\d][\w./&'+-]*")
@@ -74,6 +75,13 @@ def as_typed(label: Label) -> str:
 def cut(held: float, feature: Feature) -> str:
     """A cut on a number or a date."""
     return str(feature.decode(held)) if feature.kind == "date" else number(held)
+
+
+def comparison(sign: str, held: float, feature: Feature) -> tuple[str, str]:
+    """The sign and the cut of a test with `<=` or `>`: `< 30` for `<= 29.999999999999996`."""
+    if feature.kind == "number" and (written := just_above(held)) is not None:
+        return {"<=": "<", ">": ">="}[sign], number(written)
+    return sign, cut(held, feature)
 
 
 class Listing(NamedTuple):
@@ -170,11 +178,14 @@ def _span(span: Span, feature: Feature) -> str:
         return f"{subject} is not missing"
     if feature.kind == "boolean":
         return f"{subject} is {value(high == math.inf)}"
+    if feature.kind == "number" and just_above(low) == high:
+        return f"{subject} = {number(high)}"
     if low == -math.inf:
-        return f"{subject} <= {cut(high, feature)}"
+        return " ".join([subject, *comparison("<=", high, feature)])
     if high == math.inf:
-        return f"{subject} > {cut(low, feature)}"
-    return f"{cut(low, feature)} < {subject} <= {cut(high, feature)}"
+        return " ".join([subject, *comparison(">", low, feature)])
+    above, least = comparison(">", low, feature)
+    return " ".join([least, above.replace(">", "<"), subject, *comparison("<=", high, feature)])
 
 
 def _categories(listed: Listing, feature: Feature) -> list[str]:

@@ -15,6 +15,7 @@ _PLAIN_WORDS = {
     " != ": " is not ",
     " = ": " is ",
     " <= ": " ≤ ",
+    " >= ": " ≥ ",
 }
 # Quoted text is matched too, so that the signs inside it are passed over.
 _SIGNS = re.compile("|".join([r'"(?:\\.|[^"\\])*"', *map(re.escape, _PLAIN_WORDS)]))
