@@ -12,7 +12,7 @@ from treegen.base.options import names_in, share_out
 from treegen.base.progress import note, warn
 from treegen.dataset import Dataset
 from treegen.learners.compact import agreement
-from treegen.learners.decisions import asked_decision, meeting_share
+from treegen.learners.decisions import asked_decision, meeting_share, serves_decision
 from treegen.learners.forest import ensemble_for, features_per_split, learn_forest
 from treegen.learners.growing.grower import Grower
 from treegen.learners.learner import Sample, TreeLearner
@@ -128,8 +128,14 @@ def fit_rules(model: Model, dataset: Dataset, settled: Plan) -> Model:
     from treegen.learners.rules.lists import learn_rules
     from treegen.model.rule_list import chain
 
-    rules = learn_rules(dataset, settled.growth, model.decision)
-    return replace(model, trees=(chain(rules),), rules=rules)
+    def learned(tilt: Tilt) -> Model:
+        rules = learn_rules(dataset, settled.growth, model.decision, tilt)
+        return replace(model, trees=(chain(rules),), rules=rules)
+
+    # Rules are chosen for their rates, so the real rows often serve, and give a shorter list.
+    if model.decision.threshold is not None and serves_decision(plain := learned(Tilt())):
+        return plain
+    return learned(Tilt.for_rows(model.decision, dataset))
 
 
 def _tree_learner(model: Model, dataset: Dataset, settled: Plan) -> TreeLearner:

@@ -8,7 +8,7 @@ import numpy as np
 from treegen.base.progress import track
 from treegen.dataset import Dataset, Floats, Ints
 from treegen.jit.threads import each
-from treegen.learners.decisions import meeting_share
+from treegen.learners.decisions import meeting_share, serves_decision
 from treegen.learners.growing.grower import Grower
 from treegen.learners.options import Pruner
 from treegen.learners.pruning import classic
@@ -18,11 +18,12 @@ from treegen.learners.pruning.losses import with_rows_counted
 from treegen.learners.pruning.trials import Judge, Trial, Verdict
 from treegen.learners.smoothing import smoothed
 from treegen.learners.weighting import Tilt
-from treegen.measures.operating_points import Cuts, Groups, wanted_share
+from treegen.measures.operating_points import wanted_share
 from treegen.model.model import Estimate, Model, Subtree
 from treegen.model.tree import Tree
 
-MOST_STEPS_BACK = 25  # along the pruning path, in search of a share
+# How far back along the pruning path to look. Further back, small leaves pass a threshold by luck.
+STEPS_FOR_SHARE, STEPS_FOR_THRESHOLD = 25, 4
 
 
 class Learned(NamedTuple):
@@ -153,14 +154,14 @@ class TreeLearner:
         return Learned(self._finished(path.at(alpha)), estimate, steps)
 
     def _fine_enough(self, path: Path, best: int) -> int:
-        """The best subtree or, if a share was asked for, the next larger one that can flag it."""
-        if (share := wanted_share(self.model)) is None or self.model.ensemble:
+        """The best subtree or, if that cannot serve a threshold or a share, the next that can."""
+        if self.model.decision.threshold is None or self.model.ensemble:
             return best
         prices = path.prices
-        for place in range(best, max(best - MOST_STEPS_BACK, -1), -1):
+        steps = STEPS_FOR_SHARE if wanted_share(self.model) else STEPS_FOR_THRESHOLD
+        for place in range(best, max(best - steps, -1), -1):
             tree = self._finished(path.at(prices[place]))
-            groups = Groups.in_training(replace(self.model, trees=(tree,)))
-            if groups and Cuts(groups.scores, groups.sizes).can_meet(share):
+            if serves_decision(replace(self.model, trees=(tree,))):
                 return place
         return best
 

@@ -16,6 +16,7 @@ from treegen.model.ensemble import GROUP, Ensemble
 from treegen.model.outline import Outline
 from treegen.model.routing import Router
 from treegen.model.rule_list import Rule
+from treegen.model.set_labels import overruled
 from treegen.model.tree import LEAF, Tree
 from treegen.schema import Feature, Label, Target
 from treegen.version import __version__
@@ -187,7 +188,8 @@ class Model:
         """For each node of a classifier's tree, the class that it votes for, or would answer."""
         votes = self.ensemble is not None and self.ensemble.combine == "vote"
         decision = Decision() if votes else self.decision  # which is made once votes are counted
-        return decision.choice(len(self.classes))(self.node_outputs(tree))
+        chosen = decision.choice(len(self.classes))(self.node_outputs(tree))
+        return overruled(chosen, self.trees[tree])
 
     @cached_property
     def choice(self) -> Choice:
@@ -216,7 +218,7 @@ class Model:
         """Score rows that are already encoded."""
         if self.ensemble is None:
             leaves = self.router.leaves(values)[0]
-            classes = self.choice(self._scores).take(leaves) if self.classes else None
+            classes = self.node_labels().take(leaves) if self.classes else None
             rules = np.cumsum(self.trees[0].feature == LEAF).take(leaves)
             return Scored(self._scores.take(leaves, axis=0), classes, rules)
         group = GROUP * max(1, len(self.ensemble.base))
@@ -244,7 +246,7 @@ class Model:
 
     @cached_property
     def _node_answers(self) -> NDArray[Any]:
-        classes = self.choice(self._scores) if self.classes else None
+        classes = self.node_labels() if self.classes else None
         return self.answers(Scored(self._scores, classes, None))
 
     def __getstate__(self) -> dict[str, Any]:

@@ -27,8 +27,10 @@ FEWEST_ROWS = 2
 SMOOTHING = 2.0  # rows of the overall class mix added to a rule, so that a small one is less sure
 
 
-def learn_rules(dataset: Dataset, options: GrowthOptions, decision: Decision) -> tuple[Rule, ...]:
-    tilted = Tilt.for_rows(decision, dataset).rows(dataset)
+def learn_rules(
+    dataset: Dataset, options: GrowthOptions, decision: Decision, tilt: Tilt
+) -> tuple[Rule, ...]:
+    tilted = tilt.rows(dataset)
     rows = _even_sample(tilted, options.seed)
     sample = replace(dataset.take(rows), weights=None)
     if tilted.weights is None or are_counts(tilted.weights):
