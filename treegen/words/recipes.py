@@ -7,7 +7,7 @@ from treegen.model.model import Model
 from treegen.words import captions, phrasing, policy
 from treegen.words.expectations import expectation
 
-SMOOTHED = "those of the training rows. The model's own probabilities lean toward the wider group."
+SMOOTHED = "counted on the training rows. Probabilities are smoothed."
 WEIGHED = "the class whose total, times its weight, is highest."
 SHIFTED = "the class whose score, plus its offset, is highest."
 BY_BAR = "{label} if {score} is {sign} {cut}, otherwise the best of the rest."

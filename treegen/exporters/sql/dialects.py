@@ -5,8 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from treegen.exporters.sql import quoting
-from treegen.exporters.sql.cells import syntax
+from treegen.exporters.sql import cell_syntax, quoting
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
@@ -42,7 +41,7 @@ class Dialect:
     text_type: str = "VARCHAR"
 
     # Inputs.
-    cells: syntax.CellSyntax
+    cells: cell_syntax.CellSyntax
     misreads: Callable[[float], bool] | None = None  # whether a number as text may lose a bit
     many_cuts: str | None = None  # how a big model writes the cut `{0}` on the column `{1}`
 
@@ -84,7 +83,7 @@ _BACKTICKS = (("`", "``"),)
 SQLITE = Dialect(
     name="sqlite",
     title="SQLite",
-    cells=syntax.SQLITE,
+    cells=cell_syntax.SQLITE,
     quotes="``",  # a misspelt name in double quotes would silently become a string
     name_escapes=_BACKTICKS,
     fold=_ascii_lower,
@@ -113,7 +112,7 @@ SQLITE = Dialect(
 DUCKDB = Dialect(
     name="duckdb",
     title="DuckDB",
-    cells=syntax.DUCKDB,
+    cells=cell_syntax.DUCKDB,
     fold=_ascii_lower,
     longest_name=1 << 20,
     text=quoting.joined("chr({})"),
@@ -129,7 +128,7 @@ DUCKDB = Dialect(
 POSTGRES = Dialect(
     name="postgres",
     title="PostgreSQL",
-    cells=syntax.POSTGRES,
+    cells=cell_syntax.POSTGRES,
     longest_name=63,  # a longer one is silently cut
     name_length=lambda name: len(name.encode()),
     text=quoting.postgres_text,
@@ -150,7 +149,7 @@ POSTGRES = Dialect(
 MYSQL = Dialect(
     name="mysql",
     title="MySQL and MariaDB",
-    cells=syntax.MYSQL,
+    cells=cell_syntax.MYSQL,
     quotes="``",
     name_escapes=_BACKTICKS,
     fold=str.lower,
@@ -173,7 +172,7 @@ MYSQL = Dialect(
 SPARK = Dialect(
     name="spark",
     title="Spark SQL",
-    cells=syntax.SPARK,
+    cells=cell_syntax.SPARK,
     quotes="``",
     name_escapes=_BACKTICKS,
     fold=str.lower,
@@ -193,7 +192,7 @@ SPARK = Dialect(
 CLICKHOUSE = Dialect(
     name="clickhouse",
     title="ClickHouse",
-    cells=syntax.CLICKHOUSE,
+    cells=cell_syntax.CLICKHOUSE,
     quotes="``",
     name_escapes=(("\\", "\\\\"), *_BACKTICKS),
     longest_name=1 << 20,
@@ -218,7 +217,7 @@ CLICKHOUSE = Dialect(
 TSQL = Dialect(
     name="tsql",
     title="SQL Server",
-    cells=syntax.TSQL,
+    cells=cell_syntax.TSQL,
     quotes="[]",
     name_escapes=(("]", "]]"),),
     fold=str.lower,
@@ -239,7 +238,7 @@ TSQL = Dialect(
 BIGQUERY = Dialect(
     name="bigquery",
     title="BigQuery",
-    cells=syntax.BIGQUERY,
+    cells=cell_syntax.BIGQUERY,
     quotes="``",
     name_escapes=(("\\", "\\\\"), ("`", "\\`")),
     fold=str.lower,
@@ -261,7 +260,7 @@ BIGQUERY = Dialect(
 SNOWFLAKE = Dialect(
     name="snowflake",
     title="Snowflake",
-    cells=syntax.SNOWFLAKE,
+    cells=cell_syntax.SNOWFLAKE,
     upper_names=True,
     text=quoting.backslashed("\\u{:04x}"),
     # Even with an exponent a literal is fixed-point, and has at most 38 digits.
