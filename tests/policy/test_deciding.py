@@ -1,6 +1,7 @@
 """Setting a decision, at fit time and after."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from tests.models import random_model, stump
 from tests.policy.loans import declined, fitted, loans
 from treegen import TreegenError, TreegenWarning
 from treegen.model.file import dumps, loads
+from treegen.model.set_labels import UNSET, with_set_labels
 from treegen.roundtrip.probes import probe_rows
 
 ALGORITHMS = ["cart", "c45", "rules", "compact", "forest"]
@@ -103,6 +105,24 @@ def test_a_share_that_is_missed_is_a_finding():
     model = treegen.decide(stump(), positive="B", positive_share=0.1)
     assert "B for 40.0% of its training rows" in str(treegen.findings(model)[0])
     assert not treegen.findings(treegen.decide(model, positive_share=0.38))
+
+
+def test_an_outcome_that_was_set_by_hand_stands_and_counts(capsys):
+    model = fitted()
+    tree = model.trees[0]
+    safest = tree.leaves[model.node_outputs()[tree.leaves, 0].argmin()]
+    tree = with_set_labels(tree, np.where(np.arange(len(tree)) == safest, 0, UNSET))
+    edited = replace(model, trees=(tree,))
+    assert not treegen.diff(model, edited).equivalent
+    points = treegen.operating_points(edited)
+    assert points[0].share == declined(edited).mean() > 0
+    for point in points:
+        decided = treegen.decide(edited, positive="bad", positive_share=point.share)
+        assert declined(decided).mean() == point.share
+    assert "set by hand stands" in capsys.readouterr().err
+    knocked_out = loans().filter(declined(edited))[:1]
+    assert treegen.explain(decided, knocked_out, row=1).reasons
+    assert treegen.verify(decided, reasons=2).ok
 
 
 def test_a_new_operating_point_replaces_class_weights():

@@ -58,6 +58,13 @@ def test_a_row_that_falls_through_a_list_is_told_what_it_lacked():
     assert reasons_for(model, age=60, income=90) == []
 
 
+def test_a_knock_out_is_a_reason_whatever_its_rows_say():
+    young = Rule((Range(0, ((-np.inf, 21),), False),), (0.0, 9.0), 9, (-0.1,), label=0)
+    rules, target = (young, Rule((), (10.0, 81.0), 91, ())), Target("status", ("bad", "good"))
+    model = Model(PLAIN_FEATURES, target, (chain(rules),), Provenance("rules"), rules=rules)
+    assert reasons_for(treegen.decide(model, positive="bad", threshold=0.5), age=19) == ["age"]
+
+
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("kind", ["tree", "rules", "vote", "mean", "logistic", "softmax"])
 def test_exports_give_the_models_reasons_and_words(kind, seed):

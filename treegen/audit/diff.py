@@ -19,6 +19,7 @@ from treegen.logic.rule_changes import RuleChanges, rule_changes
 from treegen.logic.witnesses import witness
 from treegen.model.conditions import Region
 from treegen.model.model import Model, require_model
+from treegen.model.set_labels import set_labels
 from treegen.model.tree import Tree
 from treegen.roundtrip.probes import probe_rows
 from treegen.roundtrip.rows import unseen_values
@@ -161,10 +162,12 @@ def _is_copy(old: Model, new: Model) -> bool:
         columns = [(f.name, f.kind, f.categories) for f in model.features]
         return columns, model.classes, model.decision, model.ensemble, len(model.trees)
 
+    def arrays(tree: Tree) -> list[Any]:
+        return [*(getattr(tree, part.name) for part in fields(Tree)), set_labels(tree)]
+
     return heading(old) == heading(new) and all(
-        np.array_equal(getattr(ours, part.name), getattr(theirs, part.name))
+        all(map(np.array_equal, arrays(ours), arrays(theirs)))
         for ours, theirs in zip(old.trees, new.trees, strict=True)
-        for part in fields(Tree)
     )
 
 

@@ -16,6 +16,7 @@ from treegen.measures.rule_figures import class_counts, is_boosted
 from treegen.model.decision import Decision
 from treegen.model.model import Model, require_model
 from treegen.model.reason_text import with_reason_text
+from treegen.model.set_labels import UNSET, set_labels
 from treegen.tables.options import ReadOptions
 from treegen.words import phrasing
 
@@ -50,6 +51,8 @@ def decide_quietly(model: Model, data: Any, options: dict[str, Any]) -> tuple[Mo
     if model.holds_class_weights and (asked.threshold or asked.cost):
         warn("This model's probabilities already hold its class weights. Fit it again for rates.")
     decided = with_reason_text(with_decision(model, decision), reason_text)
+    if asked.points:
+        _note_set_labels(model)
     rows = _Rows(model, data, reading)
     if asked.positive_share is not None:
         groups = rows.required(decided)
@@ -76,6 +79,7 @@ def operating_points(model: Model, data: Any = None, **options: Any) -> Operatin
     if asked.positive is not None:
         model = replace(model, decision=asked_decision(asked, model.target, None, Decision()))
     model = with_class_of_interest(model)
+    _note_set_labels(model)
     return OperatingPoints(model, _Rows(model, data, reading).required(model))
 
 
@@ -137,6 +141,12 @@ def _class_totals(model: Model, asked: DecisionOptions) -> np.ndarray | None:
     if is_boosted(model) or not model.trees[0].weight[0]:
         raise OptionError("This model has no counts of its classes to balance. Give their costs.")
     return np.sum([class_counts(model, tree)[0] for tree in range(len(model.trees))], axis=0)
+
+
+def _note_set_labels(model: Model) -> None:
+    tree = model.trees[0]
+    if numbers := (np.flatnonzero(set_labels(tree)[tree.leaves] != UNSET) + 1).tolist():
+        note(f"What was set by hand stands at any operating point: {phrasing.rule_runs(numbers)}.")
 
 
 def _require_exact_threshold(model: Model) -> None:

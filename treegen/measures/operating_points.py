@@ -12,6 +12,7 @@ from treegen.base.wording import columns, counted
 from treegen.dataset import Dataset, Flags, Floats, Ints
 from treegen.measures.rule_figures import class_counts
 from treegen.model.model import Model
+from treegen.model.set_labels import UNSET, set_labels
 from treegen.words import phrasing
 from treegen.words.figure_text import decimals, percent
 from treegen.words.policy import label_of_interest
@@ -19,6 +20,7 @@ from treegen.words.policy import label_of_interest
 MOST_LISTED = 30
 # Of a longer list, the choices nearest to these shares are shown.
 LISTED_PERCENTS = (0.5, 1, 2, 3, 4, 5, 7.5, 10, 12.5, 15, 20, 25, 30, 35, 40, 50, 60, 70, 80, 90)
+ALWAYS, NEVER = 2.0, -1.0  # the scores of rows whose label was set by hand, past any threshold
 NEAR_ENOUGH = 0.2  # of the smaller side of a share that was asked for
 
 
@@ -56,18 +58,19 @@ class Groups:
             counts = counts * (rows / np.maximum(sizes, 1e-300))[:, None]
             sizes = rows.astype(float)
         about = f"the {counted(int(rows.sum()), 'training row')}" if rows.any() else "training rows"
-        scores, labels = model.node_outputs()[tree.leaves], model.node_labels()[tree.leaves]
-        return cls(scores[:, positive], labels == positive, sizes, counts[:, positive], about)
+        scores, labels = _leaf_scores(model), model.node_labels()[tree.leaves]
+        return cls(scores, labels == positive, sizes, counts[:, positive], about)
 
     @classmethod
     def of_rows(
         cls, model: Model, values: Floats, weights: Floats | None, answers: Ints | None
     ) -> Self:
-        positive, (outputs, labels, _) = model.decision.positive, model.score(values)
+        positive, (outputs, labels, rules) = model.decision.positive, model.score(values)
+        scores = outputs[:, positive] if rules is None else _leaf_scores(model)[rules - 1]
         sizes = np.ones(len(values)) if weights is None else weights
         hits = sizes * (np.nan if answers is None else answers == positive)
         about = counted(len(values), "row" if weights is None else "weighted row")
-        return cls(outputs[:, positive], np.asarray(labels) == positive, sizes, hits, about)
+        return cls(scores, np.asarray(labels) == positive, sizes, hits, about)
 
     @classmethod
     def of_dataset(cls, model: Model, rows: Dataset) -> Self:
@@ -85,17 +88,25 @@ class Groups:
         return Point(threshold or math.nan, *map(float, figures))
 
 
+def _leaf_scores(model: Model) -> Floats:
+    tree, positive = model.trees[0], model.decision.positive
+    by_hand, scores = set_labels(tree)[tree.leaves], model.node_outputs()[tree.leaves, positive]
+    return np.select([by_hand == UNSET, by_hand == positive], [scores, ALWAYS], NEVER)
+
+
 class Cuts:
     """The ways to part rows by their scores, from the one that flags fewest."""
 
     def __init__(self, scores: Floats, sizes: Floats) -> None:
         levels, places = np.unique(scores[sizes > 0], return_inverse=True)
-        self._levels = levels[::-1]
         passed = np.bincount(places, sizes[sizes > 0])[::-1].cumsum()
-        self.shares: Floats = passed[:-1] / passed[-1]
+        self._levels = np.clip(levels[::-1], 0, 1)
+        self._places = np.flatnonzero(self._levels[:-1] > self._levels[1:])
+        self.shares: Floats = passed[self._places] / passed[-1]
 
     def threshold(self, place: int) -> float:
-        return _short_between(float(self._levels[place + 1]), float(self._levels[place]))
+        high, low = self._levels[self._places[place] :][:2].tolist()
+        return _short_between(low, high)
 
     def nearest(self, share: float) -> int:
         return int(np.abs(self.shares - share).argmin())

@@ -7,6 +7,7 @@ import numpy as np
 from treegen.dataset import Floats, Ints
 from treegen.model.ensemble import GROUP
 from treegen.model.list_moves import counts_unmet_rules, list_moves, rule_shifts
+from treegen.model.set_labels import UNSET, set_labels
 from treegen.model.tree import LEAF
 
 if TYPE_CHECKING:
@@ -62,6 +63,9 @@ def _path_shifts(model: "Model", index: int, leaves: Ints, columns: Ints) -> Flo
                 shifts[leaves == leaf, condition.feature] = shift[columns[leaves == leaf]]
         return shifts
     tree, outputs = model.trees[index], model.node_outputs(index)
+    if (by_hand := set_labels(tree)[:, None]).max() != UNSET:
+        # Such a leaf is certain of its class, so its last test is a reason whatever its rows say.
+        outputs = np.where(by_hand == UNSET, outputs, by_hand == np.arange(outputs.shape[1]))
     rows, nodes, path = np.arange(len(leaves)), leaves, []
     while nodes.any():
         rows, nodes = rows[nodes > 0], nodes[nodes > 0]

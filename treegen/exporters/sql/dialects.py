@@ -92,6 +92,7 @@ SQLITE = Dialect(
     number=quoting.sqlite_number,
     misreads=quoting.sqlite_misreads,
     ratio="{0}/{1}.0",
+    booleans=("0", "1"),  # TRUE would mean a column of that name, if the table had one
     infinity="9e999",
     date="'{0}'",
     text_type="TEXT",
