@@ -218,7 +218,7 @@ class Model:
         """Score rows that are already encoded."""
         if self.ensemble is None:
             leaves = self.router.leaves(values)[0]
-            classes = self.node_labels().take(leaves) if self.classes else None
+            classes = self._lone_labels.take(leaves) if self.classes else None
             rules = np.cumsum(self.trees[0].feature == LEAF).take(leaves)
             return Scored(self._scores.take(leaves, axis=0), classes, rules)
         group = GROUP * max(1, len(self.ensemble.base))
@@ -240,13 +240,17 @@ class Model:
         return np.concatenate([self.node_scores(tree) for tree in range(len(self.trees))])
 
     @cached_property
+    def _lone_labels(self) -> Ints:
+        return self.node_labels()
+
+    @cached_property
     def _labels(self) -> NDArray[Any]:
         # Text stays as objects: a fixed-width array would drop trailing NULs and waste memory.
         return np.array(self.classes, object if isinstance(self.classes[0], str) else None)
 
     @cached_property
     def _node_answers(self) -> NDArray[Any]:
-        classes = self.node_labels() if self.classes else None
+        classes = self._lone_labels if self.classes else None
         return self.answers(Scored(self._scores, classes, None))
 
     def __getstate__(self) -> dict[str, Any]:
