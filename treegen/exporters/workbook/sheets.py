@@ -153,7 +153,7 @@ class _Scorer:
         invitation = 'IF(ROW()=2,"Paste or type rows here →","")'
         return [
             Heading("unseen", self._unless_empty(unseen), width=14),
-            Heading(LAST_HEADING, self._unless_empty(problem, invitation), Style.PROBLEM, 34),
+            Heading(LAST_HEADING, self._unless_empty(problem, invitation), Style.PROBLEM, 36),
         ]
 
 

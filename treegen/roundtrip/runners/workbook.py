@@ -24,7 +24,8 @@ from treegen.roundtrip.typed_cells import TYPED_ROWS, typed_cells
 from treegen.schema import Feature
 from treegen.words import phrasing
 
-MOST_CELLS, MOST_ROWS = 1_000_000, 60_000  # of formulas in one run
+MOST_ROWS = 60_000
+MOST_CHARACTERS = 300_000_000  # of the formulas of all rows, which is what takes Calc its time
 MOST_CLASSES = 253  # the results come back in a format of 256 columns
 SERIAL_OF_1970 = 25_569
 # A cell holds no infinity, and nothing nearer to 0. No cut lies beyond these either.
@@ -51,7 +52,8 @@ class CalcRunner(Runner):
             self._scorer = self._book.scorer()
         except DAMAGE:
             raise Unreadable(f"it is no workbook with treegen's sheet {SCORE}") from None
-        room, count = min(MOST_ROWS, MOST_CELLS // max(self._scorer[1])), sum(map(len, batches))
+        length = sum(len(str(cell.content)) for cell in self._scorer[max(self._scorer)].values())
+        room, count = min(MOST_ROWS, MOST_CHARACTERS // length), sum(map(len, batches))
         if count <= room:
             return batches
         self.remark(f"a sample of the {count:,} rows")
@@ -117,7 +119,7 @@ def calculated(content: bytes) -> list[list[Any]]:
     """The rows of the sheet Score. Of Calc's formats, only xls keeps every digit of a result."""
     with TemporaryDirectory() as folder:
         saved = converted(content, "xls", Path(folder))
-        with CalamineWorkbook.from_path(saved) as book:
+        with CalamineWorkbook.from_path(saved, load_merged_cells=False) as book:
             return book.get_sheet_by_name(SCORE).to_python(skip_empty_area=False)
 
 

@@ -1,0 +1,10 @@
+import pytest
+
+from tests.languages.targets import require
+
+
+@pytest.fixture(params=["onnx", "pmml", "xlsx"])
+def to(request):
+    """Each format whose engine is here."""
+    require(request.param)
+    return request.param
