@@ -87,7 +87,7 @@ def test_odd_names_and_values_agree(to, names, categories, codes, cuts, kind, cl
     with patch.multiple(models, ODD_FEATURES=odd.features_of(names, *values), ODD_CUTS=cuts):
         model = random_model(kind, odd=True, n_trees=8, depth=6 if kind == "tree" else 3)
     model = replace(with_marks(model), target=Target("the <answer>", classes))
-    with patch.object(workbook, "MOST_ROWS", 300 * EXAMPLES):
+    with patch.object(workbook, "MOST_ROWS", 1000):
         verification = checked(model, to, most_probes=800)
     assert verification.ok and verification.checks[0].rows, str(verification)
 

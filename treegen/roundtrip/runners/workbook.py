@@ -119,8 +119,10 @@ def calculated(content: bytes) -> list[list[Any]]:
     """The rows of the sheet Score. Of Calc's formats, only xls keeps every digit of a result."""
     with TemporaryDirectory() as folder:
         saved = converted(content, "xls", Path(folder))
-        with CalamineWorkbook.from_path(saved, load_merged_cells=False) as book:
-            return book.get_sheet_by_name(SCORE).to_python(skip_empty_area=False)
+        with CalamineWorkbook.from_path(saved) as book:
+            return book.get_sheet_by_name(SCORE, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
 
 
 def converted(content: bytes, suffix: str, folder: Path) -> Path:
