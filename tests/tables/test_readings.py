@@ -156,6 +156,13 @@ def test_a_percentage_may_come_as_a_fraction(fitted, saved):
         assert held(model, {"x": [20]}) == [20]
 
 
+def test_a_huge_number_among_percentages_gets_one_warning(fitted, recwarn):
+    model = fitted("20%", "5%")
+    recwarn.clear()
+    model.predict({"x": [1e308]})
+    assert [warning.category for warning in recwarn] == [treegen.TreegenWarning]
+
+
 def test_dates_keep_their_order(fitted, saved, cli, tmp_path):
     model = fitted("13/02/2024", "02/01/2024")
     model.save(tmp_path / "model.json")

@@ -14,8 +14,9 @@ from treegen.model.model import Model
 from treegen.roundtrip.rows import spelt_out
 from treegen.schema import Feature
 from treegen.tables.column import Cells, Numbers
+from treegen.tables.column_matching import column_names
 from treegen.tables.options import DEFAULTS
-from treegen.tables.scoring import column_names, encode_table
+from treegen.tables.scoring import encode_table
 from treegen.tables.sources import open_table
 from treegen.tables.table import Table
 

@@ -12,8 +12,9 @@ from treegen.dataset import Dataset, Flags, Floats, Ints
 from treegen.model.file import load
 from treegen.model.model import Model, require_model
 from treegen.tables import read_dataset
+from treegen.tables.column_matching import column_names
 from treegen.tables.options import ReadOptions
-from treegen.tables.scoring import column_names, encode_table
+from treegen.tables.scoring import encode_table
 from treegen.tables.sources import open_source
 from treegen.tables.table import Source
 

@@ -83,7 +83,7 @@ def lost_percent_sign(bare: Floats, table: Table, name: str) -> str | None:
     if not too_large.any():
         return None
     row = int(too_large.argmax())
-    number = bare[row]
+    number = float(bare[row])  # NumPy would warn if a hundred times this overflows
     return (
         f"{table.place(name, row)}: the plain number {number:g} means {100 * number:g}%, as the "
         f"model was trained on numbers in %. If it is {number:g}%, write that or {number / 100:g}."
