@@ -175,3 +175,13 @@ def test_the_wrong_column_of_answers_is_refused_not_scored_as_zero():
 def test_a_saved_model_cannot_be_made_to_ignore_a_column():
     with pytest.raises(treegen.TreegenError, match="ignore is for learning"):
         treegen.evaluate(stump(), {"x": [10, 20], "y": ["A", "B"]}, ignore=["x"])
+
+
+def test_a_model_that_tests_nothing_ranks_as_chance_does_in_folds():
+    table = {"x": [1.0] * 47, "y": ["a"] * 4 + ["b"] * 13 + ["c"] * 30}
+    assert treegen.evaluate(table, "y").auc == pytest.approx(0.5)
+
+
+def test_auc_is_still_given_when_each_row_is_a_fold():
+    table = {"x": [1, 2, 3, 4, 11, 12, 13, 14], "y": list("aaaabbbb")}
+    assert treegen.evaluate(table, "y", folds=8).auc == 1

@@ -104,3 +104,8 @@ def test_the_commands_take_a_file_and_leave_it_alone(cli, tmp_path, forest):
 def test_an_unsuitable_teacher_is_explained(forest, table, options, cause):
     with pytest.raises(treegen.TreegenError, match=cause):
         treegen.fit(table, "class", **{"algorithm": "compact", "teacher": forest} | options)
+
+
+def test_held_out_scores_say_that_the_teacher_was_not_held_out(forest):
+    found = treegen.evaluate(CREDIT, "class", algorithm="compact", teacher=forest, holdout=0.8)
+    assert "the teacher may have seen them" in found.heading

@@ -153,8 +153,12 @@ def _try_out(dataset: Dataset, trial: TrialOptions, learning: dict[str, Any]) ->
         fold_scores.append(measure(test, scored.outputs, scored.classes).main_score)
         models = [model] if model.ensemble else [*models, model]  # forests are too large to keep
     truth = replace(dataset, values=dataset.values[:, :0]).take(np.concatenate(tests))
+    predicted = np.concatenate(classes) if classes else None
+    folds = np.repeat(np.arange(len(tests)), [len(rows) for rows in tests])
+    if learning.get("teacher") is not None:
+        method += ", but the teacher may have seen them"
     quality = replace(
-        measure(truth, np.concatenate(outputs), np.concatenate(classes) if classes else None),
+        measure(truth, np.concatenate(outputs), predicted, folds),
         method=method,
         leaves=float(np.mean(leaves)),
         fold_scores=tuple(fold_scores),

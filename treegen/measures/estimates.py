@@ -17,10 +17,16 @@ def from_rows(method: str, truth: Dataset, outputs: Floats, predicted: Ints | No
 
 
 def from_leaves(
-    method: str, target: Target, rows: int, counts: Floats, outputs: Floats, labels: Ints
+    method: str,
+    target: Target,
+    rows: int,
+    counts: Floats,
+    outputs: Floats,
+    labels: Ints,
+    folds: Ints | None = None,
 ) -> Estimate:
-    """From the held-out weight of each class at each leaf. Several trees' leaves may be stacked."""
-    quality = measure_counts(target, counts, outputs, labels)
+    """From the held-out weight of each class at each leaf. `folds` gives each leaf's tree."""
+    quality = measure_counts(target, counts, outputs, labels, folds)
     return from_quality(replace(quality, rows=rows, method=method))
 
 

@@ -152,16 +152,23 @@ def quality_in_training(model: Model) -> Quality | None:
     return replace(quality, rows=int(tree.rows[0]))
 
 
-def measure_counts(target: Target, counts: Floats, outputs: Floats, labels: Ints) -> Quality:
+def measure_counts(
+    target: Target, counts: Floats, outputs: Floats, labels: Ints, folds: Ints | None = None
+) -> Quality:
     """Score leaves by the weight of each class in them. `rows` is left for the caller to set."""
     # All the rows of one class at one leaf count as a single heavy row.
     leaf, answer = np.nonzero(counts)
     truth = Dataset((), target, np.empty((len(leaf), 0)), answer, counts[leaf, answer])
-    return measure(truth, outputs[leaf], labels[leaf])
+    return measure(truth, outputs[leaf], labels[leaf], None if folds is None else folds[leaf])
 
 
-def measure(truth: Dataset, outputs: Floats, predicted: Ints | None) -> Quality:
-    """Score a model's outputs and classes against the answers, counting rows by their weights."""
+def measure(
+    truth: Dataset, outputs: Floats, predicted: Ints | None, folds: Ints | None = None
+) -> Quality:
+    """Score a model's outputs and classes against the answers, counting rows by their weights.
+
+    `folds` tells which model scored each row, where several did.
+    """
     weights = np.ones(len(truth)) if truth.weights is None else truth.weights
     weighted = truth.weights is not None
     if predicted is None:
@@ -177,12 +184,13 @@ def measure(truth: Dataset, outputs: Floats, predicted: Ints | None) -> Quality:
         precision, recall, f1 = right / said, right / true, 2 * right / (said + true)
     # With two classes, each one's AUC is the other's.
     ranked = [1] if confusion.shape == (2, 2) else np.flatnonzero(true).tolist()
+    aucs = [_auc(outputs[:, c], actual == c, weights, folds) for c in ranked]
     return Quality(
         rows=len(truth),
         weighted=weighted,
         accuracy=float(right.sum() / confusion.sum()),
         balanced_accuracy=_mean_of_defined(recall),
-        auc=_mean_of_defined(np.array([_auc(outputs[:, c], actual == c, weights) for c in ranked])),
+        auc=_mean_of_defined(np.array(aucs)),
         baseline=float(true.max() / confusion.sum()),
         commonest=int(true.argmax()),
         classes=classes,
@@ -205,12 +213,25 @@ def _measure_numbers(actual: Floats, predicted: Floats, weights: Floats) -> Qual
     )
 
 
-def _auc(scores: Floats, positive: Flags, weights: Floats) -> float:
-    """The chance that a positive row outscores a negative one, a tie counting half."""
+def _auc(scores: Floats, positive: Flags, weights: Floats, folds: Ints | None) -> float:
+    """The chance that a positive row outscores a negative one, a tie counting half.
+
+    Rows are compared within a fold. The more positive rows a fold holds, the fewer its model
+    learned from, so across folds even a model that tests nothing would seem worse than chance.
+    """
     _, level = np.unique(scores, return_inverse=True)
-    hits, misses = np.bincount(level, weights * positive), np.bincount(level, weights * ~positive)
-    pairs = hits.sum() * misses.sum()
-    return float((hits * (misses.cumsum() - misses / 2)).sum() / pairs) if pairs else math.nan
+    fold = np.zeros(len(level), np.intp) if folds is None else folds
+    hits, misses = weights * positive, weights * ~positive
+    fold_hits, fold_misses = np.bincount(fold, hits), np.bincount(fold, misses)
+    pairs = fold_hits @ fold_misses
+    if not pairs:  # as when each row is a fold
+        return math.nan if folds is None else _auc(scores, positive, weights, None)
+    if folds is not None:
+        _, level = np.unique(folds.astype(np.int64) * len(level) + level, return_inverse=True)
+    level_misses = np.bincount(level, misses)
+    in_earlier_folds = fold_misses.cumsum() - fold_misses
+    outscored = (level_misses.cumsum() - level_misses / 2)[level] - in_earlier_folds[fold]
+    return float(np.clip((hits * outscored).sum() / pairs, 0, 1))
 
 
 def _mean_of_defined(scores: Floats) -> float:
