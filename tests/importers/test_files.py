@@ -50,6 +50,20 @@ def test_files_import_with_no_library_installed(name, saved):
     assert len(json.loads(run.stdout)["trees"]) == 3
 
 
+def test_early_lightgbm_text_has_no_end_of_trees_but_must_be_whole(saved, tmp_path, cli):
+    trees = (saved / "light.txt").read_text().partition("end of trees")[0]
+    (tmp_path / "old.txt").write_text(trees + "\nfeature importances:\nColumn_0=3\n")
+    assert len(json.loads(cli("import", tmp_path / "old.txt").out)["trees"]) == 3
+    (tmp_path / "cut.txt").write_text(trees)
+    assert "cut short" in cli("import", tmp_path / "cut.txt").err
+
+
+def test_lightgbms_warnings_stay_out_of_the_model(saved, tmp_path, cli):
+    text = (saved / "light.txt").read_text()
+    (tmp_path / "old.txt").write_text(text.replace("[boosting:", "[max_position: 20]\n[boosting:"))
+    assert len(json.loads(cli("import", tmp_path / "old.txt").out)["trees"]) == 3
+
+
 class Touch:
     """Unpickling this makes a file."""
 
@@ -86,7 +100,6 @@ def test_a_disagreement_exits_with_1_and_writes_nothing(saved, tmp_path, cli, mo
 @pytest.mark.parametrize(
     ("name", "old", "new", "said"),
     [
-        ("light.txt", "end of trees", "", "cut short"),
         ("light.txt", "left_child=", "left_child=0 ", "differ in length"),
         ("light.txt", "split_feature=", "split_feature=9", "unknown column"),
         ("light.txt", "leaf_value=", "leaf_value=x", "damaged"),

@@ -2,7 +2,9 @@
 
 import json
 import re
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
@@ -47,9 +49,11 @@ def read_booster(booster: Any) -> Source:
 
 def read_text(text: str) -> Source:
     text = text.replace("\r\n", "\n")
-    body, ended, tail = text.partition("\nend of trees")
+    # Early versions go straight on to the importances.
+    ended = re.search(r"\n(end of trees|feature importances:)", text)
     if not ended:
         raise ValueError("it is cut short")
+    body, tail = text[: ended.start()], text[ended.end() :]
     head, *blocks = map(_fields, re.split(r"\nTree=\d+\n", body))
     # Each column's entry is "none", "[least:greatest]", or its category codes with ":" between.
     infos = head["feature_infos"].split(" ")
@@ -70,7 +74,8 @@ def read_text(text: str) -> Source:
         import lightgbm
 
         # With the trees' sizes, LightGBM loads in threads, and aborts the process on any fault.
-        return lightgbm.Booster(model_str=re.sub(r"\ntree_sizes=.*", "", text, count=1))
+        with redirect_stdout(sys.stderr):  # it prints its warnings, where a model may be going
+            return lightgbm.Booster(model_str=re.sub(r"\ntree_sizes=.*", "", text, count=1))
 
     def predict(rows: Any) -> Any:
         return booster().predict(rows)
