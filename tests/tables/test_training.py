@@ -167,6 +167,7 @@ def test_a_bad_option_is_refused(options):
         ("id", range(1001, 1021), False),
         ("PassengerId", [n * 37 % 101 for n in range(60)], False),
         ("ticket", range(1001, 1201), False),
+        ("rownames", range(3, 180, 3), False),  # of a table that was filtered in R
         ("year", range(1850, 2025), True),
         ("age", range(18, 80), True),
         ("paid", [n * 37 % 101 for n in range(60)], True),

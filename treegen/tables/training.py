@@ -27,7 +27,10 @@ NEARLY_ALL = 0.9
 LONGEST_TRUE_RUN = 150
 CELLS_AT_ONCE = 1 << 17
 # Under these names, a count of the rows is known for what it is even if it is not the first column.
-ROW_NAMES = ("#", "id", "index", "no.", "row", "rowid", "rownumber", "序号", "编号", "序號", "編號")
+ROW_NAMES = (
+    *("#", "id", "index", "no.", "row", "rowid", "rowname", "rownames", "rownumber"),
+    *("序号", "编号", "序號", "編號"),
+)
 _ID_NAME = re.compile(r"(?i:[\W_]id|^id[\W_].*)$|[a-z]I[dD]$")  # such as user_id or PassengerId
 _COPY = "a copy of the target"
 _KEPT_COPY = "Kept as a feature, though it equals the target (--ignore leaves it out)"
