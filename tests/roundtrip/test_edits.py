@@ -9,6 +9,7 @@ import pytest
 import treegen
 from tests import models
 from tests.paths import EXAMPLES
+from treegen.exporters.fingerprints import fingerprint
 from treegen.exporters.stamps import read_stamp
 from treegen.model.file import dumps, loads
 
@@ -76,6 +77,38 @@ def test_it_fails_with_edits_allowed_and_no_table(checked, name, pattern, new):
 @pytest.mark.parametrize(
     ("name", "pattern", "new"),
     [
+        ("model.py", '"na", ', ""),
+        ("model.py", r'raise ValueError\(f"Column.*', "return 0.0"),
+        ("model.sql", r"\('na'\),", ""),
+        ("model.sql", r"json_extract\('0', 'Not a number in column flipper.*", "0"),
+    ],
+)
+def test_an_edit_to_how_words_among_numbers_are_read_fails(checked, name, pattern, new):
+    assert not checked(name, pattern, new, data=None, allow_edits=True).ok
+
+
+def test_a_file_with_no_stamp_may_not_lose_one_probability(checked):
+    check = checked("model.sql", r"  `probability_Gentoo`,\n(?=  `rule)", "", stamped=False)
+    assert "no column named probability_Gentoo" in check.problem
+
+
+@pytest.mark.parametrize(
+    ("code", "other"),
+    [
+        ("f.flush()", "f.flush"),
+        ("x = (a - b) * c", "x = a - b * c"),
+        ("if a and (b or c): pass", "if a and b or c: pass"),
+        ("if not (a or b): pass", "if not a or b: pass"),
+        ("x = f(a) + b", "x = f(a + b)"),
+    ],
+)
+def test_parentheses_that_mean_something_are_code(code, other):
+    assert fingerprint(code, "python") != fingerprint(other, "python")
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "new"),
+    [
         ("model.py", "206.5", "206.50"),
         ("model.py", r"\Z", "\nVERSION = 2\n"),
         ("model.sql", r"t\.\*,", "t.*, t.sex AS gender,"),
@@ -101,6 +134,8 @@ def test_a_harmless_edit_passes_only_if_edits_are_allowed(checked, name, pattern
         ("model.sql", r"\n\Z", "; -- that's all\n", {}),
         ("model.sql", "CASE", "case\n\t", {}),
         ("model.sql", r"\A", "{{ config(materialized='table', tags=['a']) }}\n", {"form": "dbt"}),
+        ("model.sql", r"\A", "{{ config(materialized='table') }}\n", {}),
+        ("model.sql", "`penguins` AS", "/* daily */ `penguins` -- all of it\n AS", {}),
         ("rules.txt", "Rule 2", "# Checked by the risk team.\nRule 2", {}),
         ("tree.dot", r'fillcolor="#\w+"\]', "fillcolor=red, penwidth=2] /* loud */", {}),
         ("rules.json", r'\n  "task": ', '"task":', {}),

@@ -17,6 +17,10 @@ from treegen.model.identity import HASH_DIGITS
 _SINGLE, _DOUBLE = r"'[^'\\]*(?:\\.[^'\\]*)*'", r'"[^"\\]*(?:\\.[^"\\]*)*"'
 _BLOCK_COMMENT = r"/\*.*?\*/"
 _LITERAL = "\0"  # holds a literal's place in the code
+FOR_DBT = r"\{#.*?#\}|\{\{-?\s*config\s*\(.*?\)\s*-?\}\}"
+# What stands before a whole Python expression, and so before a parenthesis that a formatter adds.
+_KEYWORDS = ("if", "elif", "while", "return", "for", "in", "import", "with", "except", "assert")
+_BEFORE_EXPRESSION = ("=", ":", ",", "[", "{", "->", *(f" {word}" for word in _KEYWORDS))
 
 
 class Syntax(NamedTuple):
@@ -60,8 +64,7 @@ def _sql(text: str) -> str:
     literals += {"postgres": [f"E{_SINGLE}"], "tsql": [r"\[[^\]]*\]"]}.get(dialect, [])
     # MySQL runs what is inside /*! */, and takes 1--1 for a sum.
     line_comment = r"--(?=\s)[^\n]*|#[^\n]*" if dialect == "mysql" else r"--[^\n]*"
-    for_dbt = r"\{#.*?#\}|\{\{-?\s*config\s*\(.*?\)\s*-?\}\}"
-    code, found = _lexed(text, "|".join(literals), rf"{line_comment}|/\*(?!M?!).*?\*/|{for_dbt}")
+    code, found = _lexed(text, "|".join(literals), rf"{line_comment}|/\*(?!M?!).*?\*/|{FOR_DBT}")
     return _LITERAL.join([_unspaced(code).lower().rstrip(";"), *found])
 
 
@@ -87,10 +90,19 @@ def _python(text: str) -> str:
         lines.append(words)
         literals += own
         open_brackets += sum(map(words.count, "([{")) - sum(map(words.count, ")]}"))
-    code = re.sub(r",(?=[)\]}])", "", _unspaced("".join(lines)))
-    code = code.replace("(", "").replace(")", "").replace("e+", "e")
+    code = re.sub(r",(?=[)\]}])", "", _unspaced(_without_idle_openings(" ".join(lines))))
+    code = re.sub(r"\)(?=[)\]},:=;]|in|for|$)", "", code).replace("e+", "e")
     quoted = _LITERAL.join(literals).replace("'", '"').replace('\\"', '"')
     return code + quoted
+
+
+def _without_idle_openings(code: str) -> str:
+    """A parenthesis stays where it makes a call, or groups what follows an operator."""
+    *pieces, last = code.split("(")
+    for place, piece in enumerate(pieces):
+        if (before := piece.rstrip()) and not before.endswith(_BEFORE_EXPRESSION):
+            pieces[place] += "("
+    return "".join([*pieces, last])
 
 
 def _braces(text: str) -> str:

@@ -14,6 +14,7 @@ from treegen.roundtrip.edit_probes import edit_probes, with_every_column
 from treegen.roundtrip.exports import Export, change_in
 from treegen.roundtrip.results import Check
 from treegen.roundtrip.runners.runner import Place, Runner, Unreadable
+from treegen.roundtrip.word_probes import STRAY_WORD, gap_word_probes, stray_word_probes
 
 BATCH_CELLS = 2_000_000
 LONGEST_PROBLEM = 400  # it may quote a line of the export
@@ -45,6 +46,8 @@ def check_export(
         runner.prepare(batches)
         for batch in batches:
             check = _tallied(check, model, batch, runner.run(batch), expect(batch))
+        if change and _knows_gap_words(export, kind):
+            _require_refusals(model, runner, batches)
         for batch, answers in runner.run_otherwise():
             check = _tallied(check, model, batch, answers, None)
     except Unreadable as error:
@@ -68,7 +71,19 @@ def _with_edit_probes(
     except TreegenError:
         fresh = ""
     more = edit_probes(model, export.legible, fresh, probes[0], kind.takes_any_column)
-    return [*real, *numbered_on([*probes, *more.parts(batch_size(model))])]
+    worded = gap_word_probes(model, probes[0]) if _knows_gap_words(export, kind) else []
+    return [*real, *numbered_on([*probes, *worded, *more.parts(batch_size(model))])]
+
+
+def _knows_gap_words(export: Export, kind: type[Runner]) -> bool:
+    return kind.reads_text and export.stamp is not None  # files from treegen 0.1.0 do not
+
+
+def _require_refusals(model: Model, runner: Runner, batches: Sequence[Batch]) -> None:
+    probes = next(batch for batch in batches if batch.source == PROBE)
+    for name, unreadable in stray_word_probes(model, probes):
+        if runner.answers_wrongly(unreadable):
+            raise Unreadable(f"it answers for the word {STRAY_WORD!r} in {name!r}, and should stop")
 
 
 def _tallied(

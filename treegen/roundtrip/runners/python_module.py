@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
 
@@ -22,6 +23,7 @@ LARGEST_FRESH_SCRIPT = 1 << 20
 
 class PythonRunner(Runner):
     takes_any_column = True
+    reads_text = True
 
     def __init__(self, export: Export, model: Model, place: Place) -> None:
         super().__init__(export, model, place)
@@ -76,6 +78,13 @@ class PythonRunner(Runner):
             unseen,
             scores=self._scores(batch),
         )
+
+    def answers_wrongly(self, unreadable: Batch) -> bool:
+        for row in rows_in(unreadable):
+            with suppress(Exception, SystemExit):
+                self._module["predict"](row)
+                return True
+        return False
 
     def _by_rank(self, lists: list[Any]) -> list[Sequence[Any]]:
         ranks = list(zip_longest(*(own if isinstance(own, list) else [own] for own in lists)))

@@ -31,6 +31,8 @@ class Runner:
 
     # Whether the export could use a column that a row need not have, and so fail no query.
     takes_any_column: ClassVar[bool] = False
+    # Whether it reads numbers and dates from text itself, and so must tell gaps from other words.
+    reads_text: ClassVar[bool] = False
 
     def __init__(self, export: Export, model: Model, place: Place) -> None:
         self.export, self.model, self.place = export, model, place
@@ -49,6 +51,10 @@ class Runner:
         """Learn of all the rows to come, to start any work that can go on meanwhile."""
 
     def run(self, batch: Batch) -> Answers:
+        raise NotImplementedError
+
+    def answers_wrongly(self, unreadable: Batch) -> bool:
+        """Whether it answers for rows that it should refuse. Only asked if it `reads_text`."""
         raise NotImplementedError
 
     def run_otherwise(self) -> Iterator[tuple[Batch, Answers]]:

@@ -11,6 +11,7 @@ from treegen.base.errors import DataError, OptionError
 from treegen.base.progress import warn
 from treegen.database.sessions import FILE_ENGINES, Database, QueryError, connect, dialect_of
 from treegen.dataset import Floats
+from treegen.exporters.exporting import export as export_afresh
 from treegen.exporters.sql.names import fits
 from treegen.model.model import Model
 from treegen.roundtrip.answers import Answers
@@ -30,6 +31,8 @@ MOST_COLUMNS = 1_000  # past this, only those that the SQL names are given, as e
 
 
 class SqlRunner(Runner):
+    reads_text = True
+
     def __init__(self, export: Export, model: Model, place: Place) -> None:
         super().__init__(export, model, place)
         with _as_unreadable():
@@ -54,6 +57,22 @@ class SqlRunner(Runner):
         outputs = {name: column for name, column in result.items() if name not in rows.columns[1:]}
         ordered = in_order(outputs, len(batch))
         return answers_in(ordered, script, self.model, self.export.stamp)
+
+    def answers_wrongly(self, unreadable: Batch) -> bool:
+        """An engine may skip a column that it does not need, so a fresh export is the measure."""
+        if self._refuses(unreadable):
+            return False
+        promises, options = self.export.promises, self.written_with(self.export)
+        options |= {key: promises[key] for key in ("outputs", "probability_of") if key in promises}
+        fresh = Export("sql", "sql", export_afresh(self.model, "sql", **options))
+        return SqlRunner(fresh, self.model, self.place)._refuses(unreadable)
+
+    def _refuses(self, batch: Batch) -> bool:
+        try:
+            self.answers(batch)
+        except QueryError:
+            return True
+        return False
 
     def _loaded(self, batch: Batch) -> dict[str, pl.Series]:
         """A file's cells as a user of this engine would load them."""

@@ -53,7 +53,11 @@ def answers_in(result: Columns, script: Script, model: Model, stamp: Stamp | Non
             found.setdefault(kind, {})[place] = columns.pop(name.lower())
     # A file with no stamp may have been asked for fewer outputs, but not for one under a new name.
     has_others = any(not _WORKING.fullmatch(name, len(prefix)) for name in columns)
-    if not found or (lacking and (stamp or has_others)):
+    # Nor could it be asked for several probabilities but not all.
+    has_some_shares = 1 < len(found.get("probability", ())) < len(model.classes)
+    if has_some_shares:
+        lacking = [name for name in lacking if name.startswith(f"{prefix}probability_")]
+    if not found or (lacking and (stamp or has_others or has_some_shares)):
         name = lacking[0] if lacking else f"{prefix}prediction"
         raise QueryError(f"it returns no column named {name}. Export it again")
     shares = {model.classes[place]: c for place, c in found.get("probability", {}).items()}

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from treegen.database.sessions import QueryError, unterminated
+from treegen.exporters.fingerprints import FOR_DBT
 from treegen.exporters.sql.comments import renames_in
 from treegen.exporters.sql.dialects import DIALECTS, Dialect
 
@@ -11,9 +12,11 @@ RESULT = "_tg__result"  # the column that an expression's value is given
 
 _PART = r'(?:"(?:[^"]|"")*"|`(?:[^`\\]|``|\\.)*`|`[^`]*`|\[(?:[^\]]|\]\])*\]|\w+)'
 _TABLE = rf"{_PART}(?:\.{_PART})*"
-_SOURCE = rf"(?i:FROM)\s+({_TABLE}|\(SELECT \* FROM relation\))\s+(?i:AS\s+)?t\b"
+_GAP = r"(?:\s|--[^\n]*\n|/\*(?s:.*?)\*/)++"
+_SOURCE = rf"(?i:FROM){_GAP}({_TABLE}|\(SELECT \* FROM relation\)){_GAP}(?i:AS{_GAP})?t\b"
 _DBT_SOURCE = re.compile(r"^ *FROM\s+(?:\(SELECT \* FROM )?\{\{", re.MULTILINE | re.IGNORECASE)
-_COMMENTS = re.compile(r"(?:[\s\ufeff]|--[^\n]*|/\*.*?\*/)*", re.DOTALL)
+# What may stand before the statement: comments, and dbt's config() above a plain select.
+_COMMENTS = re.compile(rf"(?:[\s\ufeff]|--[^\n]*|/\*.*?\*/|{FOR_DBT})*", re.DOTALL)
 _VIEW = re.compile(rf"CREATE\s+(?:\w+\s+)*?VIEW\s+(?:\w+\s+)*?{_TABLE}\s+AS\b", re.IGNORECASE)
 _MARK = re.compile(r"(?:^-- |/\* )treegen (dialect=\w+(?: \w+=\w+)*)", re.MULTILINE)
 # Only the settings that an export states, as a value in the SQL could say anything.
