@@ -1,7 +1,7 @@
 """`treegen import`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,30 +11,51 @@ from treegen.cli.options import with_options
 from treegen.importers import import_model
 from treegen.importers.errors import MismatchError
 from treegen.importers.options import ImportOptions
+from treegen.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from treegen.model.model import Model
 
 
-@with_options(ImportOptions)
+@with_options(ImportOptions, ReadOptions)
 def command(
     file: Annotated[
-        Path, typer.Argument(help="A saved LightGBM or XGBoost model, or a pickle or joblib file.")
+        Path,
+        typer.Argument(
+            help="Rules, a saved LightGBM or XGBoost model, or a pickle or joblib file."
+        ),
     ],
+    data: Annotated[
+        str | None, typer.Option(help="For rules: the table to count their evidence on.")
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="The model file to write. Standard output without it."),
     ] = None,
     **options: Any,
 ) -> None:
-    """Turn a scikit-learn, LightGBM or XGBoost model into a treegen model file."""
+    """Turn rules, or a scikit-learn, LightGBM or XGBoost model, into a model file."""
     from treegen.base.outputs import check_output
     from treegen.model.file import dumps
 
     output = None if is_standard(output) else output
-    check_output(output, file)
+    check_output(output, file, data)
     try:
-        model = import_model(file, **options)
+        model = import_model(file, data=data, **options)
     except MismatchError as error:
         note(f"Error: {error}")
         raise typer.Exit(1) from None
+    is_foreign = "checked_rows" in model.provenance.options
+    summary = _of_foreign_model(model) if is_foreign else _of_rules(model)
+    if output is None:
+        typer.echo(dumps(model), nl=False)
+        note(summary)
+    else:
+        model.save(output)
+        print(printable(f"{summary} Wrote {output}."))
+
+
+def _of_foreign_model(model: "Model") -> str:
     source, checked = model.provenance.algorithm, model.provenance.options["checked_rows"]
     trees = f"{len(model.trees):,} trees, " if len(model.trees) > 1 else ""
     summary = f"Imported {source} for {model.task}: {trees}{model.n_leaves:,} leaves."
@@ -42,9 +63,12 @@ def command(
         summary += f" It agrees with the source on all {checked:,} probe rows."
     else:
         note(f"Not checked: no installed {source.split()[0]} can load this file to compare.")
-    if output is None:
-        typer.echo(dumps(model), nl=False)
-        note(summary)
-    else:
-        model.save(output)
-        print(printable(f"{summary} Wrote {output}."))
+    return summary
+
+
+def _of_rules(model: "Model") -> str:
+    from treegen.base.wording import counted
+    from treegen.words.captions import describe
+
+    rows = counted(model.provenance.rows or 0, "row")
+    return f"Imported the rules for {model.target.name} ({describe(model)}), counted on {rows}."

@@ -1,22 +1,44 @@
-"""Models fitted by scikit-learn, LightGBM and XGBoost, made into treegen's own."""
+"""Rules, and models fitted by scikit-learn, LightGBM and XGBoost, made into treegen's own."""
 
 from typing import TYPE_CHECKING, Any
+
+from treegen.base.errors import OptionError
 
 if TYPE_CHECKING:
     from treegen.model.model import Model
 
 
-def import_model(fitted: Any, **options: Any) -> "Model":
+def import_model(fitted: Any, *, data: Any = None, **options: Any) -> "Model":
     """The model that predicts just what `fitted` does, from the same raw columns.
 
     `fitted` is an estimator, a pipeline, a booster or the path of a saved one. The options are
     those of `ImportOptions`. Where the source library is installed, the result is checked against
     its predictions, and MismatchError is raised if they differ.
+
+    `fitted` may also be the path of a file of rules. Their evidence is then counted on `data`,
+    which takes the options for reading that `fit` does.
     """
-    from treegen.base.options import share_out
-    from treegen.importers.assembly import assemble
+    from dataclasses import replace
+
+    from treegen.base.options import names_in, share_out
     from treegen.importers.options import ImportOptions
     from treegen.importers.reading import read
+    from treegen.rulebook.sheet import Sheet
+    from treegen.tables.options import ReadOptions
 
-    (chosen,) = share_out(options, ImportOptions)
-    return assemble(read(fitted, chosen.allow_pickle), chosen)
+    chosen, reading = share_out(options, ImportOptions, ReadOptions)
+    source = read(fitted, chosen.allow_pickle, expects_rules=data is not None or bool(reading.db))
+    if isinstance(source, Sheet):
+        from treegen.importers.rules import assembly as rules
+
+        _refuse(options.keys() & names_in(ImportOptions) - {"target"}, "another library's model")
+        return rules.assemble(source, data, chosen.target, reading)
+    from treegen.importers.assembly import assemble
+
+    _refuse(options.keys() & names_in(ReadOptions) if data is None else {"data"}, "a file of rules")
+    return assemble(source, replace(chosen, target=chosen.target or "target"))
+
+
+def _refuse(idle: set[str], purpose: str) -> None:
+    if idle:
+        raise OptionError(f"{min(idle)} is for {purpose}, and has no effect here. Leave it out.")

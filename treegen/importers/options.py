@@ -38,7 +38,12 @@ def _categories(entries: list[str]) -> dict[str, Sequence[Label]]:
 class ImportOptions:
     """Importing."""
 
-    target: str = option("target", "A name for what the model predicts.")
+    target: Any = option(
+        None,
+        "A name for what the model predicts. For rules, its column, unless they name it.",
+        parse=str,
+        metavar="NAME",
+    )
     names: Sequence[str] | None = option(
         None, "The input columns' names, in the model's order.", parse=_texts, metavar="A,B,..."
     )

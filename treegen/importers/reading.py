@@ -4,6 +4,7 @@ import io
 import json
 import os
 import pickle
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from importlib.util import find_spec
@@ -11,10 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from treegen.base import limits
-from treegen.base.errors import LimitError, ModelFileError, TreegenError
+from treegen.base.errors import LimitError, ModelFileError, OptionError, TreegenError
 from treegen.importers import lightgbm, pipelines, scikit_learn, xgboost
 from treegen.importers.errors import refuse
 from treegen.importers.source import Source
+from treegen.rulebook.sheet import Sheet
+from treegen.rulebook.statements import sheet_of
 
 SUPPORTED = (
     "treegen imports scikit-learn's trees, random and extra forests and gradient boosters, "
@@ -30,11 +33,13 @@ PICKLE_STARTS = (
     b"\x5d\x00",
     b"\x04\x22\x4d\x18",
 )
+_MODEL_START = re.compile(rb"tree\r?\n|\s*\{|\x80")
+_RULE_WORD = re.compile(rb"(?im)^\s*(?:rules for |(?:rule \d+\W+)?if\s)")
 
 
-def read(fitted: Any, allow_pickle: bool) -> Source:
+def read(fitted: Any, allow_pickle: bool, expects_rules: bool) -> Source | Sheet:
     if isinstance(fitted, str | os.PathLike):
-        return _read_file(Path(fitted), allow_pickle)
+        return _read_file(Path(fitted), allow_pickle, expects_rules)
     return _read_object(fitted)
 
 
@@ -81,12 +86,19 @@ _READERS: dict[str, Callable[[Any], Source]] = {
 }
 
 
-def _read_file(path: Path, allow_pickle: bool) -> Source:
+def _read_file(path: Path, allow_pickle: bool, expects_rules: bool) -> Source | Sheet:
+    most = limits.MAX_RULES_BYTES if expects_rules else limits.MAX_MODEL_BYTES
     try:
         with path.open("rb") as file:
-            content = file.read(limits.MAX_MODEL_BYTES + 1)
+            content = file.read(most + 1)
     except OSError as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    is_binary = content.startswith(PICKLE_STARTS) and b"\0" in content[:1000]
+    if not (is_binary or _MODEL_START.match(content)):
+        if expects_rules or _RULE_WORD.search(content[:100_000].replace(b"\0", b"")):
+            return sheet_of(content, str(path))
+    elif len(content) > most and expects_rules:
+        raise OptionError(f"{path} is not a file of rules, and so needs no data. Leave that out.")
     if len(content) > limits.MAX_MODEL_BYTES:
         raise LimitError(f"{path} is over {limits.MAX_MODEL_BYTES:,} bytes. Use a smaller model.")
     try:
@@ -107,8 +119,8 @@ def _read_file(path: Path, allow_pickle: bool) -> Source:
         return source
     if not content.startswith(PICKLE_STARTS):
         raise ModelFileError(
-            f"{path} is not a model that treegen can import. Give a file from LightGBM's or "
-            "XGBoost's save_model, or a pickle or joblib file."
+            f"{path} is not a model that treegen can import. Give a file of rules, one from "
+            "LightGBM's or XGBoost's save_model, or a pickle or joblib file."
         )
     if not allow_pickle:
         raise ModelFileError(

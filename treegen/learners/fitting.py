@@ -30,6 +30,7 @@ from treegen.measures.findings import warn_of_findings
 from treegen.measures.leaks import with_leak_noted
 from treegen.measures.operating_points import wanted_share
 from treegen.model.model import FIRST_RELEASE, Model, Provenance, require_model
+from treegen.model.set_labels import WRITTEN
 from treegen.model.tree import Tree
 from treegen.tables import read_dataset, read_labelled
 from treegen.tables.options import ReadOptions
@@ -175,6 +176,10 @@ def prune(model: Model, data: Any = None, **options: Any) -> Model:
     if model.rules is not None or (model.ensemble and model.ensemble.combine == "sum"):
         kind = "A rule list" if model.ensemble is None else "A model that adds up its trees' scores"
         raise UnsupportedError(f"{kind} cannot be pruned. Fit a smaller model instead.")
+    if model.provenance.algorithm == WRITTEN or model.trees[0].labels is not None:
+        raise UnsupportedError(
+            "Pruning would undo rules that were written by hand. Edit them, and import them again."
+        )
     reading, asked = share_out(options, ReadOptions, PruneOptions)
     if idle := sorted(options.keys() & set(NOT_FOR_SAVED_MODELS)):
         raise OptionError(f"{idle[0]} is for fitting, and has no effect here. Leave it out.")

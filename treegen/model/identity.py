@@ -25,7 +25,7 @@ def model_hash(model: Model) -> str:
     for tree in model.trees:
         for links in (tree.feature, tree.key_start, tree.children, tree.other, tree.missing):
             digest.update(np.ascontiguousarray(links, "<i4").data)
-        for numbers in (tree.keys, tree.value, tree.rows, tree.counts):
+        for numbers in (tree.keys, tree.value, tree.rows, tree.counts, tree.labels):
             if numbers is not None:
                 digest.update(np.ascontiguousarray(numbers + 0.0, "<f8").data)  # one zero, not two
     return digest.hexdigest()[:HASH_DIGITS]

@@ -11,7 +11,7 @@ import numpy as np
 from treegen.base import limits
 from treegen.dataset import Floats, Ints
 from treegen.model.model import Estimate, Model, Provenance
-from treegen.model.set_labels import UNSET, LabelledTree
+from treegen.model.set_labels import UNSET
 from treegen.model.tree import LEAF, Tree
 from treegen.schema import BOOLEAN_CUT, EPOCH, Feature, Kind, Target
 
@@ -88,7 +88,7 @@ def check_model(model: Model) -> None:
         _check_links(tree, shared=model.rules is not None)
         _check_keys(tree, kinds, n_categories)
         _check_values(tree, 0 if boosted else n_classes)
-        if isinstance(tree, LabelledTree):
+        if tree.labels is not None:
             known = ensemble is None and n_classes and _within(tree.labels, UNSET, n_classes - 1)
             require(known and len(tree.labels) == len(tree), "a node's label is not a class")
     for number, rule in enumerate(model.rules or (), 1):

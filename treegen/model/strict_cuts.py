@@ -11,3 +11,15 @@ def just_above(cut: float) -> float | None:
     is_short = float(f"{above:.{SHORT}g}") == above
     # The tiniest doubles are all short, and the greatest is followed by infinity.
     return above if is_short and (above == 0 or 1e-300 < abs(above) < 1e300) else None
+
+
+def as_written(sign: str, cut: float) -> tuple[str, float]:
+    """A comparison with `<=` or `>`, or the same with `<` or `>=` if its cut is then short."""
+    above = just_above(cut)
+    return (sign, cut) if above is None else ({"<=": "<", ">": ">="}[sign], above)
+
+
+def written_ends(span: tuple[float, float]) -> list[tuple[str, float]]:
+    """The comparisons that hold a value within a span, the lower first."""
+    ends = zip((">", "<="), span, strict=True)
+    return [as_written(sign, end) for sign, end in ends if math.isfinite(end)]

@@ -52,6 +52,7 @@ class Tree:
     # Each class's real weight among the training rows, where smoothing or a teacher has made
     # `value` something else. Class weights are in neither: they are the costs of the decision.
     counts: Floats | None = None
+    labels: Ints | None = None  # classes that a person set; see `set_labels`
 
     @property
     def evidence(self) -> Floats:
@@ -135,6 +136,7 @@ class Tree:
             rows=self.rows[order],
             variance=self.variance[order],
             counts=None if self.counts is None else self.counts.take(order, axis=0),
+            labels=None if self.labels is None else self.labels[order],
         )
 
     def cut_at(self, nodes: Flags) -> "Tree":

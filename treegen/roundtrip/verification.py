@@ -14,6 +14,7 @@ from treegen.base.wording import counted
 from treegen.database.sessions import dialect_of, shown
 from treegen.exporters.exporting import export
 from treegen.exporters.formats import ALWAYS_BUILT
+from treegen.measures.stale_counts import warn_of_stale_counts
 from treegen.model.model import Model, require_model
 from treegen.model.reason_text import with_reason_text
 from treegen.roundtrip.answers import expected_answers
@@ -90,6 +91,7 @@ def read_cells(model: Model, data: Any, reading: ReadOptions = HERE.reading) -> 
         note(sentence)
     for doubt in doubts_about(table, batch.values, model.features, model.used):
         warn(doubt)
+    warn_of_stale_counts(model, table)
     return batch
 
 

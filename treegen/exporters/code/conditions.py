@@ -1,10 +1,10 @@
 """Conditions as tests in a language."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from treegen.exporters.code.language import Language
 from treegen.model.conditions import Among, Condition, Range
+from treegen.model.strict_cuts import written_ends
 from treegen.schema import Feature, Raw
 
 LONGEST_INLINE_SET = 48
@@ -92,14 +92,14 @@ class Speller:
     def _comparisons(self, test: Range, feature: Feature, subject: str) -> list[str]:
         """One per span; none for the span that has no ends."""
         comparisons = []
-        for low, high in test.spans:
-            if low > -math.inf and high < math.inf:
-                ends = self._cut(low, feature), self._cut(high, feature)
-                comparisons.append(self.language.between.format(ends[0], subject, ends[1]))
-            elif high < math.inf:
-                comparisons.append(f"{subject} <= {self._cut(high, feature)}")
-            elif low > -math.inf:
-                comparisons.append(f"{subject} > {self._cut(low, feature)}")
+        for span in test.spans:
+            ends = [(sign, self._cut(cut, feature)) for sign, cut in written_ends(span)]
+            if len(ends) == 2 and self.language.chains:
+                (above, low), (below, high) = ends
+                comparisons.append(f"{low} {above.replace('>', '<')} {subject} {below} {high}")
+            elif ends:
+                tests = (f"{subject} {sign} {cut}" for sign, cut in ends)
+                comparisons.append(self.language.both.join(tests))
         return comparisons
 
     def _cut(self, held: float, feature: Feature) -> str:

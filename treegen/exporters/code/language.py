@@ -1,7 +1,7 @@
 """What the shared writers need to know of a programming language."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from treegen.schema import Raw
 
@@ -28,7 +28,6 @@ class Language:
     both: str
     either: str
     deny: str
-    between: str  # of a low end, a value and a high end
     equals: str
     differs: str
     among: str
@@ -38,5 +37,6 @@ class Language:
     is_nan: str
     is_null: str
     is_not_null: str
+    chains: bool = field(default=False, kw_only=True)  # whether it can say `1 < x <= 2`
 
     before_comment: str = "  "  # at the end of a line

@@ -12,6 +12,7 @@ from treegen.exporters.options import PictureOptions
 from treegen.logic.tidying import Forks
 from treegen.model.conditions import EVERYWHERE, Among, Condition, Range, Span
 from treegen.model.model import Model
+from treegen.model.strict_cuts import written_ends
 from treegen.schema import Feature
 from treegen.words import captions, phrasing, policy, recipes
 
@@ -164,15 +165,13 @@ def _edge(test: Condition, taken: Among | None, features: Sequence[Feature]) -> 
 
 
 def _span(span: Span, feature: Feature) -> str:
-    low, high = span
     if span == EVERYWHERE:
         return "any value"
     if feature.kind == "boolean":
-        return phrasing.value(high == math.inf)
-    ends = zip((">", "≤"), span, strict=True)
-    return " and ".join(
-        f"{s} {phrasing.cut(end, feature)}" for s, end in ends if abs(end) < math.inf
-    )
+        return phrasing.value(span[1] == math.inf)
+    signs = {"<=": "≤", ">=": "≥"}
+    ends = written_ends(span)
+    return " and ".join(f"{signs.get(s, s)} {phrasing.cut(end, feature)}" for s, end in ends)
 
 
 def _wrapped(words: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ from treegen.exporters.sql.cells.reader import Reader
 from treegen.exporters.sql.dialects import Dialect
 from treegen.exporters.sql.shortcuts import Shortcut
 from treegen.model.conditions import Among, Condition, Range
+from treegen.model.strict_cuts import as_written
 
 SMALL = 64  # leaves that a person might read, for whom no trick is worth its oddness
 FEW_ALIASES = 24  # that a stage turns into their categories; more are listed in each test
@@ -177,16 +178,17 @@ class Inputs:
         value = self._columns[place].clean
         if source.feature.kind == "date":
             return f"{value} {operator} {values.held(dialect, source.feature, cut)}"
+        operator, written = as_written(operator, cut)
         if self._is_staged:
-            return f"{value} {operator} {self._cut(value, cut)}"
+            return f"{value} {operator} {self._cut(value, written)}"
         raw, misreads = self._raw[place], dialect.misreads
         if misreads and (misreads(cut) or misreads(math.nextafter(cut, math.inf))):
             value = self._readers[place].unchecked(self._misread(place, [cut]))
         elif self._shortcut and place in self._casts:
             spell = partial(self._cut, raw)
-            if short := self._shortcut(raw, self._casts[place], operator, cut, spell):
+            if short := self._shortcut(raw, self._casts[place], operator, written, spell):
                 return short
-        return f"{value} {operator} {self._cut(raw, cut)}"
+        return f"{value} {operator} {self._cut(raw, written)}"
 
     def _cut(self, column: str, cut: float) -> str:
         text, many_cuts = values.operand(self._dialect, cut, self.is_small), self._dialect.many_cuts

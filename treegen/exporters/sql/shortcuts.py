@@ -1,6 +1,6 @@
 """Comparisons that a missing value fails by itself, for a column that is read again at each test.
 
-Each takes the column, its plain cast to a double, `<=` or `>`, the cut, and the speller of
+Each takes the column, its plain cast to a double, the operator, the cut, and the speller of
 numbers. It gives None where only the column's full reading will do.
 """
 
@@ -18,18 +18,21 @@ def nan_is_unordered(_: str, cast: str, operator: str, cut: float, number: Numbe
 
 
 def nan_is_greatest(_: str, cast: str, operator: str, cut: float, number: Number) -> str | None:
-    return f"{cast} <= {number(cut)}" if operator == "<=" else None
+    return f"{cast} {operator} {number(cut)}" if operator[0] == "<" else None
 
 
 def negated(_: str, cast: str, operator: str, cut: float, number: Number) -> str:
     """Minus NaN is still greatest, and a guard at each test would double the time to plan."""
-    return f"{cast} <= {number(cut)}" if operator == "<=" else f"-{cast} < {number(-cut)}"
+    if operator[0] == "<":
+        return f"{cast} {operator} {number(cut)}"
+    return f"-{cast} {operator.replace('>', '<')} {number(-cut)}"
 
 
 def sqlite(column: str, cast: str, operator: str, cut: float, number: Number) -> str | None:
     if abs(cut) >= 2**53:  # from here on, it matters that an integer is rounded to a double first
         return None
-    if operator == "<=":
-        return f"{column} <= CAST({number(cut)} AS REAL)"
-    above = f"{cast} > {number(cut)}"  # a gap word casts to 0
-    return above if cut >= 0 else f"{above} AND {SQLITE_IS_NUMBER.format(column)}"
+    if operator[0] == "<":
+        return f"{column} {operator} CAST({number(cut)} AS REAL)"
+    above = f"{cast} {operator} {number(cut)}"
+    stops_zero = cut > 0 or (cut == 0 and operator == ">")  # a gap word casts to 0
+    return above if stops_zero else f"{above} AND {SQLITE_IS_NUMBER.format(column)}"

@@ -12,6 +12,7 @@ from treegen.logic.witnesses import held_in_words, stand_ins
 from treegen.model.conditions import EVERYWHERE, Among, Condition, Region, Span
 from treegen.model.decision import Choice
 from treegen.model.model import Model
+from treegen.model.strict_cuts import written_ends
 from treegen.schema import Feature
 from treegen.words import captions, phrasing, recipes
 
@@ -34,7 +35,7 @@ TOTALS = {
     "sum": r"s = b + \sum_{i=1}^{%(trees)d} t_i",
     "mean": r"s = \frac{1}{%(trees)d} \sum_{i=1}^{%(trees)d} t_i",
 }
-SIGNS = {">": ">", ">=": r"\ge", "<=": r"\le"}
+SIGNS = {"<": "<", ">": ">", ">=": r"\ge", "<=": r"\le"}
 BEST_OTHER = r"c_k \text{ for the first other } k \text{ with the highest } s_k"
 
 
@@ -191,11 +192,9 @@ def _span(span: Span, feature: Feature) -> str:
         return rf"{name} \text{{ is not missing}}"
     if feature.kind == "boolean":
         return f"{name} = {_result(span[1] == math.inf)}"
-    low, high = span
-    if high == math.inf:
-        return f"{name} > {_cut(low, feature)}"
-    below = rf"{name} \le {_cut(high, feature)}"
-    return below if low == -math.inf else f"{_cut(low, feature)} < {below}"
+    *lower, (sign, end) = written_ends(span)
+    before = [f"{_cut(low, feature)} {SIGNS[above.replace('>', '<')]}" for above, low in lower]
+    return " ".join([*before, name, SIGNS[sign], _cut(end, feature)])
 
 
 def _cut(held: float, feature: Feature) -> str:

@@ -17,6 +17,7 @@ from treegen.exporters.text.algebra import pieces, short_formulas
 from treegen.logic.witnesses import stand_ins
 from treegen.model.conditions import EVERYWHERE, Among, Condition, Region, Span
 from treegen.model.model import Model
+from treegen.model.strict_cuts import written_ends
 from treegen.schema import UNSEEN, Feature
 from treegen.words import phrasing
 
@@ -100,9 +101,8 @@ def _span(span: Span, feature: Feature) -> str:
     if feature.kind == "boolean":
         return f"among({feature.name!r}, {span[1] == math.inf})"
     tests = []
-    for sign, end in zip((">", "<="), span, strict=True):
-        if math.isfinite(end):
-            cut = phrasing.cut(end, feature)
-            literal = f"days({cut!r})" if feature.kind == "date" else cut
-            tests.append(f"x[{feature.name!r}] {sign} {literal}")
+    for sign, end in written_ends(span):
+        cut = phrasing.cut(end, feature)
+        literal = f"days({cut!r})" if feature.kind == "date" else cut
+        tests.append(f"x[{feature.name!r}] {sign} {literal}")
     return _call("And", tests)

@@ -54,7 +54,7 @@ PYTHON = Language(
     both=" and ",
     either=" or ",
     deny="not {}",
-    between="{} < {} <= {}",
+    chains=True,
     equals="{} == {}",
     differs="{} != {}",
     among="{} in {}",

@@ -93,7 +93,6 @@ class TypedLanguage(Language):
     both: str = " && "
     either: str = " || "
     deny: str = "!({})"
-    between: str = "{1} > {0} && {1} <= {2}"
     equals: str = "{} == {}"
     differs: str = "{} != {}"
     among: str = "oneOf({}, {})"

@@ -1,0 +1,1 @@
+"""Rules that a person wrote or edited, made into a model."""
