@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import shutil
 import subprocess
 from dataclasses import replace
 
@@ -16,7 +17,7 @@ from treegen.model.decision import Decision
 from treegen.roundtrip.probes import probe_rows
 from treegen.schema import UNSEEN
 
-STRICT = ["cc", "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
+STRICT = ["cc", "-std=c99", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]
 LAYOUTS = {"ifs": "struct values", "sweep": "make_test", "walk": "TOGETHER", "packed": "PACKED_"}
 
 
@@ -149,3 +150,15 @@ def test_arithmetic_that_would_change_answers_does_not_compile(flag, cure, tmp_p
         pytest.skip("needs gcc on x86")
     done = compiled(treegen.export(stump(), "c"), tmp_path, flag)
     assert done.returncode and cure in done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("c++"), reason="There is no C++ compiler.")
+def test_cpp_can_call_it(tmp_path):
+    model = treegen.fit({"class": ["a", "b"] * 20, "y": ["no", "yes"] * 20}, "y")
+    assert compiled(treegen.export(model, "c"), tmp_path).returncode == 0
+    (tmp_path / "main.cpp").write_text(
+        '#define MODEL_DECLARATIONS_ONLY\n#include "model.c"\n#include <cstdio>\n'
+        'int main() { model_row row; row.class_ = "b"; std::puts(model_predict(&row)); }\n'
+    )
+    subprocess.run(["c++", "-Wall", "-Werror", "main.cpp", "./model.so"], cwd=tmp_path, check=True)
+    assert subprocess.check_output(["./a.out"], cwd=tmp_path, text=True) == "yes\n"

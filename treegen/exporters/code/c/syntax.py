@@ -19,6 +19,13 @@ _KEYWORDS = """
     signed sizeof static static_assert struct switch thread_local true typedef typeof
     typeof_unqual union unsigned void volatile while
 """
+# C++ programs include the declarations too.
+_CPP_KEYWORDS = """
+    catch char8_t char16_t char32_t class co_await co_return co_yield concept const_cast consteval
+    constinit decltype delete dynamic_cast explicit export friend mutable namespace new noexcept
+    operator private protected public reinterpret_cast requires static_cast template this throw try
+    typeid typename using virtual wchar_t
+"""
 # Of compilers, and of headers that a caller may include beside the model.
 _MACROS = """
     and and_eq bitand bitor compl complex errno far i386 imaginary linux math_errhandling mips near
@@ -62,7 +69,7 @@ C = TypedLanguage(
     title="C",
     template="model.c.j2",
     literal=literal,
-    reserved=frozenset((_KEYWORDS + _MACROS).split()),
+    reserved=frozenset((_KEYWORDS + _CPP_KEYWORDS + _MACROS).split()),
     ascii_names=True,
     member_name=str,
     function_name=str,
