@@ -86,7 +86,7 @@ def export(model: Model, reasons: int = 0, script: bool = True) -> str:
         gap_marks=literals(sorted(GAP_MARKS)),
         formula=pattern(FORMULA),
         # Too long for a line, so it is cut between its optional parts.
-        harmless=[pattern(part) for part in re.split(r"(?<=\]\?)(?=\[)", HARMLESS)],
+        harmless=[pattern(part) for part in re.split(r"(?<=\]\?)(?=\[|\|)", HARMLESS)],
         **trees,
         **reading,
     )

@@ -38,7 +38,9 @@ def reading_context(plan: Plan, arguments: Sequence[str]) -> dict[str, Any]:
             parts["codes"].append(Group(f"{key}: {{", known, "}"))
         if kind == "text":
             parts["categories"].append(Group(f"{key}: {{", [*known, "None"], "}"))
-            lookup = f"_{argument[:LONGEST_LOOKUP]}_texts_{place}"
+            lookup = f"_{argument.rstrip('_')}_texts"
+            if len(argument) > LONGEST_LOOKUP:
+                lookup = f"_{argument[:LONGEST_LOOKUP]}_texts_{place}"
             parts["lookups"].append(f"{lookup} = _TEXTS[{key}]")
             read = f"{lookup}[row[{key}]]"
             if pairs := [f"{literal(a)}: {literal(b)}" for a, b in column.aliases.items()]:

@@ -20,11 +20,14 @@ class TypedSpeller(Speller):
         self._dates = {f.name: f for f in features if f.kind == "date"}
         self._features = {subject: features[place] for place, subject in subjects.items()}
         self.named_sets: dict[tuple[Raw, ...], str] = {}  # those too long for a line
+        self._set_names: dict[str, str] = {}  # by subject; any other set gets a number
         self.searched: set[str] = set()  # the types, str or float, that are looked for in a set
 
-    def is_unseen(self, place: int, subject: str) -> str:
+    def is_unseen(self, place: int, subject: str, set_name: str) -> str:
+        """If the column's categories are too many for a line, they stand under `set_name`."""
         feature = self._features[subject] = self.features[place]
         known = frozenset(range(len(feature.categories)))
+        self._set_names[subject] = set_name
         (test,) = self._category(
             Among(place, known, True, False), feature, subject, LONGEST_INLINE_SET
         )
@@ -67,7 +70,8 @@ class TypedSpeller(Speller):
         self.searched.add("str" if feature.holds_text else "float")
         listed = language.set_of.format(", ".join(members))
         if len(listed) > room:
-            words = language.set_name.format(len(self.named_sets) + 1)
+            numbered = language.set_name.format(len(self.named_sets) + 1)
+            words = self._set_names.get(subject, numbered)
             words = self.named_sets.setdefault(tuple(values), words)
             listed = language.spread.format(language.constant_name(words))
         return (language.not_among if negated else language.among).format(subject, listed)

@@ -125,7 +125,8 @@ class Scorer:
             if column.kind == "text" and self.tabular:
                 test = language.equals.format(self._as_number(field, "ready"), UNSEEN)
             elif column.kind in ("text", "code"):
-                test = self.speller.is_unseen(column.place, f"ready.{field.member}")
+                subject, set_name = f"ready.{field.member}", f"{field.words}_categories"
+                test = self.speller.is_unseen(column.place, subject, set_name)
             else:
                 continue
             yield test, language.literal(column.name)
