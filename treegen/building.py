@@ -72,6 +72,8 @@ def build(data: Any, target: Any, output: StrPath | None = None, **options: Any)
     built = build_quietly(data, target, output, options)
     for finding in built.findings:
         warn(str(finding))
+    for name, why in built.verification.not_run.items():
+        warn(f"{name} was written, but not run. {why}")
     return built
 
 

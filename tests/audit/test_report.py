@@ -154,7 +154,7 @@ def test_a_large_model_is_cut_down_and_says_so(monkeypatch):
 def test_a_failed_round_trip_is_shown():
     check = SimpleNamespace(name="model.sql", rows=10, differing=3, ok=False, problem=None)
     html = treegen.report(
-        stump(), verification=SimpleNamespace(ok=False, checks=[check], coverage="")
+        stump(), verification=SimpleNamespace(ok=False, checks=[check], coverage="", not_run={})
     )
     assert "disagrees" in html
     assert "1 export did not match" in html

@@ -79,7 +79,7 @@ def test_a_target_of_zeros_and_ones_is_classified(cli, tmp_path):
 def test_build_says_what_it_left_out_or_did_not_run(cli, tmp_path, monkeypatch):
     run = cli("build", PENGUINS, "-t", "species", "-o", tmp_path, "--dialect", "postgres")
     assert (
-        "model.sql was not run. SQL for PostgreSQL" in " ".join(run.out.split())
+        "? model.sql NOT RUN. SQL for PostgreSQL" in " ".join(run.out.split())
         and run.out.count("✓") == 3
     )
     monkeypatch.setattr(building, "MOST_LEAVES_AS_FLAT_RULES", 2)
@@ -176,3 +176,11 @@ def test_the_scoring_file_example(capsys):
     first, gap, stranger = capsys.readouterr().out.splitlines()
     assert first.startswith("Gentoo") and "flipper_length_mm" in first
     assert "never saw" in stranger and "never saw" not in gap
+
+
+@pytest.mark.parametrize(("given", "meant"), [("js", "javascript"), ("cs", "csharp")])
+def test_a_suffix_given_as_a_format_suggests_that_format(given, meant, tmp_path):
+    with pytest.raises(treegen.TreegenError, match=f"Did you mean '{meant}'"):
+        treegen.export(models.stump(), given)
+    with pytest.raises(treegen.TreegenError, match=f"Did you mean '{meant}'"):
+        treegen.build(PENGUINS, "species", tmp_path, also=given)

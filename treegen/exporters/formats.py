@@ -1,7 +1,7 @@
 """The formats, which `export`, `verify`, `build` and the help all read. It is cheap to import."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -62,8 +62,14 @@ _TELLING_LINES = {
 
 def format_named(name: str) -> Format:
     if name not in FORMATS:
-        raise OptionError(f"Unknown format {name!r}. {suggest(name, FORMATS)}")
+        raise OptionError(f"Unknown format {name!r}. {suggest_format(name, FORMATS)}")
     return FORMATS[name]
+
+
+def suggest_format(name: str, known: Collection[str]) -> str:
+    """As `suggest`, but a suffix stands for its format: `js` is JavaScript, and not JSON."""
+    meant = [own for own in formats_for(f".{name}") if own in known]
+    return suggest(meant[0] if meant else name, known)
 
 
 def formats_for(suffix: str) -> list[str]:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from treegen.base.errors import OptionError, suggest
+from treegen.base.errors import OptionError
 from treegen.base.options import check, option
-from treegen.exporters.formats import ALWAYS_BUILT, FORMATS
+from treegen.exporters.formats import ALWAYS_BUILT, FORMATS, suggest_format
 from treegen.exporters.options import WordingOptions
 from treegen.exporters.sql_options import DIALECT_NAMES
 
@@ -58,5 +58,6 @@ class BuildOptions(_Checking):
         names = tuple(name.strip().lower() for text in given for name in str(text).split(","))
         for name in names:
             if name not in FORMATS or not FORMATS[name].file:
-                raise OptionError(f"build cannot also write {name!r}. {suggest(name, _OPTIONAL)}")
+                cure = suggest_format(name, _OPTIONAL)
+                raise OptionError(f"build cannot also write {name!r}. {cure}")
         object.__setattr__(self, "also", names)

@@ -1,7 +1,8 @@
 """What a round trip found."""
 
 import textwrap
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from treegen.base.progress import printable
 from treegen.base.wording import counted
@@ -63,7 +64,8 @@ class Verification:
     checks: tuple[Check, ...]
     data_rows: int
     probe_rows: int
-    coverage: str  # what was run, and what could not be, in a few sentences
+    coverage: str  # the rows that were run, and where, in a few sentences
+    not_run: Mapping[str, str] = field(default_factory=dict, hash=False)  # each file, and why
 
     @property
     def ok(self) -> bool:
@@ -73,9 +75,10 @@ class Verification:
         return self.ok  # so that `assert verify(model)` cannot pass by accident
 
     def __str__(self) -> str:
-        width = max(len(check.name) for check in self.checks)
+        width = max(map(len, [*(check.name for check in self.checks), *self.not_run]))
         lines = textwrap.wrap(self.coverage, 96, break_long_words=False, break_on_hyphens=False)
         for check in self.checks:
             lines.append(f"{'✓' if check.ok else '✗'} {check.name:{width}}  {check.verdict}")
             lines += [f"    {line}" for row in check.examples for line in str(row).split("\n")]
+        lines += [f"? {name:{width}}  NOT RUN. {why}" for name, why in self.not_run.items()]
         return "\n".join(map(printable, lines))

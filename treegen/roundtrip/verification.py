@@ -158,14 +158,14 @@ def run_exports(
     whole = probes if some is None else [some, *probes]
     batches = [part for batch in whole for part in batch.parts(batch_size(model))]
     expect = cache(lambda batch: expected_answers(model, batch.values))
-    checks, not_run = [], []
+    checks, not_run = [], {}
     for own in track(exports, "Running exports"):
         try:
             checks.append(check_export(model, own, batches, place, expect, allow_edits))
         except UnsupportedError as error:
             if not spare_absent:
                 raise
-            not_run.append(f"{own.name} was not run. {error}")
+            not_run[own.name] = str(error)
 
     n_real, n_probes = len(some or ()), sum(map(len, probes))
     tried_all = most_probes is None or estimated_rows(model) <= most_probes or model.rules
@@ -175,12 +175,12 @@ def run_exports(
         n_table = table_rows or len(real)
         part = "all" if n_real == n_table else f"{n_real:,} of the"
         rows = f"{part} {counted(n_table, 'row')} of the table and on {rows}"
-    sentences = [f"Run on {rows}", *_circumstances(real, place), *not_run]
+    sentences = [f"Run on {rows}", *_circumstances(real, place)]
     if not model.reason_text and any(_is_worded(own) for own in exports):
         sentences.append("The wording of reasons was not checked. Give reason_text for that.")
     if any(check.change for check in checks):
         sentences.append("A file that may have been edited also got rows made from its own words.")
-    return Verification(tuple(checks), n_real, n_probes, " ".join(sentences))
+    return Verification(tuple(checks), n_real, n_probes, " ".join(sentences), not_run)
 
 
 def _is_worded(export: Export) -> bool:
