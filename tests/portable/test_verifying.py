@@ -112,7 +112,7 @@ def test_an_absent_engine_is_no_pass(name, untidy, tmp_path, monkeypatch):  # no
     assert runner_of(name).lacking()
     built = treegen.build(untidy, "risk", tmp_path / "out", also=name, prune="none")
     file = FORMATS[name].file
-    assert f"{file} was not run. There is no " in built.verification.coverage
+    assert built.verification.not_run[file].startswith("There is no ")
     assert file in built.files and name not in [own.format for own in built.verification.checks]
     with pytest.raises(UnsupportedError, match="Install "):
         treegen.verify(built.model, files=built.folder / file)
