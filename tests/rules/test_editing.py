@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import treegen
+from tests.models import wide_tree
 from treegen.base.errors import ModelFileError, TreegenError, UnsupportedError
 from treegen.measures.stale_counts import stale_counts
 from treegen.model.file import dumps, loads
@@ -72,6 +73,14 @@ def test_a_knock_out_goes_first_in_the_nested_layout(learned, imported):
     by_line = imported(nested.replace("\nif ", "\nIF rate > 18% THEN bad\nif ", 1))
     by_branch = imported(nested.replace("\nif ", "\nif rate > 18%:\n    status = bad\nelif ", 1))
     assert says(by_line, rate=0.19) == "bad" and treegen.diff(by_line, by_branch).equivalent
+
+
+def test_a_knock_out_goes_above_a_large_tree(imported):
+    text = treegen.export(wide_tree(600), "rules").replace(
+        "Rule 1\n", "IF x0 > 999 THEN no\nRule 1\n"
+    )
+    table = {f"x{place}": [1.5, 999.5] for place in range(6)} | {"y": ["yes", "no"]}
+    assert imported(text, data=table).rules[0].rows == 1
 
 
 def test_a_rule_added_at_the_end_can_never_fire(flat, learned, imported):
@@ -147,6 +156,8 @@ def test_an_edited_model_file_has_stale_counts(learned, loans):
     assert "stale in rules 1-4" in stale_counts(edited, rows)
     with pytest.warns(treegen.TreegenWarning, match="counts are stale"):
         treegen.verify(edited, loans)
+    assert "counts are stale" in treegen.report(edited, loans)
+    assert "counts are stale" not in treegen.report(learned, loans)
     assert stale_counts(edited, rows.take(np.arange(500))) is None
     document = json.loads(dumps(learned))
     document["nodes"][-1]["value"].reverse()

@@ -13,6 +13,7 @@ from treegen.base.errors import LimitError
 from treegen.base.progress import note, warn
 from treegen.dataset import Dataset
 from treegen.logic.cubes import Cube, Grid, TooHard
+from treegen.logic.partitions import tree_of
 from treegen.model.conditions import EVERYWHERE, Among, Range, Region, is_possible, narrowed
 from treegen.rulebook.binding import Binder
 from treegen.rulebook.examples import example, lines, rows_in, slipped_cut
@@ -41,6 +42,8 @@ class Review:
         for at in reversed(range(len(rules))):
             self.decider[rows_in(rules[at].region, dataset)] = at
         self.n_rows = np.bincount(self.decider, minlength=len(rules))
+        # A tree that is still whole leaves no gap, which a search would be slow to prove.
+        self.is_covered = tree_of([rule.region for rule in rules if rule.has_figures]) is not None
         self.notes: list[str] = []
         self.warnings: list[str] = []
 
@@ -93,6 +96,8 @@ class Review:
         return [other for other in others if other != at and is_possible(cube & self.cubes[other])]
 
     def _is_open(self, at: int, live: list[int]) -> bool:
+        if self.is_covered and at == len(self.rules) - 1:
+            return False
         try:
             return bool(self.n_rows[at]) or self._left(self.cubes[at], live, STEPS) is not None
         except TooHard:
@@ -202,7 +207,7 @@ class Review:
                 self._report_clash(at, later)
         self._note_overlaps([at for at in stated if at not in members], stated)
         self._note_overlaps(own, [at for at in stated if at not in members])
-        if not any(self.rules[at].is_hole for at in live):
+        if not (self.is_covered or any(self.rules[at].is_hole for at in live)):
             self._check_default(stated)
 
     def _report_clash(self, at: int, later: list[int]) -> None:

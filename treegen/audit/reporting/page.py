@@ -7,6 +7,7 @@ import numpy as np
 from treegen.audit.reporting import summary
 from treegen.audit.reporting.form import form_data
 from treegen.audit.reporting.rules import HUES, RuleSections, hues
+from treegen.base.progress import warn
 from treegen.base.templating import render
 from treegen.base.wording import counted
 from treegen.exporters.text.rule_table import Column, RuleTable
@@ -16,6 +17,7 @@ from treegen.measures.findings import findings
 from treegen.measures.fresh_rows import FreshRows, read_fresh
 from treegen.measures.quality import SCORES, Quality, quality_in_training, quality_on
 from treegen.measures.rule_figures import fresh_figures
+from treegen.measures.stale_counts import stale_counts
 from treegen.model.model import Estimate, Model, require_model
 from treegen.version import __version__
 from treegen.words.figure_text import decimals, percent
@@ -79,7 +81,7 @@ def page(
         interest=None if model.decision.positive is None else label_of_interest(model),
         introduction=summary.introduction(model),
         notes=fresh.notes if fresh else (),
-        findings=_findings(model, estimate, tested),
+        findings=[*_stale(model, fresh), *_findings(model, estimate, tested)],
         tiles=summary.tiles(model, estimate, tested, table, drift, verification),
         form=form_data(model),
         sections=sections,
@@ -97,6 +99,13 @@ def page(
         origin=summary.origin(model),
         version=__version__,
     )
+
+
+def _stale(model: Model, fresh: FreshRows | None) -> list[str]:
+    if not (fresh and fresh.labelled and (warning := stale_counts(model, fresh.labelled))):
+        return []
+    warn(warning)
+    return [warning]
 
 
 def _findings(model: Model, estimate: Estimate | None, tested: Quality | None) -> list[str]:

@@ -17,6 +17,7 @@ from treegen.measures.quality import SCORES, Quality
 from treegen.measures.rule_figures import is_boosted
 from treegen.model.file import dumps
 from treegen.model.model import Estimate, Model
+from treegen.model.set_labels import WRITTEN
 from treegen.model.tree import LEAF
 from treegen.words.figure_text import percent
 from treegen.words.phrasing import as_typed
@@ -45,7 +46,8 @@ def introduction(model: Model) -> str:
         kind = "An ordered list of" if model.rules else "A decision tree with"
         what = f"{kind} {counted(len(model.trees[0].leaves), 'rule')}"
     rows = model.provenance.rows
-    learned = f", learned from {counted(rows, 'row')}" if rows else ""
+    how = "counted on" if model.provenance.algorithm == WRITTEN else "learned from"
+    learned = f", {how} {counted(rows, 'row')}" if rows else ""
     asked = f"{len(model.used):,} of {counted(len(model.features), 'column')}"
     sentences = (
         f"{what}{learned}. It looks at {asked}.",
