@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import treegen
+from tests.learners.test_many_values import group_and_reference
 from tests.paths import EXAMPLES
 from treegen.learners.compact import lesson
 from treegen.model.file import dumps, loads
@@ -90,6 +91,13 @@ def test_every_kind_of_column_with_gaps():
     model = compact(table, answers, max_leaves=5)
     assert accuracy(model, table, answers) == 1
     assert treegen.verify(loads(dumps(model)), table).ok
+
+
+@pytest.mark.parametrize("seed", range(2, 6))
+def test_a_reference_with_a_row_or_two_for_each_value_is_not_learned_by_heart(seed):
+    weights = np.random.default_rng(seed).integers(1, 10, 800) if seed % 2 else None
+    model = compact(*group_and_reference(800, seed), weights=weights)
+    assert accuracy(model, *group_and_reference(3000, 0)) > 0.77  # the best possible is 0.8
 
 
 def test_many_valued_text_is_used_for_its_signal_and_not_for_its_noise():

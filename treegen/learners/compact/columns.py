@@ -11,6 +11,8 @@ from treegen.schema import Feature
 FOLDS = 10
 MOST_RATINGS = 3  # of one column, when there are several classes
 PRIOR_ROWS = 10.0  # of the overall mean, added to each category
+# A category is rated once its rows hold this much signal for their noise, within these limits.
+LEAST_SIGNAL, TRUSTED_ROWS = 0.5, (2, 20)
 
 
 class Column(NamedTuple):
@@ -60,9 +62,39 @@ def _main_trends(targets: Floats, weights: Floats) -> Floats:
 def _ratings(
     codes: Ints, count: int, trend: Floats, weights: Floats, folds: Ints
 ) -> tuple[Floats, Floats]:
-    """Each category's rating by all rows, and each row's by those outside its fold."""
+    """Each category's rating by all rows, and each row's by those outside its fold.
+
+    One too rare to trust is rated 0, as an unseen one is. Its rating would only repeat its own
+    rows' answers, and the leaves counted on those rows would then say nothing of new ones.
+    """
     cells = folds * count + codes
     totals = np.bincount(cells, weights * trend, FOLDS * count).reshape(FOLDS, count)
     sizes = np.bincount(cells, weights, FOLDS * count).reshape(FOLDS, count)
-    total, size = totals.sum(axis=0), sizes.sum(axis=0) + PRIOR_ROWS
-    return total / size, ((total - totals) / (size - sizes))[folds, codes]
+    rows = np.bincount(cells, minlength=FOLDS * count).reshape(FOLDS, count)
+    least = _rows_to_trust(codes, trend - trend.mean())
+
+    def rated(total: Floats, size: Floats, rows: Ints) -> Floats:
+        return np.where(rows >= least, total / (size + PRIOR_ROWS), 0.0)
+
+    by_fold = totals, sizes, rows
+    outside = rated(*(each.sum(axis=0) - each for each in by_fold))
+    return rated(*(each.sum(axis=0) for each in by_fold)), outside[folds, codes]
+
+
+def _rows_to_trust(codes: Ints, trend: Floats) -> float:
+    """From an analysis of variance: how much more the categories differ than chance allows.
+
+    Weights are left aside, since a heavy row is still one observation.
+    """
+    fewest, most = TRUSTED_ROWS
+    total, size = np.bincount(codes, trend), np.bincount(codes)
+    total, size = total[size > 0], size[size > 0]
+    rows, groups = size.sum(), len(size)
+    if not 1 < groups < rows:
+        return most
+    between = (total**2 / size).sum()
+    noise = max((trend**2).sum() - between, 0.0) / (rows - groups)
+    standard_error = np.sqrt(2 / (groups - 1) + 2 / (rows - groups))
+    excess = between / (groups - 1) - noise * (1 + standard_error)
+    signal = excess * (groups - 1) / (rows - (size**2).sum() / rows)
+    return float(np.clip(LEAST_SIGNAL * noise / signal, fewest, most)) if signal > 0 else most

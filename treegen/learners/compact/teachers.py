@@ -80,7 +80,8 @@ def _class_places(rows: Taught) -> list[int]:
         if label not in places and str(label) not in places:
             raise DataError(
                 f"The teacher predicts {label!r}, which is not a label in {rows.target.name!r}. "
-                "Give a table with each of the teacher's classes, spelt as the teacher has them."
+                "Give a table with each of the teacher's classes, spelt as the teacher has them. "
+                "If it was imported without its labels, import it again with --classes."
             )
     return [places[label if label in places else str(label)] for label in rows.teacher.classes]
 
