@@ -1,8 +1,10 @@
 """A text file gives the same table however it was saved, or a message that names the cause."""
 
+import bz2
 import csv
 import gzip
 import io
+import lzma
 
 import pytest
 from hypothesis import given, settings
@@ -75,6 +77,8 @@ TWINS = {
     "utf-16 without a mark": CLEAN.encode("utf-16-le"),
     "windows-1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
 }
 
 
@@ -169,6 +173,8 @@ def test_text_that_starts_like_a_zlib_stream(saved):
         ("x,why\n1,a\n", "no column 'y'"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
         (gzip.compress(CLEAN.encode())[:-12], "Cannot read"),
+        (bz2.compress(CLEAN.encode())[:-12], "Cannot read"),
+        (lzma.compress(CLEAN.encode())[:-12], "Cannot read"),
     ],
 )
 def test_a_bad_file_gets_one_line(saved, content, message):

@@ -1,5 +1,6 @@
 """Opening a file, and telling its format from its first bytes."""
 
+import bz2
 import gzip
 import io
 import lzma
@@ -9,11 +10,11 @@ import shlex
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import polars as pl
 
@@ -32,7 +33,11 @@ _FAILURES = (
     *(OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile),
     *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
 )
-_GZIP = b"\x1f\x8b"
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {  # by a pattern for the first bytes
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY&SY": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+}
 # How the files of treegen, LightGBM (two kinds) and XGBoost start, spaces aside.
 _MODELS = (
     b'{"format":"treegen","format_version"',
@@ -106,7 +111,8 @@ def _read(
         yield _read_workbook(start + file.read(), source)
     else:
         stream = _Resumed(start, file)
-        raw = _unpacked(stream, source) if start.startswith(_GZIP) else iter(stream.read, b"")
+        unpack = next((one for mark, one in _UNPACKERS.items() if re.match(mark, start)), None)
+        raw = _unpacked(stream, unpack, source) if unpack else iter(stream.read, b"")
         raw = track(raw, f"Reading {source.name}", size, done=lambda: stream.count)
         yield from _read_text(raw, source)
 
@@ -187,9 +193,9 @@ class _Resumed(io.RawIOBase):
         return taken
 
 
-def _unpacked(packed: _Resumed, source: Source) -> Iterator[bytes]:
+def _unpacked(packed: _Resumed, unpack: Callable[..., Any], source: Source) -> Iterator[bytes]:
     size, held = 0, []
-    with gzip.GzipFile(fileobj=packed, mode="rb") as file:
+    with unpack(packed) as file:
         while block := file.read(BLOCK_BYTES):
             size += len(block)
             held.append(block)
