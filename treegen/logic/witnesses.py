@@ -1,10 +1,12 @@
 """Single values that stand for a whole condition."""
 
 import math
+from fractions import Fraction
 from itertools import count
 
 from treegen.model.conditions import Among, Condition
 from treegen.model.model import Model
+from treegen.model.strict_cuts import SHORT, is_short
 from treegen.schema import UNSEEN, Feature
 from treegen.words import phrasing
 
@@ -20,8 +22,19 @@ def witness(condition: Condition, feature: Feature) -> float:
         return math.nan
     low, high = condition.spans[0]
     if high < math.inf:
-        return high if feature.kind == "number" else math.floor(high)
+        return _plain_within(low, high) if feature.kind == "number" else math.floor(high)
     return 0.0 if low == -math.inf else max(math.floor(low) + 1.0, math.nextafter(low, high))
+
+
+def _plain_within(low: float, high: float) -> float:
+    """The upper end of a span or, if that is as long as 29.999999999999996, a rounder value."""
+    if is_short(high):
+        return high
+    for places in range(SHORT):
+        rounded = math.floor(Fraction(high) * 10**places) / 10**places
+        if rounded > low:
+            return rounded
+    return high
 
 
 def stand_ins(model: Model) -> dict[int, float]:

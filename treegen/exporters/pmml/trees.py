@@ -13,8 +13,10 @@ from treegen.exporters.pmml.markup import Element, element
 from treegen.logic.tidying import Forks
 from treegen.model.conditions import Among, Condition, Span
 from treegen.model.outline import Branch
+from treegen.model.strict_cuts import written_ends
 
 TRUE = element("True")
+OPERATORS = {">": "greaterThan", ">=": "greaterOrEqual", "<": "lessThan", "<=": "lessOrEqual"}
 BOOLEANS = ("false False FALSE 0 0.0", "true True TRUE 1 1.0")  # as engines turn them into text
 # Parsers run out of stack some hundreds of levels down. Below this one, a node's largest branch
 # is not nested but follows its siblings, as `else if` does, so that few more levels are needed.
@@ -67,7 +69,7 @@ class Predicates:
         if column.kind == "boolean":
             words = element("Array", text=BOOLEANS[high == math.inf], type="string")
             return element("SimpleSetPredicate", words, field=column.name, booleanOperator="isIn")
-        ends = {"greaterThan": low, "lessOrEqual": high}
+        ends = {OPERATORS[sign]: end for sign, end in written_ends(span)}
         if column.kind == "date":  # so that a time of day is ignored
             ends = {"greaterOrEqual": low + 1, "lessThan": high + 1}
         limits = [compare(column.name, sign, x) for sign, x in ends.items() if math.isfinite(x)]
