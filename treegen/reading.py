@@ -16,6 +16,10 @@ GAP_WORDS = frozenset(
     + ["na", "n/a", "n.a.", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)", "none"]
     + ["-", "--", "–", "—", "."]
 )
+# Categories that pandas, unless told otherwise, loads as gaps.
+LOADED_AS_GAPS = frozenset(
+    ["NA", "N/A", "n/a", "#NA", "<NA>", "NULL", "null", "None", "NaN", "-NaN", "nan", "-nan"]
+)
 # A boolean as text, in any letter case.
 TRUE_WORDS = ("true", "t", "yes", "y", "1", "1.0")
 FALSE_WORDS = ("false", "f", "no", "n", "0", "0.0")
@@ -26,7 +30,7 @@ MONTHS = (
 FIRST_SHORT_YEAR = 1969  # as POSIX has it, two-digit years run from here to 2068
 
 _SHORT_NUMBER = re.compile(r"[+-]?(?=.{1,15}$)[0-9]+(?:\.[0-9]+)?")
-_CLOCK_TIME = re.compile(r"[0-2][0-9]:[0-5][0-9]")
+_CLOCK_TIME = re.compile(r"[0-2]?[0-9]:[0-5][0-9]")
 
 
 class Form(NamedTuple):
@@ -101,4 +105,4 @@ def _as_loaded(text: str) -> Iterator[str]:
         number = repr(float(text))
         yield from (number, number.removesuffix(".0"))
     if _CLOCK_TIME.fullmatch(text):
-        yield f"{text}:00"
+        yield f"{text:0>5}:00"

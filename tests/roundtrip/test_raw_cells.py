@@ -84,6 +84,7 @@ def write_table(folder, columns, separator=","):
         (("39.5 mm", "4 mm"), {}),
         (("13/01/2024", "02/01/2024"), {}),
         (("Yes", "No"), {}),
+        (("9:30", "17:45"), {}),
         (("WD ", "New"), {}),
         ((" a", " b"), {}),
         (("1", "0"), {"types": {"x": "text"}}),
@@ -98,6 +99,19 @@ def test_the_file_itself_gets_its_labels(cli, tmp_path, cells, options):
     loading = ", types = {'x': 'VARCHAR'}" if "decimal" in options else ""
     for way, answers in answers_everywhere(cli, path, ",", loading, **options).items():
         assert answers == labels, way
+
+
+@pytest.mark.parametrize("word", ["NA", "None"])
+@pytest.mark.parametrize("algorithm", ["cart", "c45", "id3", "rules", "compact", "forest"])
+def test_a_category_that_pandas_loads_as_a_gap_keeps_its_answer(tmp_path, word, algorithm):
+    labels = ["hi", "lo", "lo"] * 10
+    path = write_table(tmp_path, {"x": [word, "a", "b"] * 10, "y": labels})
+    options = {"n_trees": 5} if algorithm == "forest" else {}
+    model, frame = treegen.fit(path, "y", algorithm, **options), pd.read_csv(path)
+    assert model.predict(frame).tolist() == labels
+    assert treegen.verify(model, frame).ok
+    if algorithm == "c45":
+        assert treegen.prune(model, path).predict(frame).tolist() == labels
 
 
 def test_a_tick_says_how_duckdb_must_load_a_column_that_it_would_misread(tmp_path):

@@ -16,6 +16,7 @@ from treegen.learners.decisions import asked_decision, meeting_share, serves_dec
 from treegen.learners.forest import ensemble_for, features_per_split, learn_forest
 from treegen.learners.growing.grower import Grower
 from treegen.learners.learner import Sample, TreeLearner
+from treegen.learners.lost_words import with_gaps_as_lost_words
 from treegen.learners.options import (
     FIT_OPTIONS,
     NOT_FOR_SAVED_MODELS,
@@ -95,7 +96,7 @@ def fit_dataset(dataset: Dataset, **options: Any) -> Model:
     model = Model(summarised(dataset), dataset.target, (), provenance, decision=decision)
     module, function = ALGORITHMS[name].function.split(":")
     learn = getattr(import_module(f"treegen.learners.{module}"), function)
-    model = learn(model, dataset, settled)
+    model = with_gaps_as_lost_words(learn(model, dataset, settled))
     return with_leak_noted(meeting_share(model, wanted_share(model)), dataset)
 
 
@@ -205,6 +206,8 @@ def prune(model: Model, data: Any = None, **options: Any) -> Model:
         subtrees=pruned[0].subtrees if model.ensemble is None else (),
     )
     model = replace(model, trees=tuple(learned.tree for learned in pruned), provenance=provenance)
+    if origin.algorithm in ALGORITHMS and origin.version != FIRST_RELEASE:
+        model = with_gaps_as_lost_words(model)  # raising a subtree sets its routes afresh
     return meeting_share(model, wanted_share(model))
 
 
