@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegen.dataset import Dataset, Flags, Floats, Ints
+from treegen.dataset import Dataset, Floats, Ints
 from treegen.model.conditions import Condition
 from treegen.model.routing import Router
 from treegen.model.rule_list import Rule
@@ -50,40 +50,43 @@ def with_amounts(tree: Tree, amounts: Sequence[float]) -> Tree:
 
 def counted_rules(rules: Sequence[Written], dataset: Dataset) -> tuple[Rule, ...]:
     """Rules in order, each with the rows that it decides. None may have an open outcome."""
-    left, counted = np.ones(len(dataset), bool), []
-    weights = _weights(dataset)
+    left, counted = np.arange(len(dataset)), []
+    weights, n_classes = _weights(dataset), len(dataset.target.classes)
+    totals = dataset.class_weights() if n_classes else np.empty(0)
+    mean = np.average(dataset.answers, weights=weights)
     for rule in rules:
         assert rule.outcome is not None
-        passing = {test: test.holds(dataset.values[:, at]) for at, test in rule.region.items()}
-        decided = np.logical_and.reduce([left, *passing.values()])
-        size = int(decided.sum())
-        if dataset.target.classes:
-            counts = dataset.class_weights(decided if size else slice(None))
-            shifts = _shifts(passing, left, dataset.answers == rule.outcome, weights)
+        tests = tuple(rule.region.values())
+        start = totals[int(rule.outcome)] / totals.sum() if n_classes else mean
+        rows, shifts = _narrowed(left, tests, rule.outcome, float(start), dataset)
+        answers, own = dataset.answers[rows], weights[rows]
+        if n_classes:
+            counts = np.bincount(answers, own, n_classes) if len(rows) else totals
             if not rule.has_figures or max(shifts, default=0) <= 0:
                 shifts = tuple(max(shift, LEAST_SHIFT) for shift in shifts)
-            counted.append(Rule((*passing,), (*counts.tolist(),), size, shifts))
+            counted.append(Rule(tests, tuple(counts.tolist()), len(rows), shifts))
         else:
-            errors, weight = np.square(dataset.answers - rule.outcome), weights @ decided
-            shifts = _shifts(passing, left, dataset.answers, weights)
-            own = Rule((*passing,), (float(weight),), size, shifts, amount=rule.outcome)
-            counted.append(replace(own, variance=float(errors * weights @ decided / (weight or 1))))
-        left &= ~decided
+            error = float((own * np.square(answers - rule.outcome)).sum() / (own.sum() or 1))
+            sized = Rule(tests, (float(own.sum()),), len(rows), shifts)
+            counted.append(replace(sized, amount=rule.outcome, variance=error))
+        left = np.delete(left, np.searchsorted(left, rows))
     return tuple(counted)
 
 
-def _shifts(
-    passing: dict[Condition, Flags], rows: Flags, answers: Floats, weights: Floats
-) -> tuple[float, ...]:
-    """How far each test in turn moves the mean of `answers`, from that of the whole table."""
-    weighed, shifts = answers * weights, []
-    mean = weighed.sum() / weights.sum()
-    for flags in passing.values():
-        rows = rows & flags
-        moved = weighed @ rows / (weights @ rows) if rows.any() else mean
-        shifts.append(float(moved - mean))
-        mean = moved
-    return tuple(shifts)
+def _narrowed(
+    rows: Ints, tests: Sequence[Condition], outcome: float, level: float, dataset: Dataset
+) -> tuple[Ints, tuple[float, ...]]:
+    """The rows that pass, and how far each test in turn moves the outcome's share, or the mean."""
+    shifts = []
+    for test in tests:
+        rows = rows[test.holds(dataset.values[rows, test.feature])]
+        answers = dataset.answers[rows]
+        figures = answers == outcome if dataset.target.classes else answers
+        weights = None if dataset.weights is None else dataset.weights[rows]
+        moved = float(np.average(figures, weights=weights)) if len(rows) else level
+        shifts.append(moved - level)
+        level = moved
+    return rows, tuple(shifts)
 
 
 def _weights(dataset: Dataset) -> Floats:
