@@ -244,3 +244,8 @@ def test_the_default_keeps_a_rare_class_in_view():
 def test_the_default_prunes_noise_away():
     random = np.random.default_rng(0)
     assert treegen.fit(random.random((300, 3)), random.random(300) < 0.3).n_leaves <= 3
+
+
+def test_the_estimate_of_a_single_leaf_ranks_as_chance_does():
+    table = {"x": [1.0] * 47, "y": ["a"] * 4 + ["b"] * 13 + ["c"] * 30}
+    assert treegen.fit(table, "y").provenance.estimate.auc == pytest.approx(0.5)

@@ -73,7 +73,9 @@ class Verdict(NamedTuple):
         if labels is None:
             labels = decision.choice(len(target.classes))(shares)
         counts = tilt.real(counts[is_leaf])
-        return estimates.from_leaves(self.method, target, len(self.rows), counts, shares, labels)
+        folds = np.repeat(np.arange(len(parts)), [len(part[0]) for part in parts])[is_leaf]
+        rows = len(self.rows)
+        return estimates.from_leaves(self.method, target, rows, counts, shares, labels, folds)
 
 
 Judge = Callable[[Path], Verdict]
