@@ -15,18 +15,23 @@ class Algorithm(NamedTuple):
     min_samples_leaf: int = 1
     max_leaves: int | None = None  # unless `max_depth` is given
     predicts_amounts: bool = True
+    can_be_monotone: bool = False
+    takes_start: bool = False
     own_options: tuple[str, ...] = ()  # which no other algorithm takes
     idle_options: tuple[str, ...] = ()  # which others take, and it would ignore
 
 
 ALGORITHMS = {
-    "cart": Algorithm("CART", "fitting:fit_tree", "cart", pruner="cv"),
+    "cart": Algorithm(
+        "CART", "fitting:fit_tree", "cart", pruner="cv", can_be_monotone=True, takes_start=True
+    ),
     "c45": Algorithm(
         "C4.5",
         "fitting:fit_tree",
         "c45",
         criterion="gain_ratio",
         pruner="ebp",
+        takes_start=True,
         min_samples_leaf=2,
         predicts_amounts=False,
     ),
@@ -42,6 +47,7 @@ ALGORITHMS = {
         "random forest",
         "fitting:fit_forest",
         None,
+        can_be_monotone=True,
         own_options=("n_trees", "learner", "max_features", "voting", "bootstrap"),
     ),
     "compact": Algorithm(
@@ -51,6 +57,8 @@ ALGORITHMS = {
         pruner=None,
         min_samples_leaf=2,
         max_leaves=16,
+        can_be_monotone=True,
+        takes_start=True,
         own_options=("teacher",),
         idle_options=("criterion", "splitter", "min_samples_split", "min_gain", "min_entropy"),
     ),

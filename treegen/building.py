@@ -84,6 +84,7 @@ def build_quietly(data: Any, target: Any, output: StrPath | None, options: dict[
     folder = Path(output or re.sub(r"[^\w-]", "_", sql["table"]) + "-model")
     formats = {str(FORMATS[to].file): to for to in dict.fromkeys([*ALWAYS_BUILT, *chosen.also])}
     inputs = [data, options.get("validation"), options.get("teacher"), chosen.reason_text]
+    inputs.append(options.get("start"))
     check_folder(folder, [MODEL, *formats, PICTURE, REPORT], inputs)
 
     wanted = [target] if isinstance(target, str) else []

@@ -46,6 +46,13 @@ class Feature:
     # None in a model of format version 1, which reads each table by what that table shows.
     reading: Reading | None = PLAIN
     summary: Summary | None = field(default=None, compare=False)
+    order: tuple[Label, ...] = ()  # all the categories, lowest first, if they have an order
+
+    @cached_property
+    def ranks(self) -> tuple[int, ...]:
+        """Each category's place in `order`, if there is one."""
+        places = {category: rank for rank, category in enumerate(self.order)}
+        return tuple(places[category] for category in self.categories) if places else ()
 
     @cached_property
     def aliases(self) -> dict[str, str | None]:

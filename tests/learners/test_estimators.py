@@ -90,8 +90,9 @@ def test_the_parameters_are_the_options_with_their_defaults():
     options = {part.name: part.default for group in FIT_OPTIONS for part in fields(group)}
     options["random_state"] = options.pop("seed")
     del options["validation"]
+    options["order"] = None  # the one option of reading that they take
     forest, tree = treegen.ForestClassifier().get_params(), treegen.TreeClassifier().get_params()
-    assert forest | {"algorithm": "cart", "teacher": None} == options
+    assert forest | {"algorithm": "cart", "teacher": None, "start": None} == options
     assert tree == {name: options[name] for name in options.keys() - names_in(ForestOptions)}
 
 

@@ -24,5 +24,5 @@ def command(
     from treegen.cli.describe import deliver
     from treegen.learners.fitting import fit_table
 
-    check_output(output, data, options.get("validation"), options.get("teacher"))
+    check_output(output, data, *map(options.get, ("validation", "teacher", "start")))
     deliver(fit_table(data, target, options), output)

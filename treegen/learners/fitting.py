@@ -26,6 +26,9 @@ from treegen.learners.options import (
 from treegen.learners.preparation import Plan, plan, prepare, settle
 from treegen.learners.pruning.losses import with_rows_counted
 from treegen.learners.pruning.trials import Judge
+from treegen.learners.steering.monotone import Slopes
+from treegen.learners.steering.options import SteerOptions
+from treegen.learners.steering.recoding import Recoding
 from treegen.learners.weighting import Tilt, decision_for, on_scale_of_rows
 from treegen.measures.findings import warn_of_findings
 from treegen.measures.leaks import with_leak_noted
@@ -73,6 +76,10 @@ def read_for_learning(
         dataset = read_with_teacher(data, target, reading, teacher)
     read_by = names_in(ReadOptions)
     learning = {name: value for name, value in options.items() if name not in read_by}
+    if (path := SteerOptions(start=options.get("start")).start) is not None:
+        from treegen.learners.steering.start import read_start
+
+        dataset, learning["start"] = read_start(path, dataset)
     if (validation := learning.get("validation")) is not None:
         weights = reading.weights if isinstance(reading.weights, str) else None
         alike = replace(reading, db=None, table=None, query=None, sample=None, weights=weights)
@@ -94,16 +101,36 @@ def fit_dataset(dataset: Dataset, **options: Any) -> Model:
         totals = dataset.class_weights()
         decision = asked_decision(settled.deciding, dataset.target, totals, decision)
     model = Model(summarised(dataset), dataset.target, (), provenance, decision=decision)
-    module, function = ALGORITHMS[name].function.split(":")
-    learn = getattr(import_module(f"treegen.learners.{module}"), function)
-    model = with_gaps_as_lost_words(learn(model, dataset, settled))
+    settled = settled._replace(validation=_rows_for(model, settled.validation, ReadOptions()))
+    if settled.steering.start is None:
+        model = _learned(model, dataset, settled)
+    else:
+        from treegen.learners.steering.start import learn_below
+
+        model = learn_below(settled.steering.start, model, dataset, settled, _learned)
     return with_leak_noted(meeting_share(model, wanted_share(model)), dataset)
+
+
+def _learned(model: Model, dataset: Dataset, settled: Plan) -> Model:
+    """The model, which has no trees yet, as its algorithm finishes it."""
+    module, function = ALGORITHMS[settled.growth.algorithm].function.split(":")
+    learn = getattr(import_module(f"treegen.learners.{module}"), function)
+    recoding = Recoding(model.features, settled.steering.round_cuts or {})
+    if not recoding:
+        return with_gaps_as_lost_words(learn(model, dataset, settled))
+    if settled.validation is not None:
+        settled = settled._replace(validation=recoding.rows(settled.validation))
+    recoded = recoding.rows(dataset)
+    model = learn(replace(model, features=recoded.features), recoded, settled)
+    return with_gaps_as_lost_words(recoding.undone(model))
 
 
 def fit_tree(model: Model, dataset: Dataset, settled: Plan) -> Model:
     growth, pruning = settled.growth, settled.pruning
-    validation = _rows_for(model, settled.validation, ReadOptions())
-    grower = Grower(dataset, settled.learner, growth, len(dataset.features), settled.is_fair)
+    validation, slopes = settled.validation, Slopes.of(model)
+    grower = Grower(
+        dataset, settled.learner, growth, len(dataset.features), settled.is_fair, slopes
+    )
     sample, threaded = Sample.whole(dataset), grower.expect(pruning.trees_grown)
     learner = _tree_learner(model, dataset, settled)
     tree, score, subtrees = learner.learn(grower, sample, validation, growth.seed, threaded)
@@ -113,9 +140,9 @@ def fit_tree(model: Model, dataset: Dataset, settled: Plan) -> Model:
 
 def fit_forest(model: Model, dataset: Dataset, settled: Plan) -> Model:
     growth, pruning, forest = settled.growth, settled.pruning, settled.forest
-    validation = _rows_for(model, settled.validation, ReadOptions())
+    validation, slopes = settled.validation, Slopes.of(model)
     per_split = features_per_split(forest.max_features, dataset)
-    grower = Grower(dataset, settled.learner, growth, per_split, settled.is_fair)
+    grower = Grower(dataset, settled.learner, growth, per_split, settled.is_fair, slopes)
     model = replace(model, ensemble=ensemble_for(dataset, forest))
     learner = _tree_learner(model, dataset, settled)
 
@@ -177,6 +204,10 @@ def prune(model: Model, data: Any = None, **options: Any) -> Model:
     if model.rules is not None or (model.ensemble and model.ensemble.combine == "sum"):
         kind = "A rule list" if model.ensemble is None else "A model that adds up its trees' scores"
         raise UnsupportedError(f"{kind} cannot be pruned. Fit a smaller model instead.")
+    if "start" in model.provenance.options:
+        raise UnsupportedError(
+            "Pruning would undo the rules of start. Fit a smaller model instead."
+        )
     if model.provenance.algorithm == WRITTEN or model.trees[0].labels is not None:
         raise UnsupportedError(
             "Pruning would undo rules that were written by hand. Edit them, and import them again."
@@ -232,7 +263,12 @@ def _use_of(
         wanted = "a single tree's training rows and weights" if method == "ebp" else "no rows here"
         warn(f"The table was not used: {method!r} takes {wanted}.")
         return None, None, False
-    can_regrow = same_rows and pruning.finds_alpha and origin.algorithm in LEARNERS
+    is_steered = origin.options.keys() & names_in(SteerOptions) or any(
+        f.order for f in model.features
+    )
+    can_regrow = (
+        same_rows and pruning.finds_alpha and origin.algorithm in LEARNERS and not is_steered
+    )
     if can_regrow and grown_on:
         growth = names_in(GrowthOptions)
         fitted = {name: value for name, value in origin.options.items() if name in growth}

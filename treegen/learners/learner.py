@@ -17,7 +17,9 @@ from treegen.learners.pruning.error_based import error_based, with_tidy_weights
 from treegen.learners.pruning.losses import with_rows_counted
 from treegen.learners.pruning.trials import Judge, Trial, Verdict
 from treegen.learners.smoothing import smoothed
+from treegen.learners.steering.monotone import made_monotone
 from treegen.learners.weighting import Tilt
+from treegen.measures.estimates import from_rows
 from treegen.measures.operating_points import wanted_share
 from treegen.model.model import Estimate, Model, Subtree
 from treegen.model.tree import Tree
@@ -117,7 +119,8 @@ class TreeLearner:
         return Path(tree, bool(self.model.classes), by_errors=self.pruner.prune == "ccp")
 
     def _trial(self, path: Path, rows: Dataset, prices: Floats) -> Trial:
-        return Trial.of(path, self.tilt.rows(rows), prices)
+        trial = Trial.of(path, self.tilt.rows(rows), prices)
+        return trial._replace(rows=rows) if self._is_monotone else trial
 
     def _pruned(self, tree: Tree, rows: Dataset | None, judge: Judge | None) -> Learned:
         """`rows` are for ebp to send down again, or for rep to count errors on."""
@@ -147,7 +150,9 @@ class TreeLearner:
             best = simplest_best(errors if by_errors else blend)
             best = self._fine_enough(path, best)
             alpha = path.prices[best]
-            if self.model.ensemble is None:
+            if self.model.ensemble is None and self._is_monotone:
+                estimate = self._estimate_when_finished(verdict, best)
+            elif self.model.ensemble is None:
                 decision, labels = self.model.decision, self._labels_for_share(verdict, best)
                 estimate = verdict.estimate(best, decision, self.tilt, self._smooths, labels)
         steps = path.steps(alpha, errors) if by_errors else ()
@@ -176,14 +181,35 @@ class TreeLearner:
             labels.append(model.node_labels()[tree.leaves])
         return np.concatenate(labels)
 
+    def _estimate_when_finished(self, verdict: Verdict, place: int) -> Estimate:
+        """Pooling changes a tree's answers, so each trial's tree is finished and then scored."""
+        parts, share = [], wanted_share(self.model)
+        for path, prices, *_, rows in verdict.trials:
+            assert rows is not None
+            model = replace(self.model, trees=(self._finished(path.at(prices[place])),))
+            outputs, labels, _ = meeting_share(model, share).score(rows.values)
+            weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+            parts.append(
+                (rows.answers, weights, outputs, rows.answers if labels is None else labels)
+            )
+        answers, weights, outputs, labels = map(np.concatenate, zip(*parts, strict=True))
+        truth = replace(verdict.rows, answers=answers, weights=weights)
+        return from_rows(verdict.method, truth, outputs, labels if self.model.classes else None)
+
     def _finished(self, tree: Tree) -> Tree:
         """A pruned, tilted tree as a model holds it."""
         tree = self.tilt.undone(tree)
         if self.shared_gaps:
             tree = with_tidy_weights(tree)
         if tree.counts is not None:  # back from the places that `prune_again` gave them
-            return replace(tree, value=tree.counts, counts=tree.value)
-        return smoothed(tree, self.model.decision) if self._smooths else tree
+            tree = replace(tree, value=tree.counts, counts=tree.value)
+        elif self._smooths:
+            tree = smoothed(tree, self.model.decision)
+        return made_monotone(tree, self.model) if self._is_monotone else tree
+
+    @property
+    def _is_monotone(self) -> bool:
+        return "monotone" in self.model.provenance.options
 
     @property
     def _smooths(self) -> bool:

@@ -9,6 +9,7 @@ from treegen.base.errors import OptionError
 from treegen.base.limits import MAX_DEPTH, MAX_TREES
 from treegen.base.options import check, option, shown
 from treegen.learners.decision_options import DecisionOptions, checked_by_class, parse_by_class
+from treegen.learners.steering.options import SteerOptions, rows_or_share
 from treegen.tables.options import LEARNING_ONLY
 
 CRITERIA = ("gini", "entropy", "gain_ratio", "squared_error")
@@ -38,8 +39,11 @@ class GrowthOptions:
     max_leaves: int | None = option(
         None, "Most leaves. For compact, 16 unless max_depth is given.", least=1
     )
-    min_samples_leaf: int | None = option(
-        None, "Fewest rows in a leaf. Default: the algorithm's own.", least=1
+    min_samples_leaf: Any = option(
+        None,
+        "Fewest rows in a leaf, or a share such as 5%. Default: the algorithm's own.",
+        parse=rows_or_share,
+        metavar="ROWS",
     )
     min_samples_split: int = option(2, "Fewest rows in a node that is split.", least=2)
     min_gain: float = option(0.0, "Least fall in a node's impurity worth a split.", least=0.0)
@@ -59,6 +63,8 @@ class GrowthOptions:
         check(self)
         weights = checked_by_class("class_weight", self.class_weight)
         object.__setattr__(self, "class_weight", weights)
+        if self.min_samples_leaf is not None:
+            object.__setattr__(self, "min_samples_leaf", rows_or_share(self.min_samples_leaf))
 
 
 class Pruner(NamedTuple):
@@ -149,4 +155,4 @@ class ForestOptions:
             )
 
 
-FIT_OPTIONS = (GrowthOptions, PruneOptions, ForestOptions, DecisionOptions)
+FIT_OPTIONS = (GrowthOptions, PruneOptions, ForestOptions, DecisionOptions, SteerOptions)

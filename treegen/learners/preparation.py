@@ -1,5 +1,6 @@
 """What happens to a dataset and the options before anything grows."""
 
+import math
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ from treegen.base.options import share_out
 from treegen.dataset import Dataset
 from treegen.learners.decision_options import DecisionOptions
 from treegen.learners.options import FIT_OPTIONS, ForestOptions, GrowthOptions, PruneOptions, Pruner
+from treegen.learners.steering.columns import settled_steering
+from treegen.learners.steering.options import SteerOptions
 from treegen.learners.weighting import on_scale_of_rows
 from treegen.schema import Target
 
@@ -39,6 +42,7 @@ class Plan(NamedTuple):
     pruning: Pruner
     forest: ForestOptions
     deciding: DecisionOptions
+    steering: SteerOptions
     validation: Any = None  # the table to prune on, as it was given
 
     @property
@@ -55,17 +59,33 @@ class Plan(NamedTuple):
         given = _changed(self.growth) | pruning | _changed(self.forest) | {"seed": self.growth.seed}
         if isinstance(by_class := self.growth.class_weight, dict):
             given["class_weight"] = {str(label): weight for label, weight in by_class.items()}
-        given |= self.deciding.record()
+        given |= self.deciding.record() | _changed(self.steering)
+        if self.steering.start is not None:
+            given["start"] = self.steering.start.name
+        if self.steering.monotone and self.deciding.positive is not None:
+            given["monotone_class"] = self.deciding.positive  # `decide` may change `positive`
         # A teacher is no JSON value, so the learner that takes one describes it.
         return {name: given[name] for name in given if name not in ("algorithm", "teacher")}
 
 
 def plan(dataset: Dataset, keywords: dict[str, Any]) -> Plan:
-    growth, asked, forest, deciding = share_out(keywords, *FIT_OPTIONS)
+    growth, asked, forest, deciding, steering = share_out(keywords, *FIT_OPTIONS)
     algorithm, target = ALGORITHMS[growth.algorithm], dataset.target
     learner = algorithm.learner or forest.learner
     _refuse_idle(_changed(growth) | _changed(forest), growth.algorithm, learner)
     grower = ALGORITHMS[learner]
+    if steering.monotone and not (algorithm.can_be_monotone and grower.can_be_monotone):
+        name = "learner" if algorithm.can_be_monotone else "algorithm"
+        raise OptionError(
+            f"monotone does not work with {name} {keywords[name]!r}. "
+            "Use 'cart', 'compact' or a forest of CART trees."
+        )
+    if steering.start is not None and (not algorithm.takes_start or growth.teacher is not None):
+        raise OptionError(
+            "start needs an algorithm that learns one tree from the table's own answers. "
+            "Use 'cart', 'c45', or 'compact' without a teacher."
+        )
+    steering = settled_steering(steering, dataset, deciding.positive)
     criterion = growth.criterion or (grower.criterion if target.classes else "squared_error")
     if not target.classes:
         for name, value, is_allowed in (
@@ -99,14 +119,18 @@ def plan(dataset: Dataset, keywords: dict[str, Any]) -> Plan:
             f"class_weight and {deciding.points[0]} both set the operating point. "
             "Leave out class_weight: the learner heeds either."
         )
-    if (growth.class_weight is not None or deciding.points) and growth.algorithm == "forest":
-        # Costs and thresholds apply to rates, and neither votes nor leaves of one row give those.
+    needs_rates = growth.class_weight is not None or deciding.points or steering.monotone
+    if needs_rates and growth.algorithm == "forest":
+        # These options apply to rates, and neither votes nor leaves of one row give those.
         forest = replace(forest, voting="average")
         least = max(least, min(ROWS_FOR_A_RATE, len(dataset) // 10))
-    growth = replace(growth, criterion=criterion, min_samples_leaf=growth.min_samples_leaf or least)
+    least = growth.min_samples_leaf or least
+    if least < 1:  # rounded first, as 0.07 * 100 is a little over 7
+        least = max(math.ceil(round(least * len(dataset), 6)), 1)
+    growth = replace(growth, criterion=criterion, min_samples_leaf=least)
     if growth.max_leaves is None and growth.max_depth is None:
         growth = replace(growth, max_leaves=algorithm.max_leaves)
-    return Plan(learner, growth, pruning, forest, deciding, asked.validation)
+    return Plan(learner, growth, pruning, forest, deciding, steering, asked.validation)
 
 
 def _refuse_idle(given: dict[str, Any], name: str, learner: str) -> None:

@@ -46,7 +46,7 @@ def short_values(shares: Floats, counts: Floats, decision: Decision) -> Floats:
     Where that would change the label that `counts` give, the row is moved back toward them.
     """
     choice, own = decision.choice(counts.shape[1]), _shares(counts)
-    scale, labels, values = _scale_for(counts), choice(own), counts.copy()
+    scale, labels, values = scale_for(counts), choice(own), counts.copy()
     for part in (0.0, 0.25, 0.5, 1.0):  # the last that keeps the label stands
         passed = np.round(np.cumsum(own + part * (shares - own), axis=1) * scale)
         rounded = np.diff(passed, axis=1, prepend=0)
@@ -55,7 +55,7 @@ def short_values(shares: Floats, counts: Floats, decision: Decision) -> Floats:
     return values
 
 
-def _scale_for(counts: Floats) -> float:
+def scale_for(counts: Floats) -> float:
     """A power of ten that gives the overall share of the rarest class three digits."""
     totals = counts.max(axis=0)
     rarest = totals[totals > 0].min() / totals.sum()

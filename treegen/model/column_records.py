@@ -23,6 +23,8 @@ def of_feature(feature: Feature) -> Record:
     record: Record = {"name": feature.name, "kind": feature.kind, "n_missing": feature.n_missing}
     if not feature.ordered:
         record["categories"] = feature.categories
+    if feature.order:
+        record["order"] = feature.order
     record["reading"] = _of_reading(feature.reading)
     if feature.summary is not None:
         record["summary"] = asdict(feature.summary)
@@ -49,7 +51,9 @@ def to_feature(record: Record) -> Feature:
     summary = _to_summary(record["summary"]) if "summary" in record else None
     reading = _to_reading(record["reading"], categories)
     name, kind, n_missing = record["name"], record["kind"], record["n_missing"]
-    return Feature(name, kind, categories, n_missing, reading, summary)
+    order = tuple(listed(record.get("order", [])))
+    require(not order or tuple(sorted(order)) == categories, "an order is not of its categories")
+    return Feature(name, kind, categories, n_missing, reading, summary, order)
 
 
 def to_target(record: Record) -> Target:

@@ -104,7 +104,7 @@ class Binder:
                 for end in span:
                     self.lines_of_cuts[condition.feature, end].add(line)
             if negated:  # as in SQL, a missing value passes neither `x > 1` nor `not x > 1`
-                asks_for_a_value = whole.negated and not whole.listed
+                asks_for_a_value = whole.negated and not (whole.listed or whole.run)
                 condition = replace(~condition, missing=asks_for_a_value and not whole.missing)
             return [narrowed({}, [condition])]
         if whole.how == "not":
@@ -118,12 +118,32 @@ class Binder:
                 raise Garbled(f"{test.column!r} is the target, so no rule can test it")
             hint = suggest(test.column, self._places)
             raise Garbled(f"the table has no column {test.column!r}. {hint}")
-        passing = self._among(place, test.listed)
+        passing = self._among(place, (*test.listed, *self._run(place, test.run)))
         for comparisons in test.ranges:
             passing |= reduce(and_, (self._side(place, *own) for own in comparisons))
         if test.negated:
             return replace(~passing, missing=test.missing)
         return replace(passing, missing=test.missing or passing.missing)
+
+    def _run(self, place: int, ends: Sequence[str]) -> list[str]:
+        """The categories from one end to the other, by the column's order or the file's list."""
+        feature, sheet = self.features[place], self.sheet
+        if not ends:
+            return []
+        listed = sheet.known.get(feature.name) or sheet.declared.get(feature.name, [])
+        order = list(map(phrasing.value, feature.order)) or list(listed)
+        if feature.ordered or not order:
+            raise Garbled(
+                f"{'..'.join(ends)} needs categories in order, and {feature.name!r} has none. "
+                "Give them with --order, or write a list or a comparison"
+            )
+        codes = [self._code(feature, token) for token in order]
+        for end in ends:
+            if (code := self._code(feature, end)) is None or code not in codes:
+                hint = suggest(text_of(end), map(text_of, order))
+                raise Garbled(f"{text_of(end)!r} is not in the order of {feature.name!r}. {hint}")
+        first, last = sorted(codes.index(self._code(feature, end)) for end in ends)
+        return order[first : last + 1]
 
     def _side(self, place: int, sign: str, token: str) -> Range:
         feature = self.features[place]

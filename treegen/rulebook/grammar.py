@@ -17,6 +17,7 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?")
 _CLAUSE = re.compile(rf'(?:{STRING}|[^;"])+')
 _SPELLING = re.compile(rf"({STRING}) is (?!missing$)(.+)")
 _MARK = re.compile(rf"({STRING}|.+?) or ")
+_RUN = re.compile(rf'({STRING}|[^"]+?)\.\.({STRING}|[^"]+)')
 
 tokens = re.compile(rf'{STRING}|[(),:]|[^\s(),:"]+').findall
 
@@ -37,6 +38,7 @@ class Worded(NamedTuple):
     listed: tuple[str, ...] = ()  # these may include the word `unseen`
     negated: bool = False
     missing: bool = False
+    run: tuple[str, ...] = ()  # the ends of such as A..C, which lists those and all between them
 
 
 class Stated(NamedTuple):
@@ -87,6 +89,7 @@ def worded(words: Sequence[str]) -> Worded:
     columns: set[str] = set()
     ranges: list[tuple[tuple[str, str], ...]] = []
     listed: list[str] = []
+    run: tuple[str, ...] = ()
     missing, negations = False, []
     for option in split(words, "or"):
         match option:
@@ -107,6 +110,9 @@ def worded(words: Sequence[str]) -> Worded:
             case [column, "in", "(", *members, ")"] | [column, "not", "in", "(", *members, ")"]:
                 listed += items(members)
                 negations.append(option[1] == "not")
+            case [column, "in", *rest] if not run and (ends := _RUN.fullmatch("".join(rest))):
+                run = ends.groups()
+                negations.append(False)
             case [column, sign, cut] if sign in COMPARISONS:
                 ranges.append(((COMPARISONS[sign], cut),))
                 negations.append(False)
@@ -120,7 +126,7 @@ def worded(words: Sequence[str]) -> Worded:
         raise Garbled(f"{' '.join(words)!r} does not test exactly one column")
     if any(negations) and len(negations) > 1:
         raise Garbled(f"{' '.join(words)!r} is not a test")
-    return Worded(columns.pop(), tuple(ranges), tuple(listed), any(negations), missing)
+    return Worded(columns.pop(), tuple(ranges), tuple(listed), any(negations), missing, run)
 
 
 def stated_reading(sentence: str) -> tuple[str, Stated]:

@@ -13,6 +13,7 @@ _QUOTED = rf"{STRING}|'(?:[^']|'')*'(?!\w)|`[^`]*`|“[^”]*”|‘[^’]*’"
 _SIGN = r"->|=>|[<>=!]=|<>|&&|[<>=≤≥≠→()\[\]{},:;]"
 _WORD = r"""(?:(?!->)[^\s<>=!≤≥≠→()\[\]{},:;"]|(?<=\d)[,:](?=\d)|!(?!=))+"""
 _TOKEN = re.compile(rf'(?P<quoted>{_QUOTED})|(?P<comment>#.*)|{_SIGN}|{_WORD}|"')
+_RUN = re.compile(rf'({STRING}|[^"()]+?)\s*\.\.\s*({STRING}|[^"()]+)')
 _ALIASES = {
     **{"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "&&": "and", "||": "or"},
     **{"->": "then", "=>": "then", "→": "then", "[": "(", "{": "(", "]": ")", "}": ")"},
@@ -164,6 +165,8 @@ def _test(text: str, run: Sequence[Token]) -> Premise:
     odd: list[str] = []
     while len(run) > 2 and _is_afterthought(run, len(run) - 2):
         odd, run = [*odd, "or", run[-1].word], run[:-2]
+    if (among := _run_of_categories(text, run, odd)) is not None:
+        return among
     found = _operator(run, _FIRM) or _operator(run, _LOOSE)
     if found is None:  # the name of a boolean column
         return worded([literal(text, run), "is", "true", *odd])
@@ -188,6 +191,20 @@ def _test(text: str, run: Sequence[Token]) -> Premise:
     if sign.startswith("is") and value.lower() in _GAP_WORDS:
         return worded([column, *sign.split(), "missing", *odd])
     return worded([column, "=" if sign in ("=", "is") else "!=", value, *odd])
+
+
+def _run_of_categories(text: str, run: Sequence[Token], odd: list[str]) -> Premise | None:
+    """Such as `grade in A..C`, if that is what this is."""
+    for place in range(len(run) - 2, 0, -1):
+        if run[place].word in ("(", *MIRRORED, "=", "!="):
+            return None
+        if run[place].word == "in" and (ends := _RUN.fullmatch(source(text, run[place + 1 :]))):
+            is_negated = run[place - 1].word == "not"
+            column = literal(text, run[: place - 1 if is_negated else place])
+            low, high = (literal(end, scan(end)) for end in ends.groups())
+            test = worded([column, "in", f"{low}..{high}", *odd])
+            return test._replace(negated=is_negated)
+    return None
 
 
 def _operator(

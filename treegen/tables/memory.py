@@ -24,6 +24,16 @@ def library_of(data: Any) -> str:
     return next((home for home in homes if home in ("pandas", "polars")), homes[0])
 
 
+def declared_order(values: Any) -> list[Any]:
+    """The levels of a pandas ordered category or a Polars Enum, lowest first; otherwise none."""
+    dtype, library = getattr(values, "dtype", None), library_of(values)
+    is_pandas = library == "pandas" and getattr(dtype, "ordered", False)
+    is_polars = library == "polars" and type(dtype).__name__ == "Enum"
+    if dtype is None or not (is_pandas or is_polars):
+        return []
+    return [level for level in map(_plain, dtype.categories.to_list()) if level is not None]
+
+
 def to_column(values: Any) -> Column:
     if type(values) is np.ndarray:
         return _from_numpy(values)

@@ -1,33 +1,57 @@
 """How a table is read. Importing this stays cheap, because `--help` needs it."""
 
-from collections.abc import Mapping
+import csv
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from treegen.base.errors import OptionError, suggest
-from treegen.base.options import check, option
+from treegen.base.options import check, option, plain, shown
 
 TYPES = ("number", "category", "text", "boolean", "date")
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 # The options that only matter to learning. A command that reads a table by a model's types leaves
 # them out: `with_options(ReadOptions, without=LEARNING_ONLY)`.
-LEARNING_ONLY = ("task", "columns", "ignore", "types")
+LEARNING_ONLY = ("task", "columns", "ignore", "types", "order")
 
 
-def _parse_types(texts: list[str]) -> dict[str, str]:
-    types = {}
+def parse_by_column(name: str, example: str, texts: list[str]) -> dict[str, str]:
+    """The texts of the option `name`, which gives a value for some columns."""
+    values = {}
     for text in texts:
-        name = ""
+        pair = ""
         for piece in text.split(","):  # a comma with no = before it belongs to the name
-            name += piece
-            column, equals, kind = name.rpartition("=")
+            pair += piece
+            column, equals, value = pair.rpartition("=")
             if equals:
-                types[column.strip()] = kind.strip()
-            name = "" if equals else f"{name},"
-        if name:
-            raise OptionError(f"types is {text!r}. Write it like 'zip=text,joined=date'.")
-    return types
+                values[column.strip()] = value.strip()
+            pair = "" if equals else f"{pair},"
+        if pair:
+            raise OptionError(f"{name} is {text!r}. Write it like {example!r}.")
+    return values
+
+
+def _parse_orders(texts: list[str]) -> dict[str, list[str]]:
+    orders = {}
+    for text in texts:
+        column, equals, listed = text.partition("=")
+        if not equals:
+            raise OptionError(f"order is {text!r}. Write it like 'grade=A,B,C'.")
+        orders[column.strip()] = next(
+            csv.reader([" ".join(listed.splitlines())], skipinitialspace=True), []
+        )
+    return orders
+
+
+def _checked_orders(given: Any) -> dict[str, list[Any]]:
+    """Each order as a list. A set has no order to give."""
+    if isinstance(given, Mapping) and all(
+        isinstance(own, Iterable) and not isinstance(own, str | Set) for own in given.values()
+    ):
+        return {str(column): list(map(plain, own)) for column, own in given.items()}
+    raise OptionError(f"order is {shown(given)}. Give a dict such as {{'grade': ['A', 'B', 'C']}}.")
 
 
 @dataclass(frozen=True, repr=False)  # a repr would show the password in `db`
@@ -49,9 +73,16 @@ class ReadOptions:
     types: Any = option(
         None,
         f"Set a column's type: {', '.join(TYPES)}.",
-        parse=_parse_types,
+        parse=partial(parse_by_column, "types", "zip=text,joined=date"),
         repeat=True,
         metavar="COL=TYPE,...",
+    )
+    order: Any = option(
+        None,
+        "A column's categories, lowest first, such as grade=A,B,C. Tests keep them in runs.",
+        parse=_parse_orders,
+        repeat=True,
+        metavar="COL=A,B,...",
     )
     missing: Any = option(
         None, "Text that means missing in any column.", parse=tuple, repeat=True, metavar="TEXT"
@@ -80,6 +111,8 @@ class ReadOptions:
         for column, kind in (self.types or {}).items():
             if kind not in TYPES:
                 raise OptionError(f"Unknown type {kind!r} for {column!r}. {suggest(kind, TYPES)}")
+        if self.order is not None:
+            object.__setattr__(self, "order", _checked_orders(self.order))
         if self.decimal not in (None, ".", ","):
             raise OptionError(f"decimal is {self.decimal!r}. Give '.' or ','.")
         if self.separator is not None:

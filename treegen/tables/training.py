@@ -17,6 +17,7 @@ from treegen.tables.conversion import as_shown, as_type
 from treegen.tables.labels import attach, read_target, sampled, weigh, without
 from treegen.tables.notes import listed, quoted
 from treegen.tables.options import DEFAULTS, ReadOptions
+from treegen.tables.orders import with_orders
 from treegen.tables.readings import reading_of
 from treegen.tables.sources import open_table
 from treegen.tables.table import Table
@@ -46,6 +47,9 @@ def read_dataset(data: Any, target: Any, options: ReadOptions = DEFAULTS) -> Dat
     if not whole.length:
         raise DataError(f"There are no rows in {whole.source.name}. Give rows with a label.")
     types = {whole.require(str(name)): kind for name, kind in (options.types or {}).items()}
+    for name in map(whole.require, options.order or ()):
+        if types.setdefault(name, "category") not in ("category", "text"):
+            raise OptionError(f"{quoted(name)} has an order, so it is no {types[name]}. Drop one.")
     table, target_name = attach(whole, target, "target")
     weights_name = None
     if options.weights is not None:
@@ -53,6 +57,8 @@ def read_dataset(data: Any, target: Any, options: ReadOptions = DEFAULTS) -> Dat
         if weights_name == target_name:
             raise OptionError(f"{quoted(target_name)} is both target and weights. Change one.")
     names = _chosen(whole, {target_name, weights_name})
+    if idle := set(map(whole.require, options.order or ())) - set(names):
+        raise OptionError(f"order names {quoted(min(idle))}, which is not learned from. Drop it.")
 
     target_type = "number" if options.task == "regression" else types.get(target_name)
     labels = as_type(table, target_name, target_type)
@@ -83,7 +89,8 @@ def read_dataset(data: Any, target: Any, options: ReadOptions = DEFAULTS) -> Dat
         )
     reading = reading_of(described.feature, answers, table, target_name)
     described = replace(described, reading=reading)
-    return Dataset(features, described, values, answers, weights, tuple(table.source.notes))
+    dataset = Dataset(features, described, values, answers, weights, tuple(table.source.notes))
+    return with_orders(dataset, whole)
 
 
 def _chosen(table: Table, taken: set[str | None]) -> list[str]:

@@ -3,6 +3,7 @@
     30 < age <= 40          age <= 30 or missing       joined > 2021-03-31
     colour = red            colour in (red, blue)      colour not in (red, unseen)
     colour is unseen        member is true             income is not missing
+    grade in A..C
 
 A missing value passes only a test that says so. "unseen" is any category that training never saw.
 """
@@ -90,10 +91,19 @@ class Listing(NamedTuple):
     codes: list[int]
     negated: bool
     unseen: bool  # whether "unseen" is listed along with the codes
+    is_run: bool = False  # whether the codes are neighbours in an order, lowest first
+
+    @property
+    def needs_known(self) -> bool:
+        """Whether its words mean nothing without a list of the column's categories."""
+        return self.unseen or self.is_run
 
 
 def listing(among: Among, feature: Feature) -> Listing:
     """The shorter of "in" and "not in". Turning a set round puts unseen values on the list."""
+    ranks = sorted(r for at, r in enumerate(feature.ranks) if (at in among.codes) != among.negated)
+    if ranks and among.codes and ranks[-1] - ranks[0] == len(ranks) - 1:
+        return Listing(list(map(feature.ranks.index, ranks)), False, among.negated, len(ranks) > 1)
     rest = len(feature.categories) - len(among.codes)
     # "in (c) or unseen" reads better than "not in (a, b)", but "in (a, b)" beats its opposite.
     if rest + (not among.negated) >= len(among.codes):
@@ -201,4 +211,16 @@ def _categories(listed: Listing, feature: Feature) -> list[str]:
     if not words:
         return []
     test = f"{subject} = {words[0]}" if len(words) == 1 else f"{subject} in ({', '.join(words)})"
+    if listed.is_run:
+        first, last = (_run_end(feature.categories[listed.codes[end]]) for end in (0, -1))
+        test = f"{subject} in {first}..{last}"
     return [test, "unseen"] if listed.unseen else [test]
+
+
+def _run_end(category: Label) -> str:
+    return quoted(category) if isinstance(category, str) and "." in category else value(category)
+
+
+def known(feature: Feature) -> str:
+    """All of a column's categories, in their order if they have one."""
+    return ", ".join(map(value, feature.order or feature.categories))

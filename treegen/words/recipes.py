@@ -39,13 +39,12 @@ def readings(model: Model) -> list[Line]:
 
 
 def known_categories(model: Model, regions: Iterable[Region]) -> list[Line]:
-    """What gives "unseen" its meaning, for the columns whose tests are worded with it."""
+    """What gives "unseen" and runs their meaning, for the columns whose tests have those."""
     sets = {test for region in regions for test in region.values() if isinstance(test, Among)}
-    places = {s.feature for s in sets if phrasing.listing(s, model.features[s.feature]).unseen}
+    places = {s.feature for s in sets if phrasing.listing(s, model.features[s.feature]).needs_known}
     lines = []
     for feature in (model.features[place] for place in sorted(places)):
-        categories = ", ".join(map(phrasing.value, feature.categories))
-        lines.append(("Known:", f"{phrasing.name(feature.name)}: {categories}"))
+        lines.append(("Known:", f"{phrasing.name(feature.name)}: {phrasing.known(feature)}"))
     return lines
 
 

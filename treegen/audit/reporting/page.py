@@ -6,6 +6,7 @@ import numpy as np
 
 from treegen.audit.reporting import summary
 from treegen.audit.reporting.form import form_data
+from treegen.audit.reporting.monotony import monotony
 from treegen.audit.reporting.rules import HUES, RuleSections, hues
 from treegen.base.progress import warn
 from treegen.base.templating import render
@@ -91,6 +92,7 @@ def page(
         trained=trained,
         tested=tested,
         importance=summary.importance(model),
+        monotony=monotony(model),
         fresh_rows=counted(len(fresh.values), "fresh row") if fresh else None,
         drift=drift,
         movers=movers,

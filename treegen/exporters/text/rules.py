@@ -49,7 +49,7 @@ def export(model: Model, layout: str = "flat") -> str:
     writers = (_Writer(model, index, wording) for index in range(len(model.trees)))
     sections = [writer.flat() if layout == "flat" else writer.nested() for writer in writers]
     known = [
-        (phrasing.name(feature.name), ", ".join(map(phrasing.value, feature.categories)))
+        (phrasing.name(feature.name), phrasing.known(feature))
         for feature in (model.features[place] for place in sorted(wording.with_unseen))
     ]
     kind = "list" if model.rules is not None else "trees" if model.ensemble else "tree"
@@ -76,7 +76,8 @@ class _Wording(dict[Condition, tuple[str, tuple[str, ...]]]):
         self.with_unseen: set[int] = set()  # the features whose known categories must be listed
 
     def __missing__(self, test: Condition) -> tuple[str, tuple[str, ...]]:
-        if isinstance(test, Among) and phrasing.listing(test, self.features[test.feature]).unseen:
+        feature = self.features[test.feature]
+        if isinstance(test, Among) and phrasing.listing(test, feature).needs_known:
             self.with_unseen.add(test.feature)
         return self.setdefault(test, phrasing.brief(test, self.features))
 

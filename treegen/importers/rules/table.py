@@ -84,7 +84,8 @@ def _types_shown(sheet: Sheet) -> dict[str, str]:
             tests[test.column].add(test)
     types = {}
     for name, own in tests.items():
-        values = [value_of(word) for test in own for word in test.listed if word != "unseen"]
+        words = (word for test in own for word in (*test.listed, *test.run))
+        values = [value_of(word) for word in words if word != "unseen"]
         if not values or any(test.ranges for test in own):
             continue
         if all(isinstance(value, str) for value in values):
@@ -194,7 +195,7 @@ def _as_stated(feature: Feature, sheet: Sheet, table: Table) -> Feature:
     if feature.ordered or not named:
         return feature
     if not feature.holds_text:
-        return replace(feature, categories=_with_values(feature.categories, words))
+        return _with_categories(feature, _with_values(feature.categories, words))
     reading = feature.reading or PLAIN
     spellings = dict(reading.spellings) | dict(stated.spellings)
     missing = {*reading.missing, *stated.missing}
@@ -204,7 +205,13 @@ def _as_stated(feature: Feature, sheet: Sheet, table: Table) -> Feature:
         reading, missing=tuple(sorted(missing)), spellings=tuple(sorted(spellings.items()))
     )
     categories = tuple(sorted(known - {"", *missing, *spellings}))
-    return replace(feature, categories=categories, reading=reading)
+    return _with_categories(replace(feature, reading=reading), categories)
+
+
+def _with_categories(feature: Feature, categories: tuple[Label, ...]) -> Feature:
+    """An order has no place for categories that it did not list."""
+    order = feature.order if categories == feature.categories else ()
+    return replace(feature, categories=categories, order=order)
 
 
 def _with_classes(target: Target, sheet: Sheet) -> Target:

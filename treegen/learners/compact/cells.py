@@ -1,12 +1,12 @@
 """Trees under search. A cell is the rows that pass some tests, and it remembers what it learns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from treegen.dataset import Floats, Ints
+from treegen.dataset import Flags, Floats, Ints
 from treegen.learners.compact.goals import Goal
 from treegen.learners.compact.grid import Grid, Test
 
@@ -22,6 +22,7 @@ class Problem(NamedTuple):
     least_real: int  # real rows in a leaf
     # A number for each real row, equal for rows with the same target. Those are never parted.
     signatures: Floats | None = None
+    is_barred: Callable[[Ints, Floats, Floats], Flags] | None = None  # see `Grid.best_tests`
 
 
 class Cell:
@@ -71,7 +72,7 @@ class Cell:
     @cached_property
     def tests(self) -> list[Test]:
         """The tests that gain most at once, best first."""
-        grid, _, goal, _, least_real, _ = self.problem
+        grid, _, goal, _, least_real, _, is_barred = self.problem
         if grid.count_real(self.rows) < 2 * least_real or self.is_uniform:
             return []
         return grid.best_tests(
@@ -80,6 +81,7 @@ class Cell:
             lambda left, right: goal.purity(left) + goal.purity(right),
             least_real,
             CANDIDATES,
+            is_barred,
         )
 
     @cached_property

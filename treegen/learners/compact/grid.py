@@ -63,8 +63,12 @@ class Grid:
         merit: Callable[[Floats, Floats], Floats],
         least_real: int,
         count: int,
+        is_barred: Callable[[Ints, Floats, Floats], Flags] | None = None,
     ) -> list[Test]:
-        """The best test of each of the `count` best columns, by the `merit` of its two sides."""
+        """The best test of each of the `count` best columns, by the `merit` of its two sides.
+
+        `is_barred` takes some columns and the two sides of each of their cuts.
+        """
         orders = self._cut_orders
         if len(slots := self._category_slots):
             ranks = rankings(histogram[:-1].take(slots, axis=1)).argsort(kind="stable")
@@ -73,6 +77,13 @@ class Grid:
         right = left[:, :, -1:] - left
         merits = merit(left[:-1], right[:-1])
         merits[np.minimum(left[-1], right[-1]) < least_real] = -np.inf
+        if is_barred is not None:
+            # A test that only parts gaps from values is no cut.
+            known = histogram[-1].take(orders) * (orders % BINS != GAP)
+            is_cut = (known.cumsum(axis=1) > 0) & (
+                known.cumsum(axis=1) < known.sum(axis=1)[:, None]
+            )
+            merits[is_cut & is_barred(orders[:, 0] // BINS, left[:-1], right[:-1])] = -np.inf
         best = merits.max(axis=1)
         tests: dict[int, Test] = {}
         for place in np.argsort(-best, kind="stable"):

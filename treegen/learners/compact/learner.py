@@ -10,6 +10,7 @@ from treegen.learners.compact.lesson import lesson_from
 from treegen.learners.compact.reading import Taught
 from treegen.learners.decisions import asked_decision, meeting_share
 from treegen.learners.preparation import Plan
+from treegen.learners.steering.monotone import Slopes, made_monotone
 from treegen.measures.operating_points import wanted_share
 from treegen.model.model import Model
 from treegen.words import captions
@@ -27,16 +28,16 @@ def fit_compact(model: Model, dataset: Dataset, settled: Plan) -> Model:
         model = replace(
             model, decision=asked_decision(settled.deciding, model.target, None, taught)
         )
-    lesson = lesson_from(dataset, model.decision, least, growth.seed)
+    lesson = lesson_from(dataset, model.decision, least, growth.seed, slopes=Slopes.of(model))
     best = chosen_tree(lesson, growth.max_leaves, growth.max_depth)
     if isinstance(dataset, Taught):
         theirs = teachers.teacher_says(dataset, dataset.teacher_values)
-        model = replace(
-            model, trees=(assembled(best, lesson, dataset, model.decision, theirs.outputs),)
-        )
+        tree = assembled(best, lesson, dataset, model.decision, theirs.outputs)
+        model = replace(model, trees=(made_monotone(tree, model),))
         model = meeting_share(model, wanted_share(model))
         options["teacher"] = captions.describe(dataset.teacher)
         options |= agreement.measured(model.score(dataset.values), theirs, dataset.weights)
     else:
-        model = replace(model, trees=(assembled(best, lesson, dataset, model.decision),))
+        tree = assembled(best, lesson, dataset, model.decision)
+        model = replace(model, trees=(made_monotone(tree, model),))
     return replace(model, provenance=replace(model.provenance, options=options))

@@ -1,19 +1,21 @@
 """What the search learns from: a sample of real rows, made-up rows, and a teacher's labels."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from treegen.dataset import Dataset, Floats
+from treegen.dataset import Dataset, Flags, Floats, Ints
 from treegen.learners.compact import teachers
 from treegen.learners.compact.blending import blends
 from treegen.learners.compact.boosting import boosted
 from treegen.learners.compact.cells import Cell, Problem
 from treegen.learners.compact.columns import Column, searchable
-from treegen.learners.compact.goals import Amounts, Classes
+from treegen.learners.compact.goals import Amounts, Classes, Goal
 from treegen.learners.compact.grid import GAP, Grid
 from treegen.learners.compact.reading import Taught
+from treegen.learners.steering.monotone import NO_SLOPES, Slopes
 from treegen.learners.weighting import Tilt
 from treegen.model.decision import Decision
 
@@ -38,7 +40,12 @@ class Lesson(NamedTuple):
 
 
 def lesson_from(
-    dataset: Dataset, decision: Decision, least_real: int, seed: int, most_rows: int = MOST_ROWS
+    dataset: Dataset,
+    decision: Decision,
+    least_real: int,
+    seed: int,
+    most_rows: int = MOST_ROWS,
+    slopes: Slopes = NO_SLOPES,
 ) -> Lesson:
     random = np.random.default_rng(seed)
     rows = _sample(dataset, most_rows, random)
@@ -76,9 +83,20 @@ def lesson_from(
         least_real=least_real,
         signatures=(targets * np.sqrt(np.arange(targets.shape[1]) + 1)).sum(axis=1),
     )
+    if slopes.signs and targets.shape[1] <= MOST_CLASSES:
+        signs = np.array([slopes.signs.get(column.feature, 0) for column in columns])
+        tally = slopes.positive if classifies else 1
+        problem = problem._replace(is_barred=partial(_goes_against, signs, problem.goal, tally))
     real = problem._replace(tallies=_tallies(targets, real_weights, classifies, decision))
     cells = Cell(problem, np.arange(len(values))), Cell(real, np.arange(len(rows)))
     return Lesson(*cells, columns, outputs, weights, not isinstance(rows, Taught))
+
+
+def _goes_against(
+    signs: Ints, goal: Goal, tally: int, columns: Ints, left: Floats, right: Floats
+) -> Flags:
+    rise = right[tally] / goal.weight(right) - left[tally] / goal.weight(left)
+    return signs[columns, np.newaxis] * rise < -1e-9
 
 
 def _sample(dataset: Dataset, most: int, random: np.random.Generator) -> Dataset:

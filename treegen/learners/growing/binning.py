@@ -74,6 +74,7 @@ def bin_table(dataset: Dataset, learner: str, intervals: int, most_trusted: floa
         any_mixed=np.zeros(n_features, np.uint8),
         averaged=(~many | many.all()).astype(np.uint8),
         shrunk=shrunk.astype(np.uint8),
+        slopes=np.zeros(n_features, np.int64),
     )
     grid, flags = _grid(edges + 0.0), []
 

@@ -35,6 +35,7 @@ from treegen.learners.kernels.state import (
     Work,
 )
 from treegen.learners.options import GrowthOptions
+from treegen.learners.steering.monotone import NO_SLOPES, Slopes
 from treegen.model.tree import Tree
 
 # A node with more rows is split on its own, so that its children can go to different threads.
@@ -72,6 +73,7 @@ class Grower:
         options: GrowthOptions,
         max_features: int,
         fair: bool = False,
+        slopes: Slopes = NO_SLOPES,
     ) -> None:
         """`options` must have its criterion and least leaf size filled in.
 
@@ -82,8 +84,10 @@ class Grower:
         self._max_leaves = options.max_leaves
         most_trusted = _most_trusted(learner, options) if fair else math.inf
         self._table = bin_table(dataset, learner, options.intervals, most_trusted)
+        self._table.slopes[list(slopes.signs)] = list(slopes.signs.values())
         self._settings = Settings(
             n_classes=len(dataset.target.classes),
+            positive=slopes.positive,
             entropy=options.criterion in ("entropy", "gain_ratio"),
             by_ratio=options.criterion == "gain_ratio",
             c45=learner == "c45",

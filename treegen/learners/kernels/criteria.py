@@ -3,7 +3,7 @@
 import math
 
 from treegen.jit.compiler import Array, inlined
-from treegen.learners.kernels.state import LEARNED, NO_SPLIT, Node, Pool, Settings, Work
+from treegen.learners.kernels.state import LEARNED, NO_CLASS, NO_SPLIT, Node, Pool, Settings, Work
 
 BITS_PER_NAT = 1 / math.log(2)
 SLACK = 1e-6  # fractional weights this close to a size count as reaching it
@@ -91,6 +91,20 @@ def gain_of(node: Node, work: Work, pool: Pool, weight: float, floor: float) -> 
     for c in range(node.k):
         work.rest[c] = work.pooled[c] - left[c]
     return max(entropy_gain(node, pool, left, work.rest), 0.0)
+
+
+@inlined
+def goes_against(
+    slope: int, node: Node, work: Work, pool: Pool, weight: float, gaps_left: int
+) -> bool:
+    """Whether parting `work.left`, which has this weight, moves the answer the wrong way."""
+    if not gaps_left and weight + weight_of(node, work.gaps, 0) >= pool.weight - SLACK:
+        return False  # it only parts gaps from values
+    if node.regression:
+        return slope * (work.left[0] + work.left[1] - weight * work.share[0]) > 0
+    if node.positive == NO_CLASS:
+        return False
+    return slope * (work.left[node.positive] - weight * work.share[node.positive]) > node.tolerance
 
 
 @inlined

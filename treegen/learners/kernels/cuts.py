@@ -12,6 +12,7 @@ from treegen.learners.kernels.criteria import (
     BITS_PER_NAT,
     ceiling_of,
     gain_of,
+    goes_against,
     pool_rows,
     size_of,
     split_information,
@@ -79,7 +80,16 @@ def search_cut(
         _close_settled(table, settings, work, feature, shift, n_buckets, first > 0, count)
         for side in range(n_sides):
             gain, bucket, weight, valid = _scan(
-                node, work, pool, queued, side, n_buckets, first > 0, max(floor, best), settings.c45
+                node,
+                work,
+                pool,
+                queued,
+                side,
+                n_buckets,
+                first > 0,
+                max(floor, best),
+                settings.c45,
+                table.slopes[feature],
             )
             n_cuts += valid
             if gain > NO_SPLIT and gain >= best - node.tolerance:
@@ -236,6 +246,7 @@ def _scan(
     skip_last: bool,
     floor: float,
     open_all: bool,
+    slope: int,
 ) -> tuple[float, int, float, int]:
     """Score the cut after each bucket, and raise each bucket's ceiling.
 
@@ -271,6 +282,8 @@ def _scan(
             n_cuts += 1
             gain = gain_of(node, work, pool, weight, floor)
             if gain >= floor and gain > best + node.tolerance and gain > NO_SPLIT:
+                if slope and goes_against(slope, node, work, pool, weight, gaps_left):
+                    continue
                 best, best_bucket, best_weight = gain, bucket, weight
                 floor = max(floor, gain - node.tolerance)
     return best, best_bucket, best_weight, n_cuts

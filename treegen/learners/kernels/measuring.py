@@ -3,6 +3,7 @@
 from treegen.jit.compiler import inlined
 from treegen.learners.kernels.criteria import SLACK, x_log_x
 from treegen.learners.kernels.state import (
+    NO_CLASS,
     Entries,
     Grown,
     Node,
@@ -27,7 +28,7 @@ def measure_node(
     size: int,
 ) -> tuple[Node, bool]:
     """Record a node as a leaf, ready its entries for tallying, and say whether it may split."""
-    regression = settings.n_classes == 0
+    regression, positive = settings.n_classes == 0, NO_CLASS
     if regression:
         k = 2
         weight, scale, farthest = _centre_numbers(table, entries, work, grown, here, start, size)
@@ -36,6 +37,8 @@ def measure_node(
         k, weight, bits = _weigh_classes(table, settings, entries, work, grown, here, start, size)
         mixed = k > 1 and bits >= settings.min_entropy * weight
         scale, farthest = weight, 1.0
+        if grown.value[here, settings.positive] > 0:
+            positive = int(work.place[settings.positive])
     width = k + regression + settings.counted
     if settings.counted:
         work.total[width - 1] = size
@@ -51,6 +54,7 @@ def measure_node(
         size=size,
         k=k,
         width=width,
+        positive=positive,
         regression=regression,
         entropy=settings.entropy,
         counted=settings.counted,

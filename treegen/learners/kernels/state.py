@@ -13,6 +13,7 @@ BINS = 256
 NO_SPLIT = -1.0  # a gain below any real one
 NO_BRANCH = -1
 NO_BUCKET = -1
+NO_CLASS = -1
 MERGED = 2  # in place of a side, for a category that goes where the rare ones go
 
 LOWEST_KEY = -(2**63)
@@ -39,12 +40,14 @@ class Table(NamedTuple):
     any_mixed: Array
     averaged: Array  # whether the feature counts towards the average gain, for gain ratio
     shrunk: Array  # whether the feature has so many categories that its tallies are shrunk
+    slopes: Array  # 1 if a cut must have the higher answer above it, -1 if below, and else 0
 
 
 class Settings(NamedTuple):
     """ID3, C4.5 and CART differ only in these and in the kinds of their features."""
 
     n_classes: int  # 0 for regression
+    positive: int  # the class whose share is the answer that `Table.slopes` speaks of
     entropy: bool
     by_ratio: bool
     c45: bool  # sizes are weights, a cut pays for the choice it had, and a split must gain
@@ -80,6 +83,7 @@ class Node(NamedTuple):
     size: int
     k: int
     width: int
+    positive: int  # the place in a tally of that class, or NO_CLASS if the node has none of it
     regression: bool
     entropy: bool
     counted: bool

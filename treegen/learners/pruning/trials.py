@@ -23,6 +23,7 @@ class Trial(NamedTuple):
     losses: Losses  # per price
     weight: float  # of the rows
     reached: Floats | None  # nodes by classes: the weight of the rows that get there
+    rows: Dataset | None = None  # with their real weights, if the finished tree will be scored
 
     @classmethod
     def of(cls, path: Path, rows: Dataset, prices: Floats) -> "Trial":
@@ -56,7 +57,7 @@ class Verdict(NamedTuple):
             return estimates.from_squared_error(self.method, self.rows, error)
         # The subtrees are laid end to end and worked on as one, which is several times quicker.
         parts, start = [], 0
-        for path, prices, _, _, reached in self.trials:
+        for path, prices, _, _, reached, _ in self.trials:
             assert reached is not None
             tree, (nodes, is_leaf) = path.tree, path.nodes_at(prices[place])
             parent = start + np.searchsorted(nodes, tree.parent[nodes])

@@ -34,12 +34,12 @@ class FollowedRunner(Runner):
     def read(self, text: str) -> Program:
         raise NotImplementedError
 
-    def known(self, program: Program, text: str) -> Mapping[str, frozenset[Any]]:
+    def known(self, program: Program, text: str) -> Mapping[str, tuple[Any, ...]]:
         """The categories that are not "unseen". Some files of treegen 0.1.0 do not list them."""
         if program.known or self.export.stamp or not re.search(r"(?:or|is|,|=) unseen\b", text):
             return program.known
         self.remark('with "unseen" as the model knows it')
-        return {feature.name: frozenset(feature.categories) for feature in self.model.features}
+        return {feature.name: feature.categories for feature in self.model.features}
 
     def require_target(self, word: str) -> None:
         if text_of(word) != self.model.target.name:

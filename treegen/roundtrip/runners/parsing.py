@@ -70,19 +70,24 @@ def interval(comparisons: Iterable[tuple[str, str]]) -> tuple[float, float]:
     return low, high
 
 
-def test_of(words: Sequence[str], known: Mapping[str, frozenset[Any]]) -> Test:
-    """A test such as `30 < age <= 40 or missing`. `known` gives meaning to "unseen"."""
-    name, ranges, listed, negated, missing = worded(words)
+def test_of(words: Sequence[str], known: Mapping[str, tuple[Any, ...]]) -> Test:
+    """A test such as `30 < age <= 40 or missing`. `known` gives meaning to "unseen" and runs."""
+    name, ranges, listed, negated, missing, run = worded(words)
     values = categories_of(word for word in listed if word != "unseen")
+    if (run or "unseen" in listed) and name not in known:
+        raise Unreadable(f"it does not list the known categories of {name!r}")
+    if run:
+        if not categories_of(run) <= set(known[name]):
+            raise Unreadable(f"{'..'.join(run)} is no run of the known categories of {name!r}")
+        first, last = sorted(known[name].index(value_of(end)) for end in run)
+        values |= set(known[name][first : last + 1])
     if "unseen" in listed:
-        if name not in known:
-            raise Unreadable(f"it does not list the known categories of {name!r}")
-        values, negated = known[name] - values, not negated
+        values, negated = frozenset(known[name]) - values, not negated
     return Test(name, tuple(map(interval, ranges)), values, negated, missing)
 
 
 def premise_of(
-    words: Sequence[str], known: Mapping[str, frozenset[Any]], fills: Mapping[str, str] = {}
+    words: Sequence[str], known: Mapping[str, tuple[Any, ...]], fills: Mapping[str, str] = {}
 ) -> list[Test]:
     """Tests joined by "and". `fills` has, for some columns, the word to read for a gap."""
     if list(words) in (["always"], ["otherwise"]):
@@ -162,7 +167,7 @@ def program_for(heading: Iterable[str]) -> Program:
             program.readings[name] = stated
         elif key == "Known:":
             name, _, *words = tokens(rest)
-            program.known[text_of(name)] = categories_of(items(words))
+            program.known[text_of(name)] = tuple(map(value_of, items(words)))
         elif (key, rest.strip()) == ("Figures:", recipes.SMOOTHED):
             program.states_probabilities = False
         elif key == "Policy:":  # it tells how the outcomes were chosen, and the rules state those

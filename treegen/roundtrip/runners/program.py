@@ -110,7 +110,7 @@ class Program:
     bar: tuple[Label, str, float] | None = None
     readings: dict[str, Stated] = field(default_factory=dict)
     states_probabilities: bool = True  # whether its counts or totals are said to give them
-    known: dict[str, frozenset[Any]] = field(default_factory=dict)  # any other value is unseen
+    known: dict[str, tuple[Any, ...]] = field(default_factory=dict)  # any other value is unseen
     # For some labels, premises of which one must hold on just the rows that get that label.
     formulas: dict[Label, list[Sequence[Test]]] = field(default_factory=dict)
 

@@ -38,7 +38,7 @@ class _TableRunner(FollowedRunner):
         return program
 
 
-def _premise(row: Row, known: Mapping[str, frozenset[Any]]) -> list[Test]:
+def _premise(row: Row, known: Mapping[str, tuple[Any, ...]]) -> list[Test]:
     tests = parsing.premise_of(tokens(row.when), known)
     return [test._replace(missing=test.missing or test.column in row.gaps) for test in tests]
 

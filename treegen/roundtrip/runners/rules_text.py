@@ -40,7 +40,7 @@ def _read(text: str) -> Program:
     title, heading, body = text.split("\n\n", 2)
     use, program = _heading(heading)
     layout = "nested" if use == "nested" else "flat"
-    known = {name: parsing.categories_of(parsing.items(w)) for name, w in _notes(categories)}
+    known = {name: tuple(map(parsing.value_of, parsing.items(w))) for name, w in _notes(categories)}
     reader = _Reader(program, known, title.removeprefix("Rules for "))
     stray, *sections = _TREE.split(body) if program.combine else ["", body]
     if stray.strip():
@@ -88,7 +88,7 @@ def _noted(text: str) -> Noted:
 
 
 class _Reader:
-    def __init__(self, program: Program, known: dict[str, frozenset[Any]], target: str) -> None:
+    def __init__(self, program: Program, known: dict[str, tuple[Any, ...]], target: str) -> None:
         self.program, self.known, self.target = program, known, target
         # A test recurs in every rule under it.
         self.test = cache(lambda words: parsing.test_of(tokens(words), known))
@@ -97,7 +97,9 @@ class _Reader:
     def _widened(self, test: Test, missing: bool, unseen: bool) -> Test:
         """A test, with the odd values that the notes let through."""
         if unseen and not test.negated:
-            test = test._replace(values=self.known[test.column] - test.values, negated=True)
+            test = test._replace(
+                values=frozenset(self.known[test.column]) - test.values, negated=True
+            )
         return test._replace(missing=test.missing or missing)
 
     def flat(self, lines: list[str], notes: tuple[Noted, Noted], in_order: bool) -> Fork:
