@@ -95,7 +95,8 @@ def test_an_absent_toolchain_is_no_pass(name, untidy, tmp_path, monkeypatch):
     with pytest.warns(treegen.TreegenWarning, match=f"{file} was written, but not run"):
         built = treegen.build(untidy, "risk", tmp_path / "out", also=name, prune="none")
     assert str(built.verification).splitlines()[-1].split()[:4] == ["?", file, "NOT", "RUN."]
-    assert "not run</span> There is no " in (built.folder / "report.html").read_text("utf-8")
+    page = (built.folder / "report.html").read_text("utf-8")
+    assert "Not all run" in page and "not run</span> There is no " in page
     assert file in built.files and name not in [own.format for own in built.verification.checks]
     with pytest.raises(UnsupportedError, match="on the PATH. Install "):
         treegen.verify(built.model, files=built.folder / file)

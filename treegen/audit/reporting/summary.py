@@ -91,6 +91,8 @@ def tiles(
         return [*found, Tile("Exports", "Not run", "for this report", "checks")]
     if verification.ok:
         detail = f"{counted(len(verification.checks), 'export')} run against the model"
+        if verification.not_run:
+            return [*found, Tile("Exports", "Not all run", f"{detail}, and agreed", "checks")]
         return [*found, Tile("Exports", "Agree", detail, "checks", "good")]
     failed = counted(sum(not check.ok for check in verification.checks), "export")
     return [*found, Tile("Exports", "Fail", f"{failed} did not match", "checks", "bad")]
