@@ -89,6 +89,7 @@ def test_long_work_draws_bars_on_a_terminal():
     out, shown = on_a_terminal(LONG_WORK)
     assert out == "0\n1\n2\n" and shown.count("A note") == 3
     assert all(text in shown for text in ("Folds [bold]", "Trees", "33%", "left"))
+    assert "-:--" not in shown
 
 
 @posix

@@ -64,16 +64,18 @@ def track(
             if now < due:
                 continue
             amount = done() if done else count
+            how_far = _how_far(amount, total, now - started)
             if move_bar:
-                move_bar(amount)
+                move_bar(amount, how_far)
             elif amount == total:
                 continue
             elif _is_watched():
                 from treegen.base.bars import bar
 
-                move_bar = cleanup.enter_context(bar(printable(doing), amount, total))
+                move_bar = cleanup.enter_context(bar(printable(doing), total))
+                move_bar(amount, how_far)
             else:
-                logger.info(printable(f"{doing}: {_how_far(amount, total, now - started)}"))
+                logger.info(printable(f"{doing}: {how_far}"))
                 due = now + SECONDS_BETWEEN_LINES
 
 
