@@ -10,6 +10,7 @@ from treegen.exporters.workbook.cells import THIS_ROW, letters
 from treegen.exporters.workbook.reading import MISSING
 from treegen.logic.tidying import Forks
 from treegen.model.conditions import Among, Condition, Span
+from treegen.model.strict_cuts import as_written, just_above
 
 # Excel takes 64 levels and 8,192 characters. A test has levels of its own, and LibreOffice writes
 # some numbers longer than they came.
@@ -71,6 +72,8 @@ class Routes:
     def _cut(self, place: int, cut: float, sign: str) -> str:
         cell, kind = self._cells[place], self._features[place].kind
         if kind == "number":
+            if just_above(cut) == 0:  # Excel has no number as near to 0 as this cut
+                sign, cut = as_written(sign, cut)
             return f"{numbers.excess(cell, cut)}{sign}0"
         return f"{cell}{sign}{numbers.date(cut) if kind == 'date' else cut}"
 
