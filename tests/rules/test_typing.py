@@ -98,8 +98,7 @@ def test_strict_cuts_print_as_written_and_run_exactly(imported, loans, tmp_path)
     for to, name in files.items():
         (tmp_path / name).write_text(treegen.export(model, to), encoding="utf-8")
     assert treegen.verify(model, files=[tmp_path / name for name in files.values()])
-    if find_spec("xlsxwriter"):
-        assert treegen.export(model, "xlsx").startswith(b"PK")  # though it has no -5e-324
+    assert treegen.export(model, "xlsx").startswith(b"PK")  # though it has no -5e-324
     if find_spec("duckdb"):
         (tmp_path / "m.sql").write_text(treegen.export(model, "sql", dialect="duckdb"))
         assert treegen.verify(model, files=[tmp_path / "m.sql"])
