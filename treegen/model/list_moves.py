@@ -58,7 +58,8 @@ def steps(model: "Model") -> list[Step]:
         moves[:1] -= rates[place] - rates[0]  # the first shift starts from the rate of all rows
         if rule.label == positive and len(moves):
             # A knock-out is certain of its class, so its tests are reasons whatever its rows say.
-            moves = np.maximum(moves, 0) + (1 - rates[place]) / len(moves)
+            parts = np.maximum(moves, 0) + 1 / len(moves)
+            moves = (1 - rates[place]) * parts / parts.sum()
         met = dict(zip((test.feature for test in rule.conditions), moves.tolist(), strict=True))
         found.append(Step(rule.conditions, met, rates[place + 1] - rates[place]))
     return found
