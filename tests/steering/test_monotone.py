@@ -4,6 +4,7 @@ import pytest
 import treegen
 from tests.steering.loans import loans
 from treegen.base.errors import OptionError
+from treegen.learners.steering.pooling import in_order
 
 SIGNS = {"income": -1, "debt": 1}
 FITS = [
@@ -94,3 +95,9 @@ def test_the_counts_stay_real_and_the_exports_agree(tmp_path):
 def test_what_cannot_be_done_is_refused(options, said):
     with pytest.raises(OptionError, match=said):
         steered(0, "bad", **options)
+
+
+def test_pooling_makes_the_least_change():
+    lesser, greater = np.array([0, 0, 1]), np.array([2, 3, 2])
+    figures = in_order(np.array([8.0, 7.0, 0.0, 6.0]), np.ones(4), lesser, greater)
+    assert figures.tolist() == [5, 5, 5, 6]

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.base.errors import OptionError
 from treegen.dataset import Flags, Floats, Ints
 from treegen.learners.decisions import place_of
 from treegen.learners.pruning.losses import subtree_sums
 from treegen.learners.smoothing import scale_for
+from treegen.learners.steering.pooling import in_order
 from treegen.model.boxes import Boxes
 from treegen.model.model import Model
 from treegen.model.tree import LEAF, Tree
@@ -65,9 +65,8 @@ def with_leaves_pooled(tree: Tree, model: Model, fixed: Flags | None = None) -> 
     if (figures[lesser] <= figures[greater]).all():
         return tree
     weights = np.maximum(tree.weight, 1e-9 * tree.weight[0])
-    means = _pooled(
-        figures, weights if fixed is None else np.where(fixed, np.inf, weights), lesser, greater
-    )
+    weights = weights if fixed is None else np.where(fixed, np.inf, weights)
+    means = in_order(figures, weights, lesser, greater)
     is_leaf = tree.feature == LEAF
     if model.classes:
         values = _with_rates(outputs, means, positive, scale_for(tree.evidence))
@@ -81,43 +80,11 @@ def _orderings(tree: Tree, model: Model, signs: dict[int, int]) -> tuple[Ints, I
     rises = np.array([signs.get(place, 0) > 0 for place in boxes.places])
     wanted = np.isin(np.arange(len(model.features)), list(signs))
     pairs = [
-        boxes.node[np.where(rises[column], [lower, upper], [upper, lower])].astype(np.int32)
+        boxes.node[np.where(rises[column], [lower, upper], [upper, lower])]
         for lower, upper, column in boxes.steps(wanted)
     ]
     lesser, greater = np.hstack(pairs)
     return lesser, greater
-
-
-def _pooled(figures: Floats, weights: Floats, lesser: Ints, greater: Ints) -> Floats:
-    """Each node's figure after pairs that are out of order have been joined, worst first."""
-    means, masses, leader = figures.tolist(), weights.tolist(), list(range(len(figures)))
-
-    def pool_of(node: int) -> int:
-        while leader[node] != node:
-            leader[node] = leader[leader[node]]
-            node = leader[node]
-        return node
-
-    while True:
-        pools = np.array([pool_of(node) for node in range(len(leader))], np.int32)
-        lesser, greater, figures = pools[lesser], pools[greater], np.array(means)[pools]
-        excess = figures[lesser] - figures[greater]
-        wrong = np.flatnonzero(excess > 0)
-        if not len(wrong):
-            return figures
-        # A pair waits unless it is the worst of one of its pools, as the others may mend it.
-        wrong = wrong[np.argsort(-excess[wrong], kind="stable")]
-        worst = [np.unique(side[wrong], return_index=True)[1] for side in (lesser, greater)]
-        for pair in wrong[np.union1d(*worst)].tolist():
-            high, low = pool_of(int(lesser[pair])), pool_of(int(greater[pair]))
-            if means[high] <= means[low]:
-                continue
-            kept, joined = (high, low) if masses[high] >= masses[low] else (low, high)
-            if masses[joined] == np.inf:
-                raise OptionError("The amounts in start go against monotone. Change one of them.")
-            masses[kept] += masses[joined]
-            means[kept] += (means[joined] - means[kept]) * masses[joined] / masses[kept]
-            leader[joined] = kept
 
 
 def _with_rates(shares: Floats, rates: Floats, positive: int, scale: float) -> Floats:
