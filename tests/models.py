@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from treegen.model.conditions import Among, Range
 from treegen.model.ensemble import Ensemble
-from treegen.model.model import Model, Provenance
+from treegen.model.model import Model
+from treegen.model.parts import Provenance
 from treegen.model.rule_list import Rule, chain
 from treegen.model.tree import Node, Tree
 from treegen.schema import BOOLEAN_CUT, Feature, Target

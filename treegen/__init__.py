@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from treegen.base import hooks as _hooks
 from treegen.base.errors import TreegenError, TreegenWarning
 from treegen.version import __version__
 
@@ -63,3 +64,12 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted(__all__)
+
+
+def _notebook_display(model: "Model") -> dict[str, str]:
+    from treegen.exporters.picture.notebook import display
+
+    return display(model)
+
+
+_hooks.notebook_display = _notebook_display

@@ -22,9 +22,10 @@ from treegen.learners.compact.ladder import Rung, ladder
 from treegen.learners.fitting import fit_dataset, read_for_learning
 from treegen.learners.options import FIT_OPTIONS
 from treegen.measures.findings import Finding, findings
-from treegen.model.file import dumps
-from treegen.model.model import Estimate, Model
+from treegen.model.model import Model
+from treegen.model.parts import Estimate
 from treegen.model.reason_text import with_reason_text
+from treegen.model.writing import dumps
 from treegen.roundtrip.batches import Batch, evenly, of_table
 from treegen.roundtrip.exports import Export
 from treegen.roundtrip.options import UNNAMED_TABLE, BuildOptions

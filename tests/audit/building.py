@@ -3,7 +3,8 @@
 import math
 
 from treegen.model.conditions import Range
-from treegen.model.model import Model, Provenance
+from treegen.model.model import Model
+from treegen.model.parts import Provenance
 from treegen.model.rule_list import Rule, chain
 from treegen.schema import Feature, Target
 

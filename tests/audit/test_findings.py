@@ -14,7 +14,8 @@ from tests.paths import EXAMPLES
 from treegen.base.errors import ModelFileError
 from treegen.measures import estimates
 from treegen.measures.findings import against_baseline, findings
-from treegen.model.file import dumps, loads
+from treegen.model.file import loads
+from treegen.model.writing import dumps
 from treegen.tables import read_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::treegen.TreegenWarning")

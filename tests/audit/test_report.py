@@ -19,7 +19,7 @@ from tests.models import (
     stump,
     wide_tree,
 )
-from treegen.model.model import Provenance
+from treegen.model.parts import Provenance
 from treegen.roundtrip.rows import raw_columns
 from treegen.schema import Feature, Target
 

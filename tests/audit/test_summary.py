@@ -5,7 +5,7 @@ from tests.paths import EXAMPLES
 from treegen.cli.describe import verdict_lines
 from treegen.cli.summary import of_build
 from treegen.learners.compact.ladder import Rung
-from treegen.model.model import Estimate
+from treegen.model.parts import Estimate
 
 PENGUINS = EXAMPLES / "penguins.csv"
 

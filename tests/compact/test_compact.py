@@ -11,7 +11,8 @@ import treegen
 from tests.learners.test_many_values import group_and_reference
 from tests.paths import EXAMPLES
 from treegen.learners.compact import lesson
-from treegen.model.file import dumps, loads
+from treegen.model.file import loads
+from treegen.model.writing import dumps
 
 PENGUINS = pd.read_csv(EXAMPLES / "penguins.csv")
 pytestmark = pytest.mark.filterwarnings("ignore::treegen.TreegenWarning")

@@ -3,7 +3,8 @@
 import datetime
 from dataclasses import replace
 
-from treegen.model.model import Model, Provenance
+from treegen.model.model import Model
+from treegen.model.parts import Provenance
 from treegen.model.tree import Node, Tree
 from treegen.reading import Form, Reading
 from treegen.schema import EPOCH, Feature, Target

@@ -9,7 +9,8 @@ import treegen
 from tests import models
 from tests.exports.running import WITH_SQL, assert_agree, fit_fully, module_of
 from treegen.model.ensemble import Ensemble
-from treegen.model.model import Model, Provenance
+from treegen.model.model import Model
+from treegen.model.parts import Provenance
 from treegen.model.tree import Node, Tree
 from treegen.schema import Target
 

@@ -10,7 +10,8 @@ from tests import models
 from tests.exports.running import assert_agree, fit_fully
 from treegen.base.errors import OptionError
 from treegen.model.conditions import Among, Range
-from treegen.model.model import Model, Provenance
+from treegen.model.model import Model
+from treegen.model.parts import Provenance
 from treegen.model.tree import Node, Tree
 from treegen.schema import Target
 from treegen.words import phrasing

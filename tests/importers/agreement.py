@@ -8,8 +8,9 @@ import pandas as pd
 import treegen
 from tests.paths import EXAMPLES
 from treegen.model.conditions import is_possible
-from treegen.model.file import dumps, loads
+from treegen.model.file import loads
 from treegen.model.tree import LEAF
+from treegen.model.writing import dumps
 
 NUMBERS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 TEXTS = ["island", "sex"]

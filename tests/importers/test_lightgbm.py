@@ -15,7 +15,7 @@ from tests.importers.agreement import (
     penguins,
 )
 from treegen.base.errors import UnsupportedError
-from treegen.model.file import dumps
+from treegen.model.writing import dumps
 
 SMALL = {"n_estimators": 6, "num_leaves": 8, "min_child_samples": 3, "min_data_per_group": 3}
 

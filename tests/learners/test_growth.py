@@ -10,7 +10,8 @@ from tests.learners.samples import leaf_values, mixed_table
 from treegen.jit.compiler import Kernel
 from treegen.learners.growing import grower, scheduling
 from treegen.learners.kernels.growth import grow
-from treegen.model.file import dumps, loads
+from treegen.model.file import loads
+from treegen.model.writing import dumps
 
 TABLE = mixed_table(200, gaps=0.1)
 KINDS = [

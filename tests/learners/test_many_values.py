@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import r2_score, roc_auc_score
 
 import treegen
-from treegen.model.file import dumps
+from treegen.model.writing import dumps
 
 LEARNERS = [
     {},

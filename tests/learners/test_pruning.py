@@ -12,7 +12,7 @@ from tests.paths import EXAMPLES
 from treegen.base.errors import TreegenWarning
 from treegen.learners.kernels.raising import estimated_errors
 from treegen.model.file import loads
-from treegen.model.model import Provenance
+from treegen.model.parts import Provenance
 
 TEXTBOOK = model_of(((([44, 1], [2, 3]), ([4, 0], [0, 6])), ([4, 1], [1, 14])))
 

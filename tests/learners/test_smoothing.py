@@ -5,7 +5,8 @@ import treegen
 from tests.learners.samples import mixed_table, model_of
 from treegen.learners.smoothing import smoothed
 from treegen.model.decision import Decision
-from treegen.model.file import dumps, loads
+from treegen.model.file import loads
+from treegen.model.writing import dumps
 
 TABLE = mixed_table(300)
 

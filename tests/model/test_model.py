@@ -11,8 +11,9 @@ import pytest
 import treegen
 from tests.learners.samples import model_of
 from tests.models import KINDS, random_model
-from treegen.model.file import dumps, loads
+from treegen.model.file import loads
 from treegen.model.number_lists import doubles, packed
+from treegen.model.writing import dumps
 from treegen.roundtrip.probes import probe_rows
 
 SAVED = Path(__file__).parent / "saved"

@@ -10,8 +10,9 @@ import treegen
 from tests.models import random_model, stump
 from tests.policy.loans import declined, fitted, loans
 from treegen import TreegenError, TreegenWarning
-from treegen.model.file import dumps, loads
+from treegen.model.file import loads
 from treegen.model.set_labels import UNSET, with_set_labels
+from treegen.model.writing import dumps
 from treegen.roundtrip.probes import probe_rows
 
 ALGORITHMS = ["cart", "c45", "rules", "compact", "forest"]

@@ -11,10 +11,12 @@ from tests.models import PLAIN_FEATURES
 from tests.policy.loans import declined, fitted, loans, worded_model
 from treegen import TreegenError, TreegenWarning
 from treegen.model.conditions import Range
-from treegen.model.file import dumps, loads
+from treegen.model.file import loads
 from treegen.model.influence import contributions
-from treegen.model.model import Model, Provenance
+from treegen.model.model import Model
+from treegen.model.parts import Provenance
 from treegen.model.rule_list import Rule, chain
+from treegen.model.writing import dumps
 from treegen.schema import Target
 
 WORDING = 'column,code,text\nincome,007,"Income is low, for now"\nDebt,D,=Debt\nlate,,Paid late\n'

@@ -10,7 +10,8 @@ import treegen
 from tests import models
 from tests.exports.running import FORMS, WITH_SQL, assert_agree
 from treegen.base.errors import UnsupportedError
-from treegen.model.file import dumps, loads
+from treegen.model.file import loads
+from treegen.model.writing import dumps
 
 
 @pytest.mark.parametrize("odd", [False, True])

@@ -11,7 +11,8 @@ from tests import models
 from tests.paths import EXAMPLES
 from treegen.exporters.fingerprints import fingerprint
 from treegen.exporters.stamps import read_stamp
-from treegen.model.file import dumps, loads
+from treegen.model.file import loads
+from treegen.model.writing import dumps
 
 PENGUINS = EXAMPLES / "penguins.csv"
 FORMATS = {"model.py": "python", "model.sql": "sql", "rules.txt": "rules", "tree.dot": "dot"}

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import treegen
-from treegen.model.model import Model, Provenance
+from treegen.model.model import Model
+from treegen.model.parts import Provenance
 from treegen.model.tree import Node, Tree
 from treegen.rulebook.counting import counted_tree
 from treegen.tables import read_dataset

@@ -11,7 +11,8 @@ import treegen
 from tests.models import wide_tree
 from treegen.base.errors import ModelFileError, TreegenError, UnsupportedError
 from treegen.measures.stale_counts import stale_counts
-from treegen.model.file import dumps, loads
+from treegen.model.file import loads
+from treegen.model.writing import dumps
 from treegen.tables import read_dataset, read_labelled
 
 ROW = {"age": 40, "months": 10, "purpose": "repairs", "rate": 0.1}

@@ -10,7 +10,8 @@ from tests import models
 from tests.sql.engines import on
 from treegen.model.decision import Decision
 from treegen.model.ensemble import Ensemble
-from treegen.model.model import Model, Provenance
+from treegen.model.model import Model
+from treegen.model.parts import Provenance
 from treegen.model.tree import Node, Tree
 from treegen.schema import Feature, Target
 

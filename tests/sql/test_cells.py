@@ -17,7 +17,8 @@ from treegen.exporters.sql.dialects import DIALECTS
 from treegen.exporters.sql.inputs import SMALL
 from treegen.exporters.sql.quoting import sqlite_misreads
 from treegen.model.ensemble import Ensemble
-from treegen.model.model import Model, Provenance
+from treegen.model.model import Model
+from treegen.model.parts import Provenance
 from treegen.model.tree import Node, Tree
 from treegen.reading import GAP_WORDS, Form, Reading
 from treegen.schema import BOOLEAN_CUT, EPOCH, Feature, Target

@@ -11,7 +11,8 @@ import treegen
 from tests import models
 from tests.sql.engines import on
 from treegen.model.ensemble import Ensemble
-from treegen.model.model import Model, Provenance
+from treegen.model.model import Model
+from treegen.model.parts import Provenance
 from treegen.model.tree import Node, Tree
 from treegen.schema import BOOLEAN_CUT, EPOCH, Feature, Target
 

@@ -13,7 +13,8 @@ from tests.models import KINDS, random_model
 from tests.paths import EXAMPLES
 from tests.tables.reading import read
 from treegen import TreegenError
-from treegen.model.file import dumps, loads
+from treegen.model.file import loads
+from treegen.model.writing import dumps
 from treegen.roundtrip.probes import probe_rows
 
 ROUNDS = 400

@@ -17,7 +17,7 @@ import treegen
 from tests.paths import EXAMPLES
 from tests.tables.reading import columns_of, content_of, noted, read
 from treegen import TreegenError
-from treegen.model.file import dumps
+from treegen.model.writing import dumps
 
 
 @pytest.fixture(scope="module")

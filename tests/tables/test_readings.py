@@ -6,7 +6,8 @@ import pytest
 
 import treegen
 from tests.tables.reading import column_csv, read
-from treegen.model.file import dumps, loads
+from treegen.model.file import loads
+from treegen.model.writing import dumps
 from treegen.reading import Form, Reading
 
 

@@ -3,19 +3,20 @@
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from treegen.audit.changes import Changes, Example, Flips
+from treegen.audit.diff_text import describe
 from treegen.audit.rows import read_encoded
 from treegen.base.errors import UnsupportedError
 from treegen.base.options import share_out
-from treegen.dataset import Floats, Ints
+from treegen.dataset import Floats
 from treegen.logic.common_ground import Restated, clashing_columns, shared_features
 from treegen.logic.cubes import TooHard
 from treegen.logic.equivalence import disagreement
-from treegen.logic.rule_changes import RuleChanges, rule_changes
+from treegen.logic.rule_changes import rule_changes
 from treegen.logic.witnesses import witness
 from treegen.model.conditions import Region
 from treegen.model.model import Model, require_model
@@ -23,61 +24,17 @@ from treegen.model.set_labels import set_labels
 from treegen.model.tree import Tree
 from treegen.roundtrip.probes import probe_rows
 from treegen.roundtrip.rows import unseen_values
-from treegen.schema import UNSEEN, Feature, Label, Raw
+from treegen.schema import UNSEEN, Feature, Raw
 from treegen.tables.options import ReadOptions
 from treegen.words.phrasing import as_typed
 
 PROBES = 2_000  # rows tried from each model, where a difference cannot be reasoned out
 
 
-class Example(NamedTuple):
-    """A row on which two models differ."""
-
-    row: dict[str, Raw]  # every column that either model tests; None is missing
-    old: Label
-    new: Label
-    free: tuple[str, ...] = ()  # columns whose values make no difference to this
-
-
-class Flips(NamedTuple):
-    """The rows of a table whose prediction changed."""
-
-    total: int
-    rows: Ints  # counted from 1
-    old: NDArray[Any]
-    new: NDArray[Any]
-    old_rules: Ints | None
-    new_rules: Ints | None
-
-    def as_csv(self) -> bytes:
-        import polars as pl
-
-        from treegen.tables.files.spreadsheet import csv_bytes
-
-        headings = ("row", "old", "new", "old_rule", "new_rule")
-        cells = zip(
-            headings, (self.rows, self.old, self.new, self.old_rules, self.new_rules), strict=True
-        )
-        return csv_bytes(
-            pl.DataFrame({h: column.tolist() for h, column in cells if column is not None})
-        )
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Difference:
-    features: tuple[Feature, ...]  # those that the regions of `rules` speak of
-    regression: bool
-    # Whether every possible row gets the same prediction; None, with `doubt`, if not settled.
-    equivalent: bool | None = None
-    doubt: str = ""
-    same_probabilities: bool | None = None
-    example: Example | None = None
-    rules: RuleChanges | None = None  # None unless both are trees or rule lists
-    flips: Flips | None = None
-
+class Difference(Changes):
     def text(self, limit: int | None = 20) -> str:
         """The difference in words, with at most `limit` entries in each list; 0 shows all."""
-        from treegen.audit.diff_text import describe
 
         return describe(self, limit or None)
 

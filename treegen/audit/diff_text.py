@@ -1,10 +1,11 @@
-"""A `Difference` in words."""
+"""The changes between two models, in words."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from treegen.audit.changes import Changes, Flips
 from treegen.base.wording import columns, counted
 from treegen.logic.rule_changes import Rule, RuleChanges
 from treegen.model.conditions import Condition
@@ -14,13 +15,10 @@ from treegen.words.figure_text import amount, percent, predicted
 from treegen.words.phrasing import as_typed
 from treegen.words.plain import in_words
 
-if TYPE_CHECKING:
-    from treegen.audit.diff import Difference, Flips
-
 Features = tuple[Feature, ...]
 
 
-def describe(found: "Difference", limit: int | None) -> str:
+def describe(found: Changes, limit: int | None) -> str:
     blocks = [_verdict(found)]
     if found.rules:
         blocks += _rules(found.rules, found.features, limit)
@@ -29,7 +27,7 @@ def describe(found: "Difference", limit: int | None) -> str:
     return "\n\n".join(blocks)
 
 
-def _verdict(found: "Difference") -> str:
+def _verdict(found: Changes) -> str:
     if found.equivalent is None:
         return f"The models are not the same, and may or may not be equivalent: {found.doubt}."
     if found.equivalent:
@@ -89,7 +87,7 @@ def _rules(changes: RuleChanges, features: Features, limit: int | None) -> Itera
             yield "\n".join(lines) + _more(len(entries), limit, "\n  ")
 
 
-def _flips(flips: "Flips", regression: bool, limit: int | None) -> Iterator[str]:
+def _flips(flips: Flips, regression: bool, limit: int | None) -> Iterator[str]:
     count = len(flips.rows)
     share = f" ({percent(count / flips.total)})" if count else ""
     yield f"Rows that get another prediction: {count:,} of {flips.total:,}{share}."

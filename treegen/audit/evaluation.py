@@ -20,7 +20,8 @@ from treegen.measures.estimates import from_quality
 from treegen.measures.findings import findings
 from treegen.measures.fresh_rows import read_answered
 from treegen.measures.quality import Quality, measure, quality_on
-from treegen.model.model import Estimate, Model
+from treegen.model.model import Model
+from treegen.model.parts import Estimate
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
 from treegen.tables.sources import is_column
 

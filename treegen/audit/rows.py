@@ -8,7 +8,7 @@ from treegen.base.progress import note
 from treegen.dataset import Dataset, Floats
 from treegen.model.model import Model
 from treegen.schema import UNSEEN, Feature
-from treegen.tables.cells.matching import Matcher
+from treegen.tables.matching import Matcher
 from treegen.tables.notes import Notes
 from treegen.tables.options import ReadOptions
 from treegen.tables.scoring import encode_table, source_for

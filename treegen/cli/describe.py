@@ -5,12 +5,13 @@ from pathlib import Path
 
 from treegen.base.progress import printable
 from treegen.cli.console import write_output
-from treegen.learners.compact import agreement
 from treegen.learners.deciding import with_class_of_interest
+from treegen.learners.stand_ins import agreement
 from treegen.measures.findings import against_baseline, findings, other_scores
 from treegen.measures.operating_points import Groups, effect
-from treegen.model.file import dumps
-from treegen.model.model import Estimate, Model
+from treegen.model.model import Model
+from treegen.model.parts import Estimate
+from treegen.model.writing import dumps
 from treegen.words.captions import size_of
 from treegen.words.policy import operating_point
 

@@ -36,7 +36,7 @@ def command(
 ) -> None:
     """Turn rules, or a scikit-learn, LightGBM or XGBoost model, into a model file."""
     from treegen.base.outputs import check_output
-    from treegen.model.file import dumps
+    from treegen.model.writing import dumps
 
     output = None if is_standard(output) else output
     check_output(output, file, data)

@@ -13,7 +13,8 @@ from treegen.learners.compact.ladder import Rung
 from treegen.logic.tidying import Forks
 from treegen.measures.findings import main_score, other_scores
 from treegen.model.conditions import Condition
-from treegen.model.model import Estimate, Model
+from treegen.model.model import Model
+from treegen.model.parts import Estimate
 from treegen.roundtrip.results import Verification
 from treegen.schema import Feature, Kind
 from treegen.words import captions, phrasing

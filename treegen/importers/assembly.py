@@ -18,7 +18,8 @@ from treegen.importers.lightgbm import ZERO
 from treegen.importers.options import ImportOptions
 from treegen.importers.source import BinaryTree, Source
 from treegen.model.ensemble import Ensemble
-from treegen.model.model import Model, Provenance
+from treegen.model.model import Model
+from treegen.model.parts import Provenance
 from treegen.model.soundness import Unsound, check_model, check_schema
 from treegen.model.tree import Tree
 from treegen.schema import Target

@@ -11,7 +11,6 @@ from treegen.base.errors import DataError, OptionError, UnsupportedError
 from treegen.base.options import names_in, share_out
 from treegen.base.progress import note, warn
 from treegen.dataset import Dataset
-from treegen.learners.compact import agreement
 from treegen.learners.decisions import asked_decision, meeting_share, serves_decision
 from treegen.learners.forest import ensemble_for, features_per_split, learn_forest
 from treegen.learners.growing.grower import Grower
@@ -26,6 +25,7 @@ from treegen.learners.options import (
 from treegen.learners.preparation import Plan, plan, prepare, settle
 from treegen.learners.pruning.losses import with_rows_counted
 from treegen.learners.pruning.trials import Judge
+from treegen.learners.stand_ins import agreement
 from treegen.learners.steering.monotone import Slopes
 from treegen.learners.steering.options import SteerOptions
 from treegen.learners.steering.recoding import Recoding
@@ -33,7 +33,8 @@ from treegen.learners.weighting import Tilt, decision_for, on_scale_of_rows
 from treegen.measures.findings import warn_of_findings
 from treegen.measures.leaks import with_leak_noted
 from treegen.measures.operating_points import wanted_share
-from treegen.model.model import FIRST_RELEASE, Model, Provenance, require_model
+from treegen.model.model import FIRST_RELEASE, Model, require_model
+from treegen.model.parts import Provenance
 from treegen.model.set_labels import WRITTEN
 from treegen.model.tree import Tree
 from treegen.tables import read_dataset, read_labelled
@@ -71,13 +72,13 @@ def read_for_learning(
     if (teacher := options.get("teacher")) is None:
         dataset = read_dataset(data, target, reading)
     else:
-        from treegen.learners.compact.reading import read_with_teacher
+        from treegen.learners.stand_ins.reading import read_with_teacher
 
         dataset = read_with_teacher(data, target, reading, teacher)
     read_by = names_in(ReadOptions)
     learning = {name: value for name, value in options.items() if name not in read_by}
     if (path := SteerOptions(start=options.get("start")).start) is not None:
-        from treegen.learners.steering.start import read_start
+        from treegen.learners.start import read_start
 
         dataset, learning["start"] = read_start(path, dataset)
     if (validation := learning.get("validation")) is not None:
@@ -105,7 +106,7 @@ def fit_dataset(dataset: Dataset, **options: Any) -> Model:
     if settled.steering.start is None:
         model = _learned(model, dataset, settled)
     else:
-        from treegen.learners.steering.start import learn_below
+        from treegen.learners.start import learn_below
 
         model = learn_below(settled.steering.start, model, dataset, settled, _learned)
     return with_leak_noted(meeting_share(model, wanted_share(model)), dataset)

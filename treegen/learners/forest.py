@@ -16,7 +16,8 @@ from treegen.learners.pruning.losses import leaves_reached
 from treegen.measures import estimates
 from treegen.measures.operating_points import Groups, wanted_share
 from treegen.model.ensemble import Ensemble
-from treegen.model.model import Estimate, Model
+from treegen.model.model import Model
+from treegen.model.parts import Estimate
 from treegen.model.tree import Tree
 
 

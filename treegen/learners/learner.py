@@ -21,7 +21,8 @@ from treegen.learners.steering.monotone import made_monotone
 from treegen.learners.weighting import Tilt
 from treegen.measures.estimates import from_rows
 from treegen.measures.operating_points import wanted_share
-from treegen.model.model import Estimate, Model, Subtree
+from treegen.model.model import Model
+from treegen.model.parts import Estimate, Subtree
 from treegen.model.tree import Tree
 
 # How far back along the pruning path to look. Further back, small leaves pass a threshold by luck.

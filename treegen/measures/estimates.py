@@ -7,7 +7,7 @@ import numpy as np
 
 from treegen.dataset import Dataset, Floats, Ints
 from treegen.measures.quality import Quality, measure, measure_counts
-from treegen.model.model import Estimate
+from treegen.model.parts import Estimate
 from treegen.schema import Target
 
 

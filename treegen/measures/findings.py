@@ -9,7 +9,8 @@ from treegen.base.progress import warn
 from treegen.measures.operating_points import Groups, is_near, wanted_share
 from treegen.measures.quality import SCORES
 from treegen.measures.rule_figures import is_boosted
-from treegen.model.model import Estimate, Model, require_model
+from treegen.model.model import Model, require_model
+from treegen.model.parts import Estimate
 from treegen.tables.notes import listed
 from treegen.words import phrasing
 from treegen.words.figure_text import decimals, percent

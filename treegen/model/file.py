@@ -1,4 +1,4 @@
-"""The model file: versioned, readable JSON. docs/model-file.md describes it."""
+"""Reading the model file: versioned, readable JSON. docs/model-file.md describes it."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -7,82 +7,28 @@ from typing import Any
 import orjson
 
 from treegen.base import limits
-from treegen.base.errors import LimitError, ModelFileError
-from treegen.base.files import StrPath, replacing
+from treegen.base.errors import ModelFileError
+from treegen.base.files import StrPath
 from treegen.model import column_records, records
 from treegen.model.decision import Decision
 from treegen.model.ensemble import Ensemble
-from treegen.model.model import Estimate, Model, Provenance, Subtree, Wording
+from treegen.model.model import Model
 from treegen.model.number_lists import doubles
+from treegen.model.parts import Estimate, Provenance, Subtree, Wording
 from treegen.model.rule_list import chain
 from treegen.model.soundness import Unsound, check_model, check_schema, listed, require
-
-FORMAT_VERSION = 2
-
-
-def save(model: Model, path: StrPath) -> None:
-    pieces = _pieces(model)
-    with replacing(path) as file:
-        file.writelines(pieces)
-
-
-def dumps(model: Model) -> bytes:
-    return b"".join(_pieces(model))
-
-
-def _pieces(model: Model) -> list[bytes]:
-    """The file's text, with a line for each field and for each item of a list."""
-    document: dict[str, Any] = {
-        "format": "treegen",
-        "format_version": FORMAT_VERSION,
-        "provenance": asdict(model.provenance),
-        "target": column_records.of_target(model.target),
-        "decision": asdict(model.decision),
-        "features": list(map(column_records.of_feature, model.features)),
-    }
-    if model.reason_text:
-        worded = model.reason_text.items()
-        document["reason_text"] = [{"column": name} | own._asdict() for name, own in worded]
-    if model.rules is not None:
-        document["rules"] = [records.of_rule(rule, model.features) for rule in model.rules]
-    elif model.ensemble is None:
-        document["nodes"] = records.of_nodes(model.trees[0], model.features)
-    else:
-        document["ensemble"] = asdict(model.ensemble)
-        document["trees"] = records.of_ensemble(model.trees)
-    pieces: list[bytes] = []
-    for key, value in document.items():
-        pieces.append(b"%b\n  %b: " % (b"," if pieces else b"{", _json(key)))
-        if isinstance(value, list):
-            for place, item in enumerate(value):
-                pieces += b",\n    " if place else b"[\n    ", _json(item)
-        pieces.append(b"\n  ]" if isinstance(value, list) else _json(value))
-    pieces.append(b"\n}\n")
-    _check_size("This model", sum(map(len, pieces)))
-    return pieces
-
-
-def _json(value: Any) -> bytes:
-    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
-
-
-def _check_size(what: str, size: int) -> None:
-    if size > limits.MAX_MODEL_BYTES:
-        raise LimitError(
-            f"{what} takes over {limits.MAX_MODEL_BYTES:,} bytes, the limit for a model file. "
-            "Use fewer trees, or a higher min_samples_leaf."
-        )
+from treegen.model.writing import FORMAT_VERSION, check_size
 
 
 def load(path: StrPath) -> Model:
     """Read a model file and check all of it. Nothing in the file is ever run."""
     try:
-        _check_size(str(path), Path(path).stat().st_size)
+        check_size(str(path), Path(path).stat().st_size)
         with Path(path).open("rb") as file:
             text = file.read(limits.MAX_MODEL_BYTES + 1)  # a pipe has no size to check first
     except OSError as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    _check_size(str(path), len(text))
+    check_size(str(path), len(text))
     return loads(text, str(path))
 
 

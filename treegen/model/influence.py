@@ -1,20 +1,15 @@
-"""How far each feature moves predictions: for one row (reasons) and overall (importance)."""
-
-from typing import TYPE_CHECKING
+"""How far each feature moves a row's prediction, which gives its reasons."""
 
 import numpy as np
 
 from treegen.dataset import Floats, Ints
 from treegen.model.ensemble import GROUP
 from treegen.model.list_moves import counts_unmet_rules, list_moves, rule_shifts
+from treegen.model.model import Model
 from treegen.model.set_labels import UNSET, set_labels
-from treegen.model.tree import LEAF
-
-if TYPE_CHECKING:
-    from treegen.model.model import Model
 
 
-def leaf_shifts(model: "Model", tree: int = 0) -> dict[int, dict[int, Floats]]:
+def leaf_shifts(model: Model, tree: int = 0) -> dict[int, dict[int, Floats]]:
     """For each leaf of a tree, how far each feature's tests moved the outputs on the way."""
     nodes, outputs = model.trees[tree], model.node_outputs(tree)
     moves = outputs - outputs[nodes.parent]
@@ -26,7 +21,7 @@ def leaf_shifts(model: "Model", tree: int = 0) -> dict[int, dict[int, Floats]]:
     return {leaf: shifts[leaf] for leaf in nodes.leaves.tolist()}
 
 
-def contributions(model: "Model", values: Floats) -> Floats:
+def contributions(model: Model, values: Floats) -> Floats:
     """Rows by features: how far each moved the row towards a class, or moved its number.
 
     That is the class of interest if there is one, and otherwise the row's own label.
@@ -53,7 +48,7 @@ def contributions(model: "Model", values: Floats) -> Floats:
     return total if rounds else total / len(model.trees)
 
 
-def _path_shifts(model: "Model", index: int, leaves: Ints, columns: Ints) -> Floats:
+def _path_shifts(model: Model, index: int, leaves: Ints, columns: Ints) -> Floats:
     """`leaf_shifts` for given rows, in one output column each, without visiting other leaves."""
     shifts = np.zeros((len(leaves), len(model.features)))
     if model.rules is not None:
@@ -77,7 +72,7 @@ def _path_shifts(model: "Model", index: int, leaves: Ints, columns: Ints) -> Flo
     return shifts
 
 
-def top_reasons(model: "Model", moved: Floats, count: int) -> Ints:
+def top_reasons(model: Model, moved: Floats, count: int) -> Ints:
     """Rows by `count`: the features that did most for each row's answer, padded with -1.
 
     `moved` holds contributions. A classifier's reasons pushed towards the class, and a regressor's
@@ -89,7 +84,7 @@ def top_reasons(model: "Model", moved: Floats, count: int) -> Ints:
     return np.pad(reasons, ((0, 0), (0, count - reasons.shape[1])), constant_values=-1)
 
 
-def leaf_reasons(model: "Model", count: int) -> dict[int, list[int]]:
+def leaf_reasons(model: Model, count: int) -> dict[int, list[int]]:
     """For a single tree or rule list, the `top_reasons` of each leaf, without padding.
 
     Not for a list that `counts_unmet_rules`, where rows of one leaf have different reasons.
@@ -101,18 +96,3 @@ def leaf_reasons(model: "Model", count: int) -> dict[int, list[int]]:
     moved = _path_shifts(model, 0, leaves, columns)
     ranked = zip(leaves.tolist(), top_reasons(model, moved, count).tolist(), strict=True)
     return {leaf: [feature for feature in reasons if feature >= 0] for leaf, reasons in ranked}
-
-
-def importances(model: "Model") -> dict[str, float]:
-    """Weighted squared movement by feature: in a tree, the fall in Gini or squared error."""
-    moved = np.zeros(len(model.features))
-    for rule in model.rules or ():
-        for condition, shift in zip(rule.conditions, rule.shifts, strict=True):
-            moved[condition.feature] += sum(rule.counts) * shift**2
-    for index, tree in enumerate(model.trees if model.rules is None else ()):
-        outputs, below = model.node_outputs(index), np.flatnonzero(tree.parent != LEAF)
-        parents = tree.parent[below]
-        gains = tree.weight[below] * np.square(outputs[below] - outputs[parents]).sum(axis=1)
-        moved += np.bincount(tree.feature[parents], gains, len(moved))
-    shares = moved / (moved.sum() or 1)
-    return {model.features[i].name: float(shares[i]) for i in np.argsort(-shares, kind="stable")}

@@ -4,17 +4,15 @@ A row is placed by the rules that it fails as well as by the one that it meets. 
 passes over is put down to the first of that rule's conditions that it does not meet.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from treegen.dataset import Floats
 from treegen.model.conditions import Condition
+from treegen.model.model import Model
 from treegen.model.outline import Outline
 from treegen.model.rule_list import Rule, chain
-
-if TYPE_CHECKING:
-    from treegen.model.model import Model
 
 
 class Step(NamedTuple):
@@ -25,12 +23,12 @@ class Step(NamedTuple):
     passed: float  # the move of a row that goes on to the next rule
 
 
-def counts_unmet_rules(model: "Model") -> bool:
+def counts_unmet_rules(model: Model) -> bool:
     """Whether a row's reasons depend on more than the rule that decides it."""
     return model.rules is not None and model.decision.positive is not None and bool(model.used)
 
 
-def rule_shifts(model: "Model") -> list[Floats]:
+def rule_shifts(model: Model) -> list[Floats]:
     """For each rule, conditions by classes: how far each moves each probability.
 
     A rule records the moves toward its own label. What that gains, the other classes lose, in
@@ -51,7 +49,7 @@ def rule_shifts(model: "Model") -> list[Floats]:
     return found
 
 
-def steps(model: "Model") -> list[Step]:
+def steps(model: Model) -> list[Step]:
     positive, rates, found = model.decision.positive, _rates_left(model), []
     for place, (rule, shifts) in enumerate(zip(model.rules or (), rule_shifts(model), strict=True)):
         moves = shifts[:, positive].copy()
@@ -65,7 +63,7 @@ def steps(model: "Model") -> list[Step]:
     return found
 
 
-def _rates_left(model: "Model") -> list[float]:
+def _rates_left(model: Model) -> list[float]:
     """The rate of the class among the training rows that come to each rule, and past the last."""
     tree = model.trees[0]
     counts = tree.evidence[tree.leaves] * (tree.weight[tree.leaves] > 0)[:, None]
@@ -76,7 +74,7 @@ def _rates_left(model: "Model") -> list[float]:
     return [*rates, rates[-1]]
 
 
-def first_unmet(model: "Model", step: Step) -> tuple[Outline, list[int]]:
+def first_unmet(model: Model, step: Step) -> tuple[Outline, list[int]]:
     """For exporters: a list to run on a row that fails a rule, and the feature at each leaf."""
     lengths = range(len(step.conditions) - 1, -1, -1)
     rules = [Rule(step.conditions[:length], (1.0,), 1, (0.0,) * length) for length in lengths]
@@ -84,7 +82,7 @@ def first_unmet(model: "Model", step: Step) -> tuple[Outline, list[int]]:
     return Outline(chain(rules), model.features, rules), features
 
 
-def list_moves(model: "Model", values: Floats) -> Floats:
+def list_moves(model: Model, values: Floats) -> Floats:
     """Rows by features. Exports add in this order too: the rule met, then those passed over."""
     places = np.searchsorted(model.trees[0].leaves, model.router.leaves(values)[0])
     moved, listed = np.zeros(values.shape), steps(model)

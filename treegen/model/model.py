@@ -1,80 +1,28 @@
 """The model: a tree, a rule list or an ensemble, with what it knows of its columns."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from treegen.base import hooks
 from treegen.base.errors import OptionError, UnsupportedError
 from treegen.base.files import StrPath
 from treegen.base.wording import counted
 from treegen.dataset import Floats, Ints
 from treegen.model.decision import Choice, Decision
-from treegen.model.ensemble import GROUP, Ensemble
+from treegen.model.ensemble import GROUP
+from treegen.model.importance import importances
 from treegen.model.outline import Outline
+from treegen.model.parts import Parts, Wording
 from treegen.model.routing import Router
-from treegen.model.rule_list import Rule
 from treegen.model.set_labels import overruled
-from treegen.model.tree import LEAF, Tree
-from treegen.schema import Feature, Label, Target
-from treegen.version import __version__
+from treegen.model.tree import LEAF
+from treegen.model.writing import save
 
 FIRST_RELEASE = "0.1.0"
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """Quality on rows that were not trained on, where learning measured it along the way."""
-
-    method: str  # such as "10-fold cross-validation" or "out-of-bag rows"
-    metric: str  # "accuracy" or "rmse"
-    score: float
-    # The rest is absent from older files, and where it is undefined on these rows.
-    baseline: float | None = None  # the score of always giving the commonest class, or the mean
-    rows: int | None = None  # how many were scored
-    commonest: int | None = None  # the baseline's class, as a place among the classes
-    auc: float | None = None
-    r2: float | None = None
-    recall: tuple[float | None, ...] = ()  # the share of each class's rows that got their label
-    precision: tuple[float | None, ...] = ()  # of the rows given each label, the share that had it
-    given: tuple[float, ...] = ()  # the share of all rows that got each label
-
-    def __post_init__(self) -> None:
-        for name in ("recall", "precision", "given"):  # a file holds lists
-            object.__setattr__(self, name, tuple(getattr(self, name)))
-
-
-@dataclass(frozen=True)
-class Subtree:
-    """One step of cost-complexity pruning. Errors are rates, or mean squared errors."""
-
-    alpha: float
-    leaves: int
-    error: float
-    held_out_error: float | None
-    chosen: bool
-
-
-@dataclass(frozen=True)
-class Provenance:
-    algorithm: str  # as given to `fit`, or the source of an import
-    options: dict[str, Any] = field(default_factory=dict)
-    rows: int | None = None
-    data_hash: str | None = None
-    estimate: Estimate | None = None
-    version: str = __version__
-    subtrees: tuple[Subtree, ...] = ()  # the sequence that prune="ccp" chose from
-    leak: str | None = None  # a column that alone all but decided the target in training
-    leak_is_copy: bool = False
-
-
-class Wording(NamedTuple):
-    """How a column is given as a reason."""
-
-    code: str | None
-    text: str
 
 
 class Scored(NamedTuple):
@@ -86,16 +34,7 @@ class Scored(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
-    features: tuple[Feature, ...]
-    target: Target
-    trees: tuple[Tree, ...]  # for a rule list, the one tree is `chain(rules)`
-    provenance: Provenance
-    ensemble: Ensemble | None = None
-    rules: tuple[Rule, ...] | None = None
-    decision: Decision = Decision()
-    reason_text: dict[str, Wording] = field(default_factory=dict)  # by column
-
+class Model(Parts):
     def predict(self, data: Any) -> NDArray[Any]:
         """The label, or the number, for each row of a file, frame, dict of columns or array."""
         values = self.encode(data)
@@ -110,13 +49,8 @@ class Model:
         return self.score(self.encode(data)).outputs
 
     def save(self, path: StrPath) -> None:
-        from treegen.model.file import save
 
         save(self, path)
-
-    @property
-    def classes(self) -> list[Label]:
-        return list(self.target.classes)
 
     @property
     def task(self) -> str:
@@ -127,11 +61,6 @@ class Model:
         """Whether its counts and probabilities are weighted by class, as in a version 1 file."""
         origin = self.provenance
         return origin.version == FIRST_RELEASE and "class_weight" in origin.options
-
-    @property
-    def takes_threshold(self) -> bool:
-        """A softmax of three scores needs exp, which is not the same double in every language."""
-        return self.ensemble is None or self.ensemble.link != "softmax" or len(self.classes) == 2
 
     @property
     def n_leaves(self) -> int:
@@ -161,7 +90,6 @@ class Model:
     @property
     def importances(self) -> dict[str, float]:
         """Each feature's share of the impurity that the model removes, largest first."""
-        from treegen.model.influence import importances
 
         return importances(self)
 
@@ -176,13 +104,6 @@ class Model:
 
     def outline(self, tree: int = 0) -> Outline:
         return Outline(self.trees[tree], self.features, self.rules)
-
-    def node_outputs(self, tree: int = 0) -> Floats:
-        """A row per node of a tree: its class proportions, or its one number."""
-        value = self.trees[tree].value
-        if not self.classes or (self.ensemble and self.ensemble.combine == "sum"):
-            return value
-        return value / value.sum(axis=1, keepdims=True)
 
     def node_labels(self, tree: int = 0) -> Ints:
         """For each node of a classifier's tree, the class that it votes for, or would answer."""
@@ -263,9 +184,8 @@ class Model:
         return f"<treegen {self.provenance.algorithm} for {self.target.name!r}: {trees}{size}>"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        from treegen.exporters.picture.notebook import display
 
-        return display(self)
+        return hooks.notebook_display(self)
 
 
 def require_model(given: object) -> None:

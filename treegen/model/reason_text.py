@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from treegen.base.errors import DataError, OptionError, suggest
 from treegen.base.progress import warn
-from treegen.model.model import Model, Wording
+from treegen.model.model import Model
+from treegen.model.parts import Wording
 from treegen.tables.notes import listed, quoted
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def require_reasons(reason_text: Any, reasons: Any) -> None:
 
 def read_reason_text(given: Any, names: list[str]) -> dict[str, Wording]:
     """By column. `names` are the model's columns, which match despite case and spacing."""
-    from treegen.tables.cells.matching import Matcher, fold_name
+    from treegen.tables.matching import Matcher, fold_name
 
     table, matcher = _opened(given), Matcher(names, fold_name)
     titles = _titles(table, names)

@@ -10,7 +10,7 @@ import numpy as np
 
 from treegen.base import limits
 from treegen.dataset import Floats, Ints
-from treegen.model.model import Estimate, Model, Provenance
+from treegen.model.parts import Estimate, Parts, Provenance
 from treegen.model.set_labels import UNSET
 from treegen.model.tree import LEAF, Tree
 from treegen.schema import BOOLEAN_CUT, EPOCH, Feature, Kind, Target
@@ -63,7 +63,7 @@ def _check_labels(labels: Sequence[Any], most: int, what: str) -> None:
     require(all(a < b for a, b in pairwise(labels)), f"{what} repeat or are out of order")
 
 
-def check_model(model: Model) -> None:
+def check_model(model: Parts) -> None:
     _check_provenance(model.provenance)
     if model.provenance.estimate:
         _check_estimate(model.provenance.estimate, len(model.classes))
@@ -98,7 +98,7 @@ def check_model(model: Model) -> None:
         require(len(tested) == len(rule.conditions), f"rule {number} has a needless condition")
 
 
-def _check_decision(model: Model) -> None:
+def _check_decision(model: Parts) -> None:
     decision, n_classes = model.decision, len(model.classes)
     positive, threshold, costs = decision.positive, decision.threshold, decision.costs
     require(_is_class(positive, n_classes), "its class of interest is not a class")
@@ -110,7 +110,7 @@ def _check_decision(model: Model) -> None:
         require(model.takes_threshold, "a softmax of over two classes has a threshold")
 
 
-def _check_reason_text(model: Model) -> None:
+def _check_reason_text(model: Parts) -> None:
     names = {feature.name for feature in model.features}
     for name, (code, text) in model.reason_text.items():
         require(name in names, "a reason's text is for an unknown column")

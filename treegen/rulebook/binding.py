@@ -16,7 +16,7 @@ from treegen.rulebook.grammar import Garbled, Worded, text_of
 from treegen.rulebook.sheet import Branch, Conclusion, Sheet
 from treegen.rulebook.typed_tests import Premise
 from treegen.schema import BOOLEAN_CUT, EPOCH, Feature, Target
-from treegen.tables.cells.matching import Matcher, fold_name
+from treegen.tables.matching import Matcher, fold_name
 from treegen.tables.options import ReadOptions
 from treegen.tables.scoring import encode_table
 from treegen.tables.sources import open_table

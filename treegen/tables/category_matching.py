@@ -11,10 +11,10 @@ from treegen.dataset import Floats
 from treegen.reading import GAP_MARKS
 from treegen.schema import UNSEEN, Feature, Label
 from treegen.tables.cells.categories import tidy
-from treegen.tables.cells.matching import Matcher
 from treegen.tables.column import Numbers, spelt
 from treegen.tables.conversion import as_ordered
 from treegen.tables.marks import present_values
+from treegen.tables.matching import Matcher
 from treegen.tables.notes import quoted
 from treegen.tables.table import Table
 

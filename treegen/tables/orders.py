@@ -9,8 +9,8 @@ import numpy as np
 from treegen.base.errors import DataError, OptionError
 from treegen.dataset import Dataset
 from treegen.schema import Feature, Label
-from treegen.tables.cells.matching import Matcher
 from treegen.tables.column import spelt, whole_if_possible
+from treegen.tables.matching import Matcher
 from treegen.tables.memory import declared_order
 from treegen.tables.notes import quoted
 from treegen.tables.table import Table

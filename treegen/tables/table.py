@@ -13,8 +13,8 @@ from treegen.base.errors import DataError, LimitError, suggest
 from treegen.dataset import Ints
 from treegen.reading import Reading
 from treegen.schema import Feature
-from treegen.tables.cells.matching import Matcher, fold_name
 from treegen.tables.column import Column
+from treegen.tables.matching import Matcher, fold_name
 from treegen.tables.memory import UnreadableError, to_column
 from treegen.tables.notes import Notes, quoted
 from treegen.tables.options import ReadOptions

@@ -11,10 +11,10 @@ from treegen.base.errors import DataError, LimitError, OptionError
 from treegen.base.limits import MAX_CATEGORIES
 from treegen.dataset import Dataset, Flags, Floats
 from treegen.schema import Feature
-from treegen.tables.cells.matching import Matcher, fold, fold_name
 from treegen.tables.column import Coded, Numbers, whole_if_possible
 from treegen.tables.conversion import as_shown, as_type
 from treegen.tables.labels import attach, read_target, sampled, weigh, without
+from treegen.tables.matching import Matcher, fold, fold_name
 from treegen.tables.notes import listed, quoted
 from treegen.tables.options import DEFAULTS, ReadOptions
 from treegen.tables.orders import with_orders

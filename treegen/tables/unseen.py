@@ -8,8 +8,8 @@ import numpy as np
 from treegen.dataset import Floats
 from treegen.reading import FALSE_WORDS, TRUE_WORDS
 from treegen.schema import UNSEEN, Feature
-from treegen.tables.cells.matching import Matcher
 from treegen.tables.marks import NUMBER
+from treegen.tables.matching import Matcher
 from treegen.tables.notes import listed, quoted
 
 NOTABLE = 0.05

@@ -19,7 +19,8 @@ from treegen.measures.fresh_rows import FreshRows, read_fresh
 from treegen.measures.quality import SCORES, Quality, quality_in_training, quality_on
 from treegen.measures.rule_figures import fresh_figures
 from treegen.measures.stale_counts import stale_counts
-from treegen.model.model import Estimate, Model, require_model
+from treegen.model.model import Model, require_model
+from treegen.model.parts import Estimate
 from treegen.version import __version__
 from treegen.words.figure_text import decimals, percent
 from treegen.words.phrasing import as_typed

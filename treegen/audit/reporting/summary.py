@@ -8,17 +8,18 @@ import numpy as np
 from treegen.algorithms import ALGORITHMS
 from treegen.base.wording import counted
 from treegen.exporters.text.rule_table import RuleTable
-from treegen.learners.compact import agreement
+from treegen.learners.stand_ins import agreement
 from treegen.measures.drift import Stability
 from treegen.measures.estimates import from_quality
 from treegen.measures.findings import baseline_of, other_scores
 from treegen.measures.operating_points import Groups, effect
 from treegen.measures.quality import SCORES, Quality
 from treegen.measures.rule_figures import is_boosted
-from treegen.model.file import dumps
-from treegen.model.model import Estimate, Model
+from treegen.model.model import Model
+from treegen.model.parts import Estimate
 from treegen.model.set_labels import WRITTEN
 from treegen.model.tree import LEAF
+from treegen.model.writing import dumps
 from treegen.words.figure_text import percent
 from treegen.words.phrasing import as_typed
 from treegen.words.policy import operating_point

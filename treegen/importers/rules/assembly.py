@@ -12,7 +12,8 @@ from treegen.dataset import Dataset
 from treegen.importers.rules.table import read_for
 from treegen.learners.weighting import on_scale_of_rows
 from treegen.model.decision import Decision
-from treegen.model.model import Model, Provenance
+from treegen.model.model import Model
+from treegen.model.parts import Provenance
 from treegen.model.rule_list import chain
 from treegen.model.set_labels import UNSET, WRITTEN, with_set_labels
 from treegen.model.soundness import Unsound, check_model, check_schema

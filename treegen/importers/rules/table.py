@@ -19,8 +19,8 @@ from treegen.rulebook.grammar import Stated, Worded, text_of, value_of
 from treegen.rulebook.sheet import Sheet
 from treegen.schema import Feature, Label, Target
 from treegen.tables import read_dataset, read_labelled
-from treegen.tables.cells.matching import Matcher
 from treegen.tables.column import whole_if_possible
+from treegen.tables.matching import Matcher
 from treegen.tables.options import ReadOptions
 from treegen.tables.sources import open_table
 from treegen.tables.summaries import summarised

@@ -8,7 +8,8 @@ import numpy as np
 from treegen.dataset import Dataset
 from treegen.learners.weighting import on_scale_of_rows
 from treegen.measures.estimates import from_rows
-from treegen.model.model import Estimate, Model
+from treegen.model.model import Model
+from treegen.model.parts import Estimate
 
 MOST_READABLE = 64  # leaves
 SIZES = (32, 16, 8)

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from treegen.dataset import Dataset
-from treegen.learners.compact import agreement, teachers
+from treegen.learners.compact import teachers
 from treegen.learners.compact.assembly import assembled
 from treegen.learners.compact.choice import chosen_tree
 from treegen.learners.compact.lesson import lesson_from
-from treegen.learners.compact.reading import Taught
 from treegen.learners.decisions import asked_decision, meeting_share
 from treegen.learners.preparation import Plan
+from treegen.learners.stand_ins import agreement
+from treegen.learners.stand_ins.reading import Taught
 from treegen.learners.steering.monotone import Slopes, made_monotone
 from treegen.measures.operating_points import wanted_share
 from treegen.model.model import Model

@@ -14,7 +14,7 @@ from treegen.learners.compact.cells import Cell, Problem
 from treegen.learners.compact.columns import Column, searchable
 from treegen.learners.compact.goals import Amounts, Classes, Goal
 from treegen.learners.compact.grid import GAP, Grid
-from treegen.learners.compact.reading import Taught
+from treegen.learners.stand_ins.reading import Taught
 from treegen.learners.steering.monotone import NO_SLOPES, Slopes
 from treegen.learners.weighting import Tilt
 from treegen.model.decision import Decision

@@ -8,8 +8,8 @@ from treegen.base.errors import DataError
 from treegen.dataset import Dataset, Floats, Ints
 from treegen.learners.compact.blending import Blends
 from treegen.learners.compact.columns import Column
-from treegen.learners.compact.reading import Taught
 from treegen.learners.fitting import fit_dataset
+from treegen.learners.stand_ins.reading import Taught
 from treegen.model.decision import Decision
 from treegen.model.model import Model, Scored
 from treegen.schema import Label

@@ -4,7 +4,8 @@ import numpy as np
 
 from treegen.dataset import Dataset, Flags, Floats
 from treegen.learners.kernels.upward import collapse
-from treegen.learners.pruning.losses import losses_on, subtree_sums, training_losses
+from treegen.learners.pruning.losses import losses_on, training_losses
+from treegen.learners.subtrees import subtree_sums
 from treegen.model.tree import LEAF, Tree
 
 ROUNDING = 1e-9

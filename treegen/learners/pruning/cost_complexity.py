@@ -7,7 +7,7 @@ import numpy as np
 from treegen.dataset import Flags, Floats, Ints
 from treegen.learners.kernels.upward import NONE, least_on_path, weakest_links
 from treegen.learners.pruning.losses import Losses, training_losses
-from treegen.model.model import Subtree
+from treegen.model.parts import Subtree
 from treegen.model.tree import LEAF, Tree
 
 MOST_STEPS_LISTED = 40

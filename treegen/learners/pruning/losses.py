@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.dataset import Dataset, Floats, Ints
-from treegen.learners.kernels.upward import add_up
+from treegen.learners.subtrees import subtree_sums
 from treegen.model.decision import Decision
 from treegen.model.routing import Router
 from treegen.model.tree import Tree
@@ -22,14 +22,6 @@ class Losses(NamedTuple):
     # Errors plus the Brier score with every class weighted equally. Errors alone cannot see
     # a split that finds a rare class without giving it a majority, and plain Brier barely does.
     blend: Floats
-
-
-def subtree_sums(tree: Tree, amounts: Floats | Ints) -> Floats:
-    """For each node, the sum of `amounts` over the leaves at or under it."""
-    sums = np.zeros((len(tree), amounts.size // len(tree)))
-    sums[tree.leaves] = amounts.reshape(sums.shape)[tree.leaves]
-    add_up(tree.parent, sums, steps=sums.size / 4)
-    return sums.reshape(amounts.shape)
 
 
 def training_losses(tree: Tree, classifies: bool) -> Losses:

@@ -12,7 +12,7 @@ from treegen.learners.smoothing import smoothed_values
 from treegen.learners.weighting import Tilt
 from treegen.measures import estimates
 from treegen.model.decision import Decision
-from treegen.model.model import Estimate
+from treegen.model.parts import Estimate
 
 
 class Trial(NamedTuple):

@@ -8,7 +8,7 @@ from treegen.base.errors import OptionError, suggest
 from treegen.dataset import Dataset
 from treegen.learners.steering.options import SteerOptions
 from treegen.schema import Feature
-from treegen.tables.cells.matching import Matcher, fold_name
+from treegen.tables.matching import Matcher, fold_name
 
 
 def settled_steering(asked: SteerOptions, dataset: Dataset, positive: Any) -> SteerOptions:

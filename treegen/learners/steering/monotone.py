@@ -11,9 +11,9 @@ import numpy as np
 
 from treegen.dataset import Flags, Floats, Ints
 from treegen.learners.decisions import place_of
-from treegen.learners.pruning.losses import subtree_sums
 from treegen.learners.smoothing import scale_for
 from treegen.learners.steering.pooling import in_order
+from treegen.learners.subtrees import subtree_sums
 from treegen.model.boxes import Boxes
 from treegen.model.model import Model
 from treegen.model.tree import LEAF, Tree

@@ -14,11 +14,11 @@ import polars as pl
 from treegen.base.errors import DataError, LimitError
 from treegen.base.wording import counted
 from treegen.dataset import Ints
-from treegen.tables.cells.matching import fold_name
 from treegen.tables.files import layout
 from treegen.tables.files.header import HEAD_ROWS, Rows, named_columns, numbered_width, read_header
 from treegen.tables.files.page import ROW, rows_equal
 from treegen.tables.files.quoting import plain, row_ends, split_rows, unquoted, whole_rows
+from treegen.tables.matching import fold_name
 from treegen.tables.table import Source, Table
 
 SEPARATORS = "\t;,|，"  # where two fit as well, the first is taken: commas also occur in numbers

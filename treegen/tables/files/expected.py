@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from treegen.reading import FALSE_WORDS, GAP_WORDS, TRUE_WORDS
 from treegen.schema import Feature
-from treegen.tables.cells.matching import fold, fold_name
+from treegen.tables.matching import fold, fold_name
 from treegen.tables.table import Source
 
 # A digit straight after a letter, as in m2, is part of a unit.

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from treegen.base.errors import DataError
 from treegen.base.wording import counted
 from treegen.reading import GAP_WORDS
-from treegen.tables.cells.matching import fold, fold_name
 from treegen.tables.files.page import is_amount
+from treegen.tables.matching import fold, fold_name
 from treegen.tables.table import Source
 
 HEAD_ROWS = 100

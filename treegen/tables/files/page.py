@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from treegen.dataset import Flags
-from treegen.tables.cells.matching import fold
+from treegen.tables.matching import fold
 
 ROW = "row"
 

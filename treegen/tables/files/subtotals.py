@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from treegen.dataset import Flags, Floats, Ints
-from treegen.tables.cells.matching import fold
 from treegen.tables.files.expected import Expected
 from treegen.tables.files.page import is_amount, texts
+from treegen.tables.matching import fold
 
 # A whole cell that labels a total or an average.
 SUMMARY = re.compile(

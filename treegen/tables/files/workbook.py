@@ -12,11 +12,11 @@ from python_calamine import CalamineError
 
 from treegen.base.errors import DataError, LimitError, TreegenError, suggest
 from treegen.base.limits import MAX_SHEET_CELLS
-from treegen.tables.cells.matching import Matcher
 from treegen.tables.files import layout, open_document
 from treegen.tables.files.header import HEAD_ROWS, find_header, named_columns, read_header
 from treegen.tables.files.merges import merged_rows
 from treegen.tables.files.page import ROW, rows_equal
+from treegen.tables.matching import Matcher
 from treegen.tables.notes import listed, quoted
 from treegen.tables.table import Source, Table
 
