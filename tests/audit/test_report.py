@@ -188,6 +188,6 @@ def test_drift_counts_the_rows_that_have_no_answer_yet(answers):
 def test_a_page_says_what_it_cannot_show():
     forest = random_model("vote")
     rows = raw_columns(forest, probes(forest)[0])
-    assert "would not show here" in treegen.report(forest, rows)
+    assert "a shift would not show" in treegen.report(forest, rows)
     assert "would not show here" not in treegen.report(stump(), {"x": [1.0]})
     assert "asks nothing" in treegen.report(lone_leaf())

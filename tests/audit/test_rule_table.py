@@ -13,10 +13,9 @@ import treegen
 from tests.audit.building import at_most, rule_list
 from tests.audit.rows import probes
 from tests.models import KINDS, random_model, stump
-from treegen.measures.drift import column_drift, stability
+from treegen.measures.drift import stability
 from treegen.measures.rule_figures import fresh_figures, training_figures
 from treegen.roundtrip.rows import raw_columns
-from treegen.schema import Feature
 
 
 def rows_of(model, **options):
@@ -137,10 +136,3 @@ def test_drift_is_told_from_chance(credit):
     alike, shifted = drift_of(model, values), drift_of(model, values[values[:, 1] > 24])
     assert alike.by_rule.sum() > 0.25
     assert (alike.verdict, shifted.verdict) == ("little", "large")
-
-
-def test_missing_and_unseen_rates():
-    model = treegen.fit({"c": ["a", "a", "b", None], "y": list("ppqq")}, "y", "id3")
-    assert model.features == (Feature("c", "category", ("a", "b"), 1),)
-    (found,) = column_drift(model, model.encode({"c": ["a", "z", None, None, "z"]}))
-    assert (*found, found.is_notable) == ("c", 0.25, 0.4, 0.4, True)

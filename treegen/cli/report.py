@@ -16,6 +16,10 @@ def command(
     data: Annotated[
         str | None, typer.Option(help="Fresh rows, with or without their answers.")
     ] = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(help="A table to measure drift against, in place of the training rows."),
+    ] = None,
     target: Annotated[
         str | None,
         typer.Option("--target", "-t", help="The column of answers, if not named as in the model."),
@@ -28,21 +32,23 @@ def command(
     **options: Any,
 ) -> None:
     """Write one HTML page from which a reviewer can read, try and check a model."""
+    from treegen.audit.reporting.drift import read_reference
     from treegen.audit.reporting.page import page
     from treegen.base.outputs import check_output
     from treegen.measures.fresh_rows import read_fresh
     from treegen.model.file import load
     from treegen.roundtrip.verification import verify as run_exports
 
-    check_output(output, model, data)
+    check_output(output, model, data, reference)
     loaded = load(model)
     if target:
         options["target"] = target
     fresh = read_fresh(loaded, data, options, as_typed=verify)
     for sentence in fresh.notes if fresh else ():
         note(sentence)
+    earlier = read_reference(loaded, reference, fresh, options)
     verification = run_exports(loaded, fresh and fresh.table) if verify else None
-    write_output(output, page(loaded, fresh, verification))
+    write_output(output, page(loaded, fresh, verification, reference=earlier))
     if not is_standard(output):
         note(f"Wrote {output}. Open it in a browser.")
     if verification and not verification.ok:

@@ -1,4 +1,4 @@
-"""How fresh rows differ from the training rows."""
+"""How fresh rows spread over the rules, against how the training rows did."""
 
 from typing import NamedTuple
 
@@ -6,40 +6,26 @@ import numpy as np
 
 from treegen.dataset import Floats
 from treegen.measures.rule_figures import Figures
-from treegen.model.model import Model
-from treegen.schema import UNSEEN
 
 # The usual bands of the population stability index.
 MODERATE, LARGE = 0.1, 0.25
 MOST_GROUPS = 20
-NOTABLE_CHANGE = 0.05  # in the share of a column that is missing or unseen
+SELDOM = 2.576  # standard errors that chance exceeds one time in 200
 
 
 class Stability(NamedTuple):
     by_rule: Floats  # each rule's own term
     total: float  # over the rules or, if `pooled`, over groups of neighbouring ones
     by_chance: float  # about what sampling alone gives
+    most_by_chance: float
     pooled: bool
 
     @property
     def verdict(self) -> str:
+        if self.total <= self.most_by_chance:
+            return "little"
         excess = self.total - self.by_chance
         return "little" if excess < MODERATE else "moderate" if excess < LARGE else "large"
-
-
-class ColumnDrift(NamedTuple):
-    name: str
-    missing_before: float  # NaN if the model does not say
-    missing: float
-    unseen: float  # NaN for a column that is not a category
-
-    @property
-    def change(self) -> float:
-        return float(np.nansum([abs(self.missing - self.missing_before), self.unseen]))
-
-    @property
-    def is_notable(self) -> bool:
-        return self.change >= NOTABLE_CHANGE
 
 
 def stability(training: Figures, fresh: Figures) -> Stability | None:
@@ -53,9 +39,16 @@ def stability(training: Figures, fresh: Figures) -> Stability | None:
         middles = np.cumsum(training.share) - training.share / 2
         group = np.minimum(middles * MOST_GROUPS, MOST_GROUPS - 1).astype(int)
         groups = np.array([np.bincount(group, share) for share in shares])
-    by_chance = (np.count_nonzero(groups[0]) - 1) * (1 / sizes).sum()
-    total = _terms(groups, sizes).sum()
-    return Stability(_terms(shares, sizes), float(total), float(by_chance), bool(pooled))
+    freedom = max(int(np.count_nonzero(groups[0])) - 1, 0)
+    noise, total = float((1 / sizes).sum()), float(_terms(groups, sizes).sum())
+    most = _seldom_exceeded(max(freedom, 1)) * noise
+    return Stability(_terms(shares, sizes), total, freedom * noise, most, bool(pooled))
+
+
+def _seldom_exceeded(freedom: int) -> float:
+    """A high quantile of chi-squared, by Wilson and Hilferty's cube root."""
+    variance = 2 / (9 * freedom)
+    return float(freedom * (1 - variance + SELDOM * variance**0.5) ** 3)
 
 
 def _terms(shares: Floats, sizes: Floats) -> Floats:
@@ -65,16 +58,3 @@ def _terms(shares: Floats, sizes: Floats) -> Floats:
     return (after - before) * np.log(
         np.divide(after, before, np.ones(len(after)), where=before > 0)
     )
-
-
-def column_drift(model: Model, values: Floats) -> list[ColumnDrift]:
-    """Missing and unseen rates of the columns that the model tests."""
-    trained, found = model.provenance.rows, []
-    for place in model.used:
-        feature, column = model.features[place], values[:, place]
-        before = (
-            feature.n_missing / trained if trained and feature.n_missing is not None else np.nan
-        )
-        unseen = np.nan if feature.ordered else float(np.mean(column == UNSEEN))
-        found.append(ColumnDrift(feature.name, before, float(np.isnan(column).mean()), unseen))
-    return found

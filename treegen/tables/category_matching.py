@@ -18,7 +18,7 @@ from treegen.tables.matching import Matcher
 from treegen.tables.notes import quoted
 from treegen.tables.table import Table
 
-EXAMPLES = 3
+MOST_KEPT = 1000  # of a column's unseen values, for messages and reports to name
 
 
 def places_among(
@@ -31,8 +31,8 @@ def places_among(
         kind = "boolean" if feature.kind == "boolean" else "number"
         column = as_ordered(table, name, kind, strict=False)
         places = _number_places(column, known)
-        new = column.values[places == UNSEEN][:1000]
-        examples = np.unique(new[np.isfinite(new)])[:EXAMPLES].tolist()
+        new = column.values[places == UNSEEN]
+        examples = np.unique(new[np.isfinite(new)])[:MOST_KEPT].tolist()
         table.source.strangers[feature.name] = list(map(spelt, examples))
     table.source.notes.tally(heading, name, np.count_nonzero(places == UNSEEN))
     return places
@@ -67,7 +67,7 @@ def _text_places(table: Table, name: str, feature: Feature) -> Floats:
             source.notes.tally(f"Read {quoted(text)} as missing", name, count if text else 0)
         elif count:
             unseen[typed] = count
-    source.strangers[feature.name] = [text for text, _ in unseen.most_common(EXAMPLES)]
+    source.strangers[feature.name] = [text for text, _ in unseen.most_common(MOST_KEPT)]
     return column.spread(places)
 
 

@@ -28,6 +28,12 @@ def summarised(dataset: Dataset) -> tuple[Feature, ...]:
     return tuple(features)
 
 
+def summary_of(feature: Feature, column: Floats) -> Summary:
+    if feature.kind in ("number", "date"):
+        return _of_ordered(column, column, np.fmin.reduce(column), np.fmax.reduce(column))
+    return _of_categories(column, len(feature.categories) or 2)
+
+
 def _extreme(choose: np.ufunc, values: Floats) -> list[float]:
     """By column. Short rows are first laid side by side, as NumPy pays for each row."""
     width, fold = values.shape[1], 1024 // values.shape[1]

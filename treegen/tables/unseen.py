@@ -7,13 +7,14 @@ import numpy as np
 
 from treegen.dataset import Floats
 from treegen.reading import FALSE_WORDS, TRUE_WORDS
-from treegen.schema import UNSEEN, Feature
+from treegen.schema import UNSEEN, Feature, Summary
 from treegen.tables.marks import NUMBER
 from treegen.tables.matching import Matcher
 from treegen.tables.notes import listed, quoted
 
 NOTABLE = 0.05
 MOSTLY = 0.5
+EXAMPLES = 3
 
 
 class Strangers(NamedTuple):
@@ -57,14 +58,14 @@ def strangers(
         feature, column = features[place], values[:, place]
         if feature.kind == "category" and (count := np.count_nonzero(column == UNSEEN)):
             share = count / np.count_nonzero(column == column)
-            expected = min(2 * _share_seen_once(feature), 0.95)
+            summary = feature.summary
+            once = share_seen_once(summary) if summary and summary.count >= 50 else 0.0
+            expected = min(2 * once, 0.95)
             if share > expected + least * (1 - expected):
-                yield Strangers(feature, share, examples.get(feature.name, ()))
+                yield Strangers(feature, share, examples.get(feature.name, [])[:EXAMPLES])
 
 
-def _share_seen_once(feature: Feature) -> float:
+def share_seen_once(summary: Summary) -> float:
     """As Good and Turing found, about this share of fresh values will be new."""
-    if feature.summary is None or feature.summary.count < 50:
-        return 0.0
-    shares = np.array(feature.summary.shares)
-    return float(shares[shares * feature.summary.count < 1.5].sum())
+    shares = np.array(summary.shares)
+    return float(shares[shares * summary.count < 1.5].sum())

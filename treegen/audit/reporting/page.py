@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treegen.audit.reporting import summary
+from treegen.audit.reporting.drift import DriftSection, read_reference
 from treegen.audit.reporting.form import form_data
 from treegen.audit.reporting.monotony import monotony
 from treegen.audit.reporting.rules import HUES, RuleSections, hues
@@ -12,12 +13,10 @@ from treegen.base.progress import warn
 from treegen.base.templating import render
 from treegen.base.wording import counted
 from treegen.exporters.text.rule_table import Column, RuleTable
-from treegen.measures.drift import ColumnDrift, column_drift, stability
 from treegen.measures.estimates import from_quality
 from treegen.measures.findings import findings
 from treegen.measures.fresh_rows import FreshRows, read_fresh
 from treegen.measures.quality import SCORES, Quality, quality_in_training, quality_on
-from treegen.measures.rule_figures import fresh_figures
 from treegen.measures.stale_counts import stale_counts
 from treegen.model.model import Model, require_model
 from treegen.model.parts import Estimate
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
     from treegen.roundtrip.results import Verification
 
 MOST_ROWS = 40  # in a table of classes or of columns
-MOST_MOVERS = 8
 
 
 def report(
@@ -38,15 +36,19 @@ def report(
     data: Any = None,
     verification: "Verification | None" = None,
     estimate: Estimate | None = None,
+    reference: Any = None,
     **options: Any,
 ) -> str:
     """The report as self-contained HTML.
 
     `data` is a table of fresh rows, with or without their answers, and `options` say how to read
     it. `verification` is a result of `verify`. `estimate` replaces the one that the model holds.
+    `reference` is a table to measure drift against, in place of the training rows.
     """
     require_model(model)
-    return page(model, read_fresh(model, data, options), verification, estimate)
+    fresh = read_fresh(model, data, options)
+    earlier = read_reference(model, reference, fresh, options)
+    return page(model, fresh, verification, estimate, earlier)
 
 
 def page(
@@ -54,24 +56,16 @@ def page(
     fresh: FreshRows | None,
     verification: "Verification | None",
     estimate: Estimate | None = None,
+    reference: FreshRows | None = None,
 ) -> str:
     """`report`, for rows that are already read."""
     estimate = estimate or model.provenance.estimate
     tested = quality_on(model, fresh.labelled) if fresh and fresh.labelled else None
-    table = sections = drift = None
-    movers = []
-    if not model.ensemble:
-        table = RuleTable(model, fresh)
-        extra = []
-        spread = fresh and fresh_figures(model, fresh.values, None)
-        if spread and (drift := stability(table.training, spread)):
-            extra.append(Column("Drift", {"drift": drift.by_rule}, decimals, fresh=True))
-            shares = (table.training.share, spread.share)
-            movers = [
-                (place + 1, *(percent(s[place]) for s in shares), decimals(drift.by_rule[place]))
-                for place in np.argsort(-drift.by_rule, kind="stable")[:MOST_MOVERS].tolist()
-            ]
-        sections = RuleSections(table, extra)
+    table = None if model.ensemble else RuleTable(model, fresh)
+    drift = DriftSection(model, fresh, reference, table) if fresh else None
+    spread = drift.rules if drift else None
+    extra = [Column("Drift", {"drift": spread.by_rule}, decimals, fresh=True)] if spread else []
+    sections = RuleSections(table, extra) if table else None
     trained = quality_in_training(model)
     weighed = table and not np.allclose(table.training.rows, table.training.weight)
     qualities = {f"Training rows{', by weight' if weighed else ''}": trained, "Fresh rows": tested}
@@ -84,7 +78,9 @@ def page(
         introduction=summary.introduction(model),
         notes=fresh.notes if fresh else (),
         findings=[*_stale(model, fresh), *_findings(model, estimate, tested)],
-        tiles=summary.tiles(model, estimate, tested, table, drift, verification),
+        tiles=summary.tiles(
+            model, estimate, tested, table, drift.tile if drift else None, verification
+        ),
         form=form_data(model),
         sections=sections,
         forest=summary.forest_facts(model) if model.ensemble else None,
@@ -95,9 +91,8 @@ def page(
         importance=summary.importance(model),
         monotony=monotony(model),
         fresh_rows=counted(len(fresh.values), "fresh row") if fresh else None,
-        drift=drift,
-        movers=movers,
-        gaps=_gaps(column_drift(model, fresh.values)) if fresh else [],
+        drift=spread,
+        drift_section=drift,
         verification=verification,
         origin=summary.origin(model),
         version=__version__,
@@ -137,11 +132,3 @@ def _quality(quality: Quality) -> dict[str, Any]:
         "predicted": [label for label, *_ in counts[: len(quality.classes)]],
         "classes": [(*row, *rate) for row, rate in zip(rows, [*rates, ("", "")], strict=False)],
     }
-
-
-def _gaps(columns: list[ColumnDrift]) -> list[tuple[list[str], bool]]:
-    """The columns that changed most, each with whether it deserves a warning."""
-    return [
-        ([as_typed(column.name), *map(percent, column[1:])], column.is_notable)
-        for column in sorted(columns, key=lambda column: -column.change)[:MOST_ROWS]
-    ]

@@ -9,7 +9,6 @@ from treegen.algorithms import ALGORITHMS
 from treegen.base.wording import counted
 from treegen.exporters.text.rule_table import RuleTable
 from treegen.learners.stand_ins import agreement
-from treegen.measures.drift import Stability
 from treegen.measures.estimates import from_quality
 from treegen.measures.findings import baseline_of, other_scores
 from treegen.measures.operating_points import Groups, effect
@@ -75,7 +74,7 @@ def tiles(
     estimate: Estimate | None,
     fresh: Quality | None,
     table: RuleTable | None,
-    drift: Stability | None,
+    drift: Tile | None,
     verification: "Verification | None",
 ) -> list[Tile]:
     found = [expectation(model, estimate)] if estimate else []
@@ -85,9 +84,7 @@ def tiles(
     if table:
         found.append(_weak_rules(table))
     if drift:
-        tone = {"little": "good", "moderate": "warn", "large": "bad"}[drift.verdict]
-        detail = "in how rows spread over the rules"
-        found.append(Tile("Drift", drift.verdict.capitalize(), detail, "drift", tone))
+        found.append(drift)
     if verification is None:
         return [*found, Tile("Exports", "Not run", "for this report", "checks")]
     if verification.ok:
