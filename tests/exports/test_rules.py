@@ -29,7 +29,7 @@ INF = math.inf
         (Range(4, ((0.5, INF),), False), "member is true"),
         (Range(5, ((-INF, 18_262),), False), "joined <= 2020-01-01"),
         (Among(2, frozenset({4}), False, False), "colour = red"),
-        (Among(2, frozenset({0, 4}), True, True), "colour not in (blue, red) or missing"),
+        (Among(2, frozenset({0, 4}), True, True), "colour not in (blue, red) or is missing"),
         (Among(2, frozenset(range(5)), False, False), "colour not in (teal, unseen)"),
         (Among(2, frozenset(range(4)), True, False), "colour in (red, teal) or unseen"),
         (Among(2, frozenset(range(6)), True, False), "colour is unseen"),

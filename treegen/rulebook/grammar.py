@@ -93,7 +93,7 @@ def worded(words: Sequence[str]) -> Worded:
     missing, negations = False, []
     for option in split(words, "or"):
         match option:
-            case ["missing"]:
+            case ["missing"] | ["is", "missing"]:
                 missing = True
                 continue
             case ["unseen"]:

@@ -36,6 +36,7 @@ _FIRM: dict[tuple[str, ...], str] = {
     ("is", "not"): "is not",
     **{(sign,): sign for sign in ("is", "=", "!=", *MIRRORED)},
 }
+_AFTERTHOUGHTS = (("or", "missing"), ("or", "is", "missing"), ("or", "unseen"))
 _GAP_WORDS = ("missing", "null", "blank", "empty")
 _FIGURE = re.compile(r"[^\w\"]{0,3}\d")
 
@@ -136,7 +137,7 @@ def _parts(run: Sequence[Token]) -> tuple[list[list[Token]], set[str]]:
     parts: list[list[Token]] = [[]]
     joints, awaits_and = set(), False
     for place, (token, depth) in enumerate(zip(run, _depths(run), strict=True)):
-        if depth or token.word not in ("and", "or") or _is_afterthought(run, place):
+        if depth or token.word not in ("and", "or") or _afterthought(run, place):
             awaits_and |= token.word == "between" and _follows_a_name(run, place)
             parts[-1].append(token)
         elif token.word == "and" and awaits_and:
@@ -154,17 +155,20 @@ def _follows_a_name(run: Sequence[Token], place: int) -> bool:
     return before not in ("and", "or", "(", ",", "=", "!=", *MIRRORED) and place + 1 < len(run)
 
 
-def _is_afterthought(run: Sequence[Token], place: int) -> bool:
-    """Whether `or missing` or `or unseen` starts here, which belongs to the test before it."""
-    words = [token.word for token in run[place : place + 3]]
-    is_odd = words[:2] in (["or", "missing"], ["or", "unseen"])
-    return is_odd and words[2:] in ([], ["and"], ["or"])
+def _afterthought(run: Sequence[Token], place: int) -> tuple[str, ...]:
+    """The `or missing` or the like that starts here, which belongs to the test before it."""
+    words = tuple(token.word for token in run[place : place + 4])
+    for own in _AFTERTHOUGHTS:
+        if words[: len(own)] == own and words[len(own) :][:1] in ((), ("and",), ("or",)):
+            return own
+    return ()
 
 
 def _test(text: str, run: Sequence[Token]) -> Premise:
     odd: list[str] = []
-    while len(run) > 2 and _is_afterthought(run, len(run) - 2):
-        odd, run = [*odd, "or", run[-1].word], run[:-2]
+    for place in range(len(run) - 2, 0, -1):
+        if (words := _afterthought(run, place)) and place + len(words) == len(run):
+            odd, run = [*odd, *words], run[:place]
     if (among := _run_of_categories(text, run, odd)) is not None:
         return among
     found = _operator(run, _FIRM) or _operator(run, _LOOSE)

@@ -3,7 +3,7 @@
     30 < age <= 40          age <= 30 or missing       joined > 2021-03-31
     colour = red            colour in (red, blue)      colour not in (red, unseen)
     colour is unseen        member is true             income is not missing
-    grade in A..C
+    grade in A..C           colour != red or is missing
 
 A missing value passes only a test that says so. "unseen" is any category that training never saw.
 """
@@ -123,12 +123,22 @@ def condition(
     subject = name(feature.name)
     if isinstance(test, Range):
         options = [_span(span, feature) for span in test.spans]
+        denies = EVERYWHERE in test.spans
     else:
         plain = Listing(sorted(test.codes), test.negated, unseen=False)
-        options = _categories(listing(test, feature) if unseen else plain, feature)
+        listed = listing(test, feature) if unseen else plain
+        options, denies = _categories(listed, feature), listed.negated
     if not options:
         return f"{subject} is missing"
-    return " or ".join([*options, "missing"] if test.missing and missing else options)
+    if test.missing and missing:
+        # "is not red or missing" would read as "is neither red nor missing".
+        options.append("is missing" if denies else "missing")
+    return " or ".join(options)
+
+
+def gap_words(test: Condition, features: Sequence[Feature]) -> str:
+    """What `condition` leaves out with `missing=False`, such as "or missing". It may be nothing."""
+    return condition(test, features).removeprefix(condition(test, features, False)).strip()
 
 
 def brief(test: Condition, features: Sequence[Feature]) -> tuple[str, tuple[str, ...]]:
@@ -144,7 +154,7 @@ def brief(test: Condition, features: Sequence[Feature]) -> tuple[str, tuple[str,
         return words, unstated
     if features[test.feature].n_missing == 0:
         return words, (*unstated, "missing")
-    return f"{words} or missing", unstated
+    return f"{words} {gap_words(test, features)}", unstated
 
 
 def conditions(tests: Iterable[Condition], features: Sequence[Feature]) -> list[str]:

@@ -33,7 +33,7 @@ Mix = list[tuple[int | None, float]]  # a bar: a hue and a percentage for each p
 
 class Test(NamedTuple):
     words: str
-    gap: bool  # whether a missing value passes, though the words do not say so
+    gap: str = ""  # such as "or missing", if a missing value passes and the words do not say so
 
 
 class Rule(NamedTuple):
@@ -89,7 +89,7 @@ class RuleSections:
         features = self._model.features
         had_gaps = features[condition.feature].n_missing != 0
         words = in_words(condition, features, had_gaps)
-        gap = condition.missing and not had_gaps and not words.endswith(" is missing")
+        gap = "" if had_gaps else phrasing.gap_words(condition, features)
         return Test(words if len(words) <= LONGEST_TEST else words[:LONGEST_TEST] + " …", gap)
 
     def _nodes_to_open(self) -> set[int]:
@@ -124,7 +124,7 @@ class RuleSections:
     def _rule(self, place: int, region: Region, in_tree: bool) -> Rule:
         tests = [self._test(condition) for condition in list(region.values())[:MOST_TESTS]]
         if len(region) > MOST_TESTS:
-            tests.append(Test(counted(len(region) - MOST_TESTS, "more condition"), False))
+            tests.append(Test(counted(len(region) - MOST_TESTS, "more condition")))
         outcome, classes = self._table.outcome(place), self._model.target.classes
         cells = [
             (_cell(training, place) or ("\N{NO-BREAK SPACE}", np.nan), _cell(fresh, place))
@@ -152,7 +152,7 @@ class RuleSections:
         bar = self._class_bar if self._model.classes else self._amount_bar
         if self._model.decision.positive is not None:
             bar = self._rate_bar
-        stack = [(0, 0, Test("All rows", False))]
+        stack = [(0, 0, Test("All rows"))]
         while stack:
             node, depth, test = stack.pop()
             mix, about = bar(node)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from treegen.exporters.code.conditions import LONGEST_INLINE_SET, Speller
 from treegen.exporters.code.language import Language
 from treegen.logic.tidying import Forks
+from treegen.model.conditions import Among
 from treegen.model.outline import Branch, Outline
 
 # Compilers limit nesting. Past this level the largest branch goes last, where it needs no test of
@@ -54,7 +55,8 @@ def _opening(branch: Branch, speller: Speller, indent: str) -> str:
         code = language.open_if.format(language.either.join(speller.options(tests[0])))
         if language.fits(indent + code):
             is_hidden = speller.hides_missing(tests[0])
-            return remarked(language, indent, code, "or missing") if is_hidden else indent + code
+            remark = "or is missing" if isinstance(tests[0], Among) else "or missing"
+            return remarked(language, indent, code, remark) if is_hidden else indent + code
     joint, parts = _parts(branch, speller, LONGEST_INLINE_SET)
     if len(parts) <= 2 and not language.fits(indent + language.open_if.format(joint.join(parts))):
         joint, parts = _parts(branch, speller, longest_set=0)

@@ -24,7 +24,7 @@ _LIBRARY_NAMES = frozenset(["Array", "BitConverter", "DateTime", "Math", "System
 _MEMBER = re.compile(r"(?m)^ *(?:public|private) (?!static class)(?:static|const|sealed) [^=(\n]*")
 _OPENING = re.compile(
     r"(?m)^( *)(\} )?((?:if|else|for|foreach|while|private|public|namespace|\))(?:[ ].*)?) \{"
-    r"( // or missing)?$"
+    r"( // or (?:is )?missing)?$"
 )
 
 
