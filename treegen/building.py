@@ -5,14 +5,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from treegen.audit.evaluation import held_out_estimate
+from treegen.audit.evaluation import estimate_on, held_out_estimate
+from treegen.audit.options import TimeOptions, TrialOptions
 from treegen.audit.reporting.page import report
+from treegen.audit.side_columns import read_times, without_time
+from treegen.audit.splits import in_time
 from treegen.base.errors import DataError, UnsupportedError
 from treegen.base.files import StrPath
 from treegen.base.options import names_in, share_out
 from treegen.base.outputs import check_folder, write_folder
 from treegen.base.progress import note, warn
 from treegen.database.sessions import dialect_of
+from treegen.dataset import Dataset
 from treegen.exporters.exporting import export
 from treegen.exporters.formats import ALWAYS_BUILT, FORMATS
 from treegen.exporters.picture import graphviz
@@ -67,8 +71,8 @@ def build(data: Any, target: Any, output: StrPath | None = None, **options: Any)
     """Learn a model, and write it, its exports and a report to the folder `output`.
 
     The exports are run on the table's own cells and on probe rows. The options are those of `fit`,
-    and `dialect`, `also`, `reasons`, `reason_text` and `check_rows`. The default folder is named
-    after the table.
+    and `time`, `dialect`, `also`, `reasons`, `reason_text` and `check_rows`. The default folder is
+    named after the table.
     """
     built = build_quietly(data, target, output, options)
     for finding in built.findings:
@@ -80,7 +84,8 @@ def build(data: Any, target: Any, output: StrPath | None = None, **options: Any)
 
 def build_quietly(data: Any, target: Any, output: StrPath | None, options: dict[str, Any]) -> Build:
     """As `build`, for a caller that shows the findings itself."""
-    chosen, reading, *_ = share_out(options, BuildOptions, ReadOptions, *FIT_OPTIONS)
+    groups = (BuildOptions, ReadOptions, TimeOptions, *FIT_OPTIONS)
+    chosen, reading, timing, *_ = share_out(options, *groups)
     sql = _sql_options(data, reading, chosen)
     folder = Path(output or re.sub(r"[^\w-]", "_", sql["table"]) + "-model")
     formats = {str(FORMATS[to].file): to for to in dict.fromkeys([*ALWAYS_BUILT, *chosen.also])}
@@ -89,13 +94,16 @@ def build_quietly(data: Any, target: Any, output: StrPath | None, options: dict[
     check_folder(folder, [MODEL, *formats, PICTURE, REPORT], inputs)
 
     wanted = [target] if isinstance(target, str) else []
-    table = open_source(data, Source(reading, wanted=wanted, as_typed=True))
-    fitting = {name: value for name, value in options.items() if name not in names_in(BuildOptions)}
+    table = open_source(
+        data, Source(without_time(reading, timing.time), wanted=wanted, as_typed=True)
+    )
+    own_options = names_in(BuildOptions, TimeOptions)
+    fitting = {name: value for name, value in options.items() if name not in own_options}
     dataset, learning = read_for_learning(table, target, fitting)
-    for message in dataset.notes:
-        note(message)
-    model = with_reason_text(fit_dataset(dataset, **learning), chosen.reason_text)
-    estimate = held_out_estimate(model, dataset, **learning)
+    model = with_reason_text(
+        _tested_model(table, dataset, learning, timing.time), chosen.reason_text
+    )
+    estimate = model.provenance.estimate
 
     # Flat rules repeat each test in every rule below it, which in a huge model takes gigabytes.
     layout = {"layout": "flat" if model.n_leaves <= MOST_LEAVES_AS_FLAT_RULES else "nested"}
@@ -106,13 +114,28 @@ def build_quietly(data: Any, target: Any, output: StrPath | None, options: dict[
 
     files: dict[str, str | bytes] = {MODEL: dumps(model)}
     files |= {own.name: own.text for own in exports}
-    page = report(model, verification=verification, estimate=estimate)
+    page = report(model, verification=verification)
     if picture and (svg := picture.result()):
         files[PICTURE] = svg
     files[REPORT] = page
     write_folder(folder, files, inputs)
     found, smaller = findings(model, estimate), ladder(model, dataset)
     return Build(model, verification, estimate, found, smaller, folder, tuple(files))
+
+
+def _tested_model(table: Table, dataset: Dataset, learning: dict[str, Any], time: Any) -> Model:
+    """A model of all the rows, which carries its held-out score."""
+    splits = None
+    if time is not None:
+        splits = in_time(read_times(table, time, table.source.learned_rows), TrialOptions())
+    for message in dataset.notes + (splits.notes if splits else ()):
+        note(message)
+    model = fit_dataset(dataset, **learning)
+    if splits is None:
+        estimate = held_out_estimate(model, dataset, **learning)
+    else:
+        estimate = estimate_on(splits, model, dataset, learning)
+    return replace(model, provenance=replace(model.provenance, estimate=estimate))
 
 
 def _sql_options(data: Any, reading: ReadOptions, chosen: BuildOptions) -> dict[str, Any]:

@@ -7,45 +7,34 @@ from typing import Any
 import numpy as np
 
 from treegen.algorithms import ALGORITHMS
-from treegen.audit.options import DEFAULT_FOLDS, TrialOptions
-from treegen.base.errors import DataError, OptionError
+from treegen.audit.options import TrialOptions
+from treegen.audit.results import Comparison
+from treegen.audit.side_columns import read_grouping, read_times, require_table, without_time
+from treegen.audit.splits import Splits, at_random, in_time
+from treegen.base.errors import OptionError
 from treegen.base.options import names_in, share_out
 from treegen.base.progress import track
-from treegen.base.wording import columns, counted
-from treegen.dataset import Dataset, Ints
+from treegen.dataset import Dataset
 from treegen.learners.fitting import fit_dataset, read_for_learning
 from treegen.learners.options import FIT_OPTIONS, GrowthOptions
 from treegen.learners.preparation import plan
 from treegen.measures.estimates import from_quality
 from treegen.measures.findings import findings
 from treegen.measures.fresh_rows import read_answered
-from treegen.measures.quality import Quality, measure, quality_on
+from treegen.measures.groups import Grouping, by_group
+from treegen.measures.quality import Quality, class_of_interest, measure, quality_on, ranking_of
 from treegen.model.model import Model
 from treegen.model.parts import Estimate
+from treegen.schema import Feature
 from treegen.tables.options import LEARNING_ONLY, ReadOptions
-from treegen.tables.sources import is_column
+from treegen.tables.scoring import source_for
+from treegen.tables.sources import is_column, open_source, open_table
+from treegen.tables.table import Table
 
 # An estimate that nobody asked for must be cheap. Above this many rows, one held-out share is
 # about as precise as folds are on a small table.
 MOST_ROWS_FOR_FOLDS = 2_000
 QUICK_FOLDS, QUICK_HOLDOUT = 5, 0.25
-
-
-class Comparison(dict[str, Quality]):
-    """Each algorithm's quality on the same held-out rows."""
-
-    @property
-    def first(self) -> Quality:
-        return next(iter(self.values()))
-
-    def __repr__(self) -> str:
-        header = ["Algorithm", *self.first.summary()]
-        rows = [[name, *quality.summary().values()] for name, quality in self.items()]
-        remarks = [self.first.baseline_sentence]
-        for finding in dict.fromkeys(f for quality in self.values() for f in quality.findings):
-            names = [name for name, quality in self.items() if finding in quality.findings]
-            remarks.append(f"Warning ({', '.join(names)}): {finding}")
-        return "\n\n".join([self.first.heading, columns([header, *rows]), "\n".join(remarks)])
 
 
 def evaluate(
@@ -55,13 +44,26 @@ def evaluate(
 
     `evaluate(model, data)` tests a model on labelled rows; give `target` if the answers are not
     in the column that the model is named for. `evaluate(table, target)` cross-validates, taking
-    `folds` or `holdout` and the options of `fit`. A list as `algorithm` gives a `Comparison`.
+    `folds`, `holdout`, `time` and the options of `fit`. A list or dict of models, or a list as
+    `algorithm`, gives a `Comparison`. `by` names a column whose groups are measured apart.
     """
+    by = options.pop("by", None)
     if isinstance(subject, Model):
-        return _evaluate_model(subject, data, target, options)
+        return _evaluate_models({"": subject}, data, target, by, options).first
+    if models := _named_models(subject):
+        return _evaluate_models(models, data, target, by, options)
     if data is not None and target is not None:
         raise OptionError("Give a model and data, or a table and its target.")
-    return _evaluate_learning(subject, data if target is None else target, options)
+    return _evaluate_learning(subject, data if target is None else target, by, options)
+
+
+def _named_models(subject: Any) -> dict[str, Model]:
+    """Empty if the subject is a table, which may be a list or a dict too."""
+    if isinstance(subject, list | tuple) and all(isinstance(each, Model) for each in subject):
+        return {f"model {number}": model for number, model in enumerate(subject, 1)}
+    if isinstance(subject, dict) and all(isinstance(each, Model) for each in subject.values()):
+        return {str(name): model for name, model in subject.items()}
+    return {}
 
 
 def held_out_estimate(model: Model, dataset: Dataset, **learning: Any) -> Estimate | None:
@@ -71,11 +73,20 @@ def held_out_estimate(model: Model, dataset: Dataset, **learning: Any) -> Estima
     trial = TrialOptions(holdout=QUICK_HOLDOUT)
     if len(dataset) <= MOST_ROWS_FOR_FOLDS:
         trial = TrialOptions(folds=min(QUICK_FOLDS, len(dataset)))
-    quality = _try_out(dataset, trial, {"algorithm": model.provenance.algorithm} | learning)
-    return from_quality(quality)
+    splits = at_random(dataset, trial, learning.get("seed", GrowthOptions.seed))
+    return estimate_on(splits, model, dataset, learning)
 
 
-def _evaluate_model(model: Model, data: Any, target: Any, options: dict[str, Any]) -> Quality:
+def estimate_on(
+    splits: Splits, model: Model, dataset: Dataset, learning: dict[str, Any]
+) -> Estimate:
+    learning = {"algorithm": model.provenance.algorithm} | learning
+    return from_quality(_try_out(dataset, splits, learning))
+
+
+def _evaluate_models(
+    models: dict[str, Model], data: Any, target: Any, by: Any, options: dict[str, Any]
+) -> Comparison:
     *_, reading = share_out(options, TrialOptions, *FIT_OPTIONS, ReadOptions)
     if idle := sorted(options.keys() - (names_in(ReadOptions) - set(LEARNING_ONLY))):
         raise OptionError(
@@ -84,8 +95,31 @@ def _evaluate_model(model: Model, data: Any, target: Any, options: dict[str, Any
         )
     if data is None and reading.db is None:
         raise OptionError("There are no rows to test the model on. Give a labelled table.")
-    quality = quality_on(model, read_answered(model, data, reading, target))
-    return _with_findings(quality, [model])
+    if len({model.task for model in models.values()}) > 1:
+        raise OptionError("Some of the models predict classes, and some amounts. Test them apart.")
+    if target is None and len({model.target.name for model in models.values()}) > 1:
+        raise OptionError("The models predict different columns. Name the one to test as target.")
+    if by is not None:
+        require_table(data)
+    if not isinstance(data, Dataset):
+        data = _open_for(list(models.values()), data, reading)
+    results = Comparison()
+    results.subject = "Model"
+    for name, model in models.items():
+        labelled = read_answered(model, data, reading, target)
+        grouping = None if by is None else read_grouping(data, by, data.source.labelled_rows)
+        results[name] = _with_findings(quality_on(model, labelled, grouping), [model])
+    return results
+
+
+def _open_for(models: list[Model], data: Any, reading: ReadOptions) -> Table:
+    """The table, opened once: standard input cannot be read again, and a query may change."""
+    features: list[Feature] = []
+    used: list[int] = []
+    for model in models:
+        used += [len(features) + place for place in model.used]
+        features += model.features
+    return open_source(data, source_for(features, used, reading, models[0].target))
 
 
 def _with_findings(quality: Quality, models: list[Model]) -> Quality:
@@ -95,23 +129,34 @@ def _with_findings(quality: Quality, models: list[Model]) -> Quality:
     return replace(quality, findings=tuple(map(str, shared)))
 
 
-def _evaluate_learning(data: Any, target: Any, options: dict[str, Any]) -> Quality | Comparison:
+def _evaluate_learning(
+    data: Any, target: Any, by: Any, options: dict[str, Any]
+) -> Quality | Comparison:
     asked: str | Sequence[str] = options.pop("algorithm", GrowthOptions.algorithm)
     algorithms = list(asked) if is_column(asked) else [str(asked)]
     for algorithm in algorithms or [""]:
         GrowthOptions(algorithm)  # a misspelt name is refused before any work is done
-    trial, *_ = share_out(options, TrialOptions, ReadOptions, *FIT_OPTIONS)
+    trial, reading, *_ = share_out(options, TrialOptions, ReadOptions, *FIT_OPTIONS)
     if target is None and not isinstance(data, Dataset):
         raise OptionError("No target is given. Name the column to predict.")
     rest = {name: options[name] for name in options.keys() - names_in(TrialOptions)}
+    if trial.time is not None or by is not None:
+        require_table(data)
+        wanted = [target] if isinstance(target, str) else []
+        data = open_table(data, without_time(reading, trial.time), wanted)
     dataset, learning = read_for_learning(data, target, rest)
+    grouping = None if by is None else read_grouping(data, by, data.source.learned_rows)
     trials = {}
     for algorithm in algorithms:
         foreign = _options_of_others(algorithm, algorithms)
         own = {name: value for name, value in learning.items() if name not in foreign}
         trials[algorithm] = own | {"algorithm": algorithm}
         plan(dataset, trials[algorithm])  # refuse now what would fail after other work
-    results = Comparison((name, _try_out(dataset, trial, trials[name])) for name in trials)
+    if trial.time is None:
+        splits = at_random(dataset, trial, learning.get("seed", GrowthOptions.seed))
+    else:
+        splits = in_time(read_times(data, trial.time, data.source.learned_rows), trial)
+    results = Comparison((n, _try_out(dataset, splits, trials[n], grouping)) for n in trials)
     return results[asked] if isinstance(asked, str) else results
 
 
@@ -124,27 +169,14 @@ def _options_of_others(algorithm: str, compared: list[str]) -> set[str]:
     return theirs | set(ALGORITHMS[algorithm].idle_options)
 
 
-def _test_parts(dataset: Dataset, trial: TrialOptions, seed: int) -> tuple[str, list[Ints]]:
-    """The method in words, and the rows of each part that it holds out."""
-    if len(dataset) < (trial.folds or 2):
-        cure = "Use fewer folds." if len(dataset) > 1 else "Give more rows."
-        raise DataError(f"A table of {counted(len(dataset), 'row')} is too small to test. {cure}")
-    if trial.holdout is not None:
-        held = np.flatnonzero(dataset.held_out(trial.holdout, seed))
-        return f"{trial.holdout * 100:g}% of rows held out", [held]
-    count = trial.folds or min(DEFAULT_FOLDS, len(dataset))
-    folds = dataset.folds(count, seed)
-    return f"{count}-fold cross-validation", [np.flatnonzero(folds == n) for n in range(count)]
-
-
-def _try_out(dataset: Dataset, trial: TrialOptions, learning: dict[str, Any]) -> Quality:
-    """Fit without each test part in turn, and score all the held-out predictions together."""
-    method, tests = _test_parts(dataset, trial, learning.get("seed", GrowthOptions.seed))
+def _try_out(
+    dataset: Dataset, splits: Splits, learning: dict[str, Any], grouping: Grouping | None = None
+) -> Quality:
+    """Fit for each test part in turn, and score all the held-out predictions together."""
+    method, tests = splits.method, [np.flatnonzero(tested) for _, tested in splits.parts]
     models: list[Model] = []
     outputs, classes, leaves, fold_scores = [], [], [], []
-    for rows in track(tests, f"Testing {learning['algorithm']}", len(tests)):
-        training = np.ones(len(dataset), bool)
-        training[rows] = False
+    for training, rows in track(splits.parts, f"Testing {learning['algorithm']}", len(tests)):
         model, test = fit_dataset(dataset.take(training), **learning), dataset.take(rows)
         scored = model.score(test.recoded(model.features).values)
         outputs.append(scored.outputs)
@@ -158,11 +190,17 @@ def _try_out(dataset: Dataset, trial: TrialOptions, learning: dict[str, Any]) ->
     folds = np.repeat(np.arange(len(tests)), [len(rows) for rows in tests])
     if learning.get("teacher") is not None:
         method += ", but the teacher may have seen them"
+    predictions, positive = np.concatenate(outputs), class_of_interest(models[-1], truth)
     quality = replace(
-        measure(truth, np.concatenate(outputs), predicted, folds),
+        measure(truth, predictions, predicted, folds),
         method=method,
         leaves=float(np.mean(leaves)),
         fold_scores=tuple(fold_scores),
-        notes=dataset.notes,
+        notes=dataset.notes + splits.notes,
+        ranking=ranking_of(truth, predictions, positive),
     )
+    if grouping is not None:
+        tested = grouping._replace(codes=grouping.codes[np.concatenate(tests)])
+        answers = predictions[:, 0] if predicted is None else predicted
+        quality = replace(quality, by=by_group(tested, truth, answers, positive))
     return _with_findings(quality, models)

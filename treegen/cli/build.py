@@ -5,6 +5,7 @@ from typing import Any
 
 import typer
 
+from treegen.audit.options import TimeOptions
 from treegen.base.progress import printable
 from treegen.cli.options import with_options
 from treegen.cli.verify import DISAGREEMENT
@@ -14,7 +15,7 @@ from treegen.tables.options import ReadOptions
 
 
 @with_options(*FIT_OPTIONS, ReadOptions)
-@with_options(BuildOptions)
+@with_options(BuildOptions, TimeOptions)
 def command(
     data: str | None = typer.Argument(None, help="The table to learn from; - for standard input."),
     target: str = typer.Option(..., "--target", "-t", help="The column to predict."),

@@ -9,6 +9,8 @@ import numpy as np
 
 from treegen.base.wording import columns, counted
 from treegen.dataset import Dataset, Flags, Floats, Ints
+from treegen.measures.groups import ByGroup, Grouping, by_group
+from treegen.measures.ranking import Band, Ranking
 from treegen.measures.rule_figures import class_counts
 from treegen.model.model import Model
 from treegen.schema import Label, Target
@@ -28,6 +30,8 @@ SCORES = {
         "Balanced accuracy", percent, "as if all outcomes were equally common"
     ),
     "auc": Score("AUC", decimals, "how well it ranks rows: 0.5 is guessing, 1 is perfect"),
+    "ks": Score("KS", decimals, "how far apart it sets the outcomes: 0 is not at all, 1 is wholly"),
+    "brier": Score("Brier", decimals, "the mean squared error of its probabilities: 0 is perfect"),
     "rmse": Score("RMSE", amount, "the typical error, where large misses count for more"),
     "mae": Score("MAE", amount, "the average size of an error"),
     "r2": Score("R²", decimals, "how much of the variation it explains: 1 is all"),
@@ -63,6 +67,26 @@ class Quality:
     fold_scores: tuple[float, ...] = ()  # each fold's accuracy or RMSE
     notes: tuple[str, ...] = ()  # what the reader left out or changed
     findings: tuple[str, ...] = ()  # reasons to doubt the model, as `evaluate` found them
+    ranking: Ranking | None = None  # by the amount, or the probability of a class of interest
+    by: ByGroup | None = None
+
+    @property
+    def positive(self) -> Label | None:
+        """The class of interest."""
+        place = self.ranking.positive if self.ranking else None
+        return None if place is None else self.classes[place]
+
+    @property
+    def ks(self) -> float:
+        return self.ranking.ks if self.ranking and self.classes else math.nan
+
+    @property
+    def brier(self) -> float:
+        return self.ranking.brier if self.ranking and self.classes else math.nan
+
+    @property
+    def gains(self) -> list[Band]:
+        return self.ranking.bands() if self.ranking else []
 
     @property
     def metric(self) -> str:
@@ -71,13 +95,14 @@ class Quality:
 
     @property
     def main_score(self) -> float:
-        return self.scores[self.metric]
+        return self.accuracy if self.classes else self.rmse
 
     @property
     def scores(self) -> dict[str, float]:
         """The overall scores that suit the task, the main one first."""
         names = CLASS_SCORES if self.classes else AMOUNT_SCORES
-        return {name: getattr(self, name) for name in names}
+        of_interest = () if self.positive is None else ("ks", "brier")
+        return {name: getattr(self, name) for name in (*names, *of_interest)}
 
     @property
     def baseline_sentence(self) -> str:
@@ -117,6 +142,13 @@ class Quality:
             parts.append(columns([header, *self.class_table()]))
         if confusion := self.confusion_table():
             parts.append(columns([["True \\ predicted", *map(as_typed, self.classes)], *confusion]))
+        if self.ranking:
+            title = "Predicted against actual, from the highest prediction down"
+            if self.positive is not None:
+                title = f"Gains, from the highest probability of {as_typed(self.positive)} down"
+            parts.append(f"{title}\n{columns(self.ranking.table(self.weighted), left=0)}")
+        if self.by:
+            parts.append(str(self.by))
         if self.findings:
             parts.append("\n".join(f"Warning: {finding}" for finding in self.findings))
         return "\n\n".join(parts)
@@ -127,10 +159,41 @@ class Quality:
         return f"Tested on {rows} ({self.method})" if self.method else f"Tested on {rows}"
 
 
-def quality_on(model: Model, labelled: Dataset) -> Quality:
+def quality_on(model: Model, labelled: Dataset, grouping: Grouping | None = None) -> Quality:
     scored = model.score(labelled.values)
-    quality = measure(replace(labelled, target=model.target), scored.outputs, scored.classes)
-    return replace(quality, leaves=model.n_leaves, notes=labelled.notes)
+    truth = replace(labelled, target=model.target)
+    positive = class_of_interest(model, truth)
+    quality = replace(
+        measure(truth, scored.outputs, scored.classes),
+        leaves=model.n_leaves,
+        notes=labelled.notes,
+        ranking=ranking_of(truth, scored.outputs, positive),
+    )
+    if grouping is None:
+        return quality
+    predicted = scored.outputs[:, 0] if scored.classes is None else scored.classes
+    return replace(quality, by=by_group(grouping, truth, predicted, positive))
+
+
+def class_of_interest(model: Model, truth: Dataset) -> int | None:
+    """The model's own, or else the rarer of two: in a tree's training, or else in `truth`."""
+    if model.decision.positive is not None or len(model.classes) != 2:
+        return model.decision.positive
+    totals = np.zeros(2) if model.ensemble else class_counts(model)[0]
+    if not totals.any():
+        totals = truth.class_weights(truth.answers >= 0)
+    return 0 if totals[0] < totals[1] else 1
+
+
+def ranking_of(truth: Dataset, outputs: Floats, positive: int | None) -> Ranking | None:
+    """None for classes of which none is of interest."""
+    weights = np.ones(len(truth)) if truth.weights is None else truth.weights
+    if not truth.target.classes:
+        return Ranking.of(None, outputs[:, 0], truth.answers, weights)
+    if positive is None:
+        return None
+    has_it = (truth.answers == positive).astype(float)
+    return Ranking.of(positive, outputs[:, positive], has_it, weights)
 
 
 def quality_in_training(model: Model) -> Quality | None:
@@ -149,17 +212,23 @@ def quality_in_training(model: Model) -> Quality | None:
         return Quality(int(tree.rows[0]), rmse=rmse, r2=r2, baseline=baseline)
     counts = class_counts(model)[leaves]
     quality = measure_counts(model.target, counts, outputs, model.node_labels()[leaves])
-    return replace(quality, rows=int(tree.rows[0]))
+    truth, leaf = _heavy_rows(model.target, counts)
+    ranking = ranking_of(truth, outputs[leaf], class_of_interest(model, truth))
+    return replace(quality, rows=int(tree.rows[0]), ranking=ranking)
 
 
 def measure_counts(
     target: Target, counts: Floats, outputs: Floats, labels: Ints, folds: Ints | None = None
 ) -> Quality:
     """Score leaves by the weight of each class in them. `rows` is left for the caller to set."""
-    # All the rows of one class at one leaf count as a single heavy row.
-    leaf, answer = np.nonzero(counts)
-    truth = Dataset((), target, np.empty((len(leaf), 0)), answer, counts[leaf, answer])
+    truth, leaf = _heavy_rows(target, counts)
     return measure(truth, outputs[leaf], labels[leaf], None if folds is None else folds[leaf])
+
+
+def _heavy_rows(target: Target, counts: Floats) -> tuple[Dataset, Ints]:
+    """All the rows of one class at one leaf as a single heavy row, and each such row's leaf."""
+    leaf, answer = np.nonzero(counts)
+    return Dataset((), target, np.empty((len(leaf), 0)), answer, counts[leaf, answer]), leaf
 
 
 def measure(

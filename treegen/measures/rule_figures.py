@@ -112,8 +112,8 @@ def _is_less_often_right(training: Figures, fresh: Figures, z: float) -> Flags:
     before, now = training.mean, fresh.mean
 
     def is_beyond_chance(z: float) -> Flags:
-        low, _ = _wilson(before, training.rows, z)
-        _, high = _wilson(now, fresh.rows, z)
+        low, _ = wilson(before, training.rows, z)
+        _, high = wilson(now, fresh.rows, z)
         return before - now > np.hypot(np.nan_to_num(before - low), high - now)
 
     points_fell = before - now >= LEAST_CONFIDENCE_FALL
@@ -122,7 +122,7 @@ def _is_less_often_right(training: Figures, fresh: Figures, z: float) -> Flags:
     return points_fell & is_beyond_chance(z) | odds_fell & is_beyond_chance(max(z, Z_FOR_ODDS))
 
 
-def _wilson(share: Floats, rows: Floats, z: float) -> tuple[Floats, Floats]:
+def wilson(share: Floats, rows: Floats, z: float) -> tuple[Floats, Floats]:
     """An interval that stays honest for few rows, and for rules that are never wrong."""
     centre = (share * rows + z**2 / 2) / (rows + z**2)
     margin = z * np.sqrt(share * (1 - share) * rows + z**2 / 4) / (rows + z**2)
@@ -138,7 +138,7 @@ def _class_figures(model: Model, tree: int, rows: Floats, counts: Floats) -> Fig
     with np.errstate(invalid="ignore", divide="ignore"):
         right, rate = (counts[np.arange(len(counts)), own] / weight for own in (labels, shown))
         lift = rate / (counts.sum(axis=0) / counts.sum())[shown]
-    low, high = _wilson(rate, rows, Z)
+    low, high = wilson(rate, rows, Z)
     unknown = np.full(len(rows), np.nan)
     figures = Figures(rows, weight, _shares(rows, weight), right, low, high, lift, unknown)
     return figures if positive is None else replace(figures, rate=rate)

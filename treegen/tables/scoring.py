@@ -82,6 +82,7 @@ def read_labelled(
         truth = amounts(as_ordered(table, name, "number"), table, name)
     labelled = sampled(without(table, np.isnan(truth), "without a label"))
     table, weights = weigh(labelled, weights_name)
+    table.source.labelled_rows = table.kept
     truth = truth if table.kept is None else truth[table.kept]
     values = encode_table(table, features, used, spare=True)
     truth = truth.astype(np.int32) if target.classes else truth

@@ -39,6 +39,7 @@ class Source:
     unnamed: set[str] = field(default_factory=set)  # columns that the reader had to name
     notes: Notes = field(default_factory=Notes)
     learned_rows: Ints | None = None  # those that training took, if it left any out
+    labelled_rows: Ints | None = None  # those that a model was tested on, if not all
     doubts: list[str] = field(default_factory=list)  # what the caller should be warned of
     # How training read each column. Without an entry, a column is read by what it shows.
     readings: dict[str, Reading] = field(default_factory=dict)
