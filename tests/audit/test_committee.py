@@ -7,13 +7,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics
-from typer.testing import CliRunner
 
 import treegen
 from treegen.audit.options import TrialOptions, parse_floors
 from treegen.audit.side_columns import Times
 from treegen.audit.splits import in_time
-from treegen.cli import app
 from treegen.measures.groups import Interval, _ratio
 from treegen.schema import Feature
 
@@ -156,17 +154,17 @@ def test_a_built_model_keeps_its_held_out_score(loans, tmp_path, options):
     assert "expected on new rows (5-fold cross-validation)" in treegen.report(model)
 
 
-def test_models_side_by_side_as_json_with_a_floor(loans, tmp_path, monkeypatch):
+def test_models_side_by_side_as_json_with_a_floor(loans, tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)
     loans[400:].to_csv("test.csv", index=False)
     models = {"a.json": fitted(loans), "b.json": treegen.fit(loans, "class", columns=["region"])}
     for name, model in models.items():
         model.save(name)
     command = ["evaluate", *models, "test.csv", "--by", "region", "--json", "--fail-under"]
-    passed, failed = (CliRunner().invoke(app, [*command, floor]) for floor in ("50%", "auc=0.7"))
-    assert (passed.exit_code, failed.exit_code) == (0, 1)
-    assert "b.json: AUC" in failed.stderr and "a.json" not in failed.stderr
-    figures = json.loads(failed.stdout, parse_constant=pytest.fail)
+    passed, failed = (cli(*command, floor) for floor in ("50%", "auc=0.7"))
+    assert (passed.status, failed.status) == (0, 1)
+    assert "b.json: AUC" in failed.err and "a.json" not in failed.err
+    figures = json.loads(failed.out, parse_constant=pytest.fail)
     for name, model in models.items():
         assert figures[name]["brier"] == treegen.evaluate(model, "test.csv").brier
     assert list(treegen.evaluate(list(models.values()), loans)) == ["model 1", "model 2"]
