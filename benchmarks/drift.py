@@ -42,6 +42,7 @@ def drift(model, rows):
 
 def trial(table):
     frame, answers = table.load()
+    frame = frame.drop(columns="caseid", errors="ignore")  # an id has no category to rename
     rng, flagged, tried = np.random.default_rng(0), Counter(), Counter()
     for algorithm, size in MODELS:
         train, rest = np.split(rng.permutation(len(frame)), [size])
@@ -52,11 +53,12 @@ def trial(table):
         used = [model.features[place] for place in model.used]
         numbers = [feature.name for feature in used if feature.kind == "number"]
         texts = [feature.name for feature in used if feature.holds_text]
+        changes = {shifted: numbers, in_another_unit: numbers, renamed: texts}
         for _ in range(DRAWS):
             rows = frame.iloc[rng.choice(rest, ROWS, replace=False)]
             tried["unchanged"] += 1
             flagged["unchanged"] += drift(model, rows).tile.tone in ("warn", "bad")
-            for change, names in ((shifted, numbers), (in_another_unit, numbers), (renamed, texts)):
+            for change, names in changes.items():
                 if not names:
                     continue
                 name = str(rng.choice(names))

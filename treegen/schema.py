@@ -27,6 +27,8 @@ class Summary:
     # The share of values at or below each of those, which ties raise above the tenths. For a
     # category, the share of each one; for a boolean, of false and of true.
     shares: tuple[float, ...] = ()
+    # Numbers that recur, each with its share. Deciles say little of a column that is mostly 0.
+    common: tuple[tuple[float, float], ...] = ()
 
 
 @dataclass(frozen=True)

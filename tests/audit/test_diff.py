@@ -55,7 +55,13 @@ def test_equivalence_agrees_with_trying_every_cell(kind):
         assert found.equivalent is same
         if not same:
             assert_really_differs(old, new, found)
-        assert str(found).startswith("The models are equivalent" if same else "The models differ")
+        assert str(found).startswith(
+            "The models are equivalent" if found.ok else "The models differ"
+        )
+        if old.classes:
+            largest = np.abs(old.score(cells).outputs - new.score(cells).outputs).max()
+            assert (found.shift.size if found.shift else 0) == pytest.approx(largest)
+            assert found.ok == (same and largest <= 0.05)
         verdicts.add(same)
     assert verdicts == {True, False}
 
@@ -129,7 +135,7 @@ def test_rules_that_came_went_changed_and_moved():
     a, b, c = ("yes", above(0, 9)), ("no", at_most(1, 0)), ("yes", above(2, 1), above(1, 1))
     old = rule_list(a, b, c, ("yes", at_most(2, -5)), ("no", above(1, 7)), NO)
     new = rule_list(c, a, b, ("yes", at_most(2, -6)), ("yes", above(0, 3), above(1, 3)), ("yes",))
-    assert str(treegen.diff(old, new)).split("\n\n")[1:] == [
+    assert str(treegen.diff(old, new)).split("\n\n")[2:] == [
         "Rules: 2 unchanged, 2 changed, 1 moved, 1 went, 1 came.",
         "Rules that changed\n  Rule 4: yes\n    - z ≤ -5\n    + z ≤ -6\n  Rule 6: was no, now yes",
         "Rules that moved\n  Rule 3, now 1",
@@ -218,3 +224,32 @@ def test_the_same_rules_on_cells_read_differently_are_not_called_equivalent():
     assert plain.predict({"x": [999]}) != marked.predict({"x": [999]})
     found = treegen.diff(plain, marked)
     assert (found.equivalent, "cells of x" in found.doubt) == (None, True)
+
+
+def segments(bad_in_a, bad_in_b):
+    outcomes = [row < bad for bad in (bad_in_a, bad_in_b) for row in range(1000)]
+    return {"segment": list("a" * 1000 + "b" * 1000), "y": np.where(outcomes, "bad", "good")}
+
+
+def test_a_reversed_ranking_fails_though_no_label_changes(cli, tmp_path):
+    folders = tmp_path / "old", tmp_path / "new"
+    for folder, table in zip(folders, (segments(10, 400), segments(400, 10)), strict=True):
+        folder.mkdir()
+        treegen.fit(table, "y", "id3").save(folder / "model.json")
+    run = cli("diff", *folders)
+    assert run.status == 1
+    assert run.out.startswith("The models differ") and "probability is 39 points" in run.out
+    assert cli("diff", *folders, "--tolerance", 0.4).status == 0
+    assert cli("diff", *folders, "--tolerance", 5).status == 2
+
+
+def test_rows_that_swap_are_given_their_outcome_rates():
+    old, new = (treegen.fit(segments(*bad), "y", "id3") for bad in ((10, 900), (900, 10)))
+    rows = segments(100, 750)
+    rows["y"] = [None] * 50 + rows["y"][50:].tolist()
+    text = treegen.diff(old, new, rows).text(2)
+    assert "1, 2 and 998 more\n    really good 94.7% (900), bad 5.3% (50)" in text
+    assert "1001, 1002 and 998 more\n    really bad 75.0% (750), good 25.0% (250)" in text
+    renamed = {"segment": rows["segment"], "paid": rows["y"]}
+    assert "really" not in treegen.diff(old, new, renamed).text()
+    assert treegen.diff(old, new, renamed, target="paid").text(2) == text

@@ -91,3 +91,10 @@ def test_many_columns_and_a_small_training_set_seldom_raise_an_alarm():
         then, now = rng.normal(size=(150, 20)), rng.normal(size=(1000, 20))
         alarms += any(column.worst for column in column_drift(model, now, then))
     assert alarms <= 15
+
+
+def test_a_change_of_unit_shows_in_a_column_that_is_mostly_zero(tmp_path):
+    children = np.repeat([0.0, 1.0, 9.0], [930, 69, 1])
+    treegen.fit({"children": children, "y": children > 0}, "y").save(tmp_path / "model.json")
+    html = treegen.report(treegen.load(tmp_path / "model.json"), {"children": children / 2})
+    assert "0.0% of values are exactly 1, against 6.9% in training" in html

@@ -1,21 +1,20 @@
 """What changed between two models: their rules, their answers, and whether they are equivalent."""
 
-from collections.abc import Hashable
-from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
-from treegen.audit.changes import Changes, Example, Flips
+from treegen.audit.changes import TOLERANCE, Changes, Example, Flips, Shift
 from treegen.audit.diff_text import describe
-from treegen.audit.rows import read_encoded
-from treegen.base.errors import UnsupportedError
-from treegen.base.options import share_out
+from treegen.audit.rows import read_with_answers
+from treegen.base.errors import OptionError, UnsupportedError
+from treegen.base.options import plain, share_out, shown
 from treegen.dataset import Floats
 from treegen.logic.common_ground import Restated, clashing_columns, shared_features
 from treegen.logic.cubes import TooHard
-from treegen.logic.equivalence import disagreement
+from treegen.logic.equivalence import TREE_STEPS, disagreement
+from treegen.logic.probability_gap import aligned, labels_of, largest_gap
 from treegen.logic.rule_changes import rule_changes
 from treegen.logic.witnesses import witness
 from treegen.model.conditions import Region
@@ -29,6 +28,7 @@ from treegen.tables.options import ReadOptions
 from treegen.words.phrasing import as_typed
 
 PROBES = 2_000  # rows tried from each model, where a difference cannot be reasoned out
+BRIEF_SEARCH = 20_000  # steps toward the largest change in probability, if no verdict rests on it
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,8 +42,21 @@ class Difference(Changes):
         return self.text()
 
 
-def diff(old: Model, new: Model, data: Any = None, **options: Any) -> Difference:
-    """Compare two models. With `data`, read by `options`, also list the rows that flip."""
+def diff(
+    old: Model,
+    new: Model,
+    data: Any = None,
+    tolerance: float = TOLERANCE,
+    target: str | None = None,
+    **options: Any,
+) -> Difference:
+    """Compare two models. With `data`, read by `options`, also list the rows that flip.
+
+    The result is `ok` if no prediction differs, and no probability by more than `tolerance`.
+    `target` names the column of answers, if it has another name than in the new model.
+    """
+    if type(plain(tolerance)) not in (int, float) or not 0 <= tolerance <= 1:
+        raise OptionError(f"tolerance is {shown(tolerance)}. Give a number from 0 to 1.")
     require_model(old)
     require_model(new)
     if old.task != new.task:
@@ -53,14 +66,32 @@ def diff(old: Model, new: Model, data: Any = None, **options: Any) -> Difference
     (reading,) = share_out(options, ReadOptions)
     flips = None
     if data is not None or reading.db is not None:
-        flips = _flips(old, new, *read_encoded([old, new], data, reading))
+        flips = _flips_in_table(old, new, data, reading, target)
     found = _compare(old, new)
     if found.equivalent and (names := _read_differently(old, new)):
         doubt = f"their rules agree, but they read some cells of {', '.join(names)} differently"
         found = replace(found, equivalent=None, doubt=doubt)
     if flips and len(flips.rows):
         found = replace(found, equivalent=False, doubt="")
-    return replace(found, flips=flips)
+    return replace(found, flips=flips, tolerance=tolerance)
+
+
+def _flips_in_table(
+    old: Model, new: Model, data: Any, reading: ReadOptions, name: str | None
+) -> Flips:
+    target = replace(new.target, name=name or new.target.name)
+    encoded, answers = read_with_answers([old, new], data, reading, target)
+    flips = _flips(old, new, *encoded)
+    if answers is None and name:
+        raise OptionError(f"No column {name!r} holds answers. Check target, or leave it out.")
+    if answers is None or np.isnan(answers).all():
+        return flips
+    feature = target.feature
+    actual = [
+        "(another label)" if target.classes and held == UNSEEN else feature.decode(held)
+        for held in answers[flips.rows - 1].tolist()
+    ]
+    return flips._replace(actual=actual)
 
 
 def _read_differently(old: Model, new: Model) -> list[str]:
@@ -90,28 +121,34 @@ def _compare(old: Model, new: Model) -> Difference:
         return _by_trial(old, new, found, "that is decided only for trees and rule lists")
     before, after = Restated(old, features), Restated(new, features)
     found = replace(found, rules=rule_changes(before, after))
-    # If even the probabilities agree, which a copy's do, one search settles everything.
-    alike = None
-    with suppress(TooHard):
-        if _is_copy(old, new) or disagreement(before, after, _odds(before), _odds(after)) is None:
-            return replace(found, equivalent=True, same_probabilities=True)
-        alike = False
+    if _is_copy(old, new):
+        return replace(found, equivalent=True, same_probabilities=True)
     try:
         region = disagreement(before, after, before.answers, after.answers)
     except TooHard:
         return _by_trial(old, new, found, "the rules overlap in too many ways to try them all")
+    same: bool | None = True
+    if old.classes:
+        gap = largest_gap(before, after, TREE_STEPS if region is None else BRIEF_SEARCH)
+        same = gap.exact or None
+        if round(gap.size, 12):
+            row = _row_in(features, gap.region)
+            shift = _shift(old, new, row, gap.exact)
+            telling = {features[place].name: row[features[place].name] for place in gap.region}
+            found, same = replace(found, shift=shift._replace(row=telling)), False
     if region is not None:
         return replace(found, equivalent=False, example=_example(old, new, features, region))
-    return replace(found, equivalent=True, same_probabilities=alike)
+    return replace(found, equivalent=True, same_probabilities=same)
 
 
-def _odds(side: Restated) -> list[Hashable]:
-    """Each node's answer, with the probabilities of its labels."""
-    classes, outputs = side.model.classes, side.model.node_outputs().round(12).tolist()
-    return [
-        (answer, *(pair for pair in zip(classes, shares, strict=False) if pair[1]))
-        for answer, shares in zip(side.answers, outputs, strict=True)
-    ]
+def _shift(old: Model, new: Model, row: dict[str, Raw], exact: bool) -> Shift:
+    """The largest change on one row. Of two that are as large, the rise."""
+    table = {name: [value] for name, value in row.items()} or {"": [None]}
+    labels = labels_of(old, new)
+    (before,), (after,) = (aligned(m.score(m.encode(table)).outputs, m, labels) for m in (old, new))
+    changes = (after - before).round(12)
+    place = max(range(len(labels)), key=lambda at: (abs(changes[at]), changes[at]))
+    return Shift(labels[place], float(before[place]), float(after[place]), row, exact)
 
 
 def _is_copy(old: Model, new: Model) -> bool:
@@ -128,11 +165,16 @@ def _is_copy(old: Model, new: Model) -> bool:
     )
 
 
-def _example(old: Model, new: Model, features: tuple[Feature, ...], region: Region) -> Example:
+def _row_in(features: tuple[Feature, ...], region: Region) -> dict[str, Raw]:
     row: dict[str, Raw] = {feature.name: None for feature in features}
     for place, condition in region.items():
         feature = features[place]
         (row[feature.name],) = _raw(feature, [witness(condition, feature)], feature)
+    return row
+
+
+def _example(old: Model, new: Model, features: tuple[Feature, ...], region: Region) -> Example:
+    row = _row_in(features, region)
     free = tuple(feature.name for place, feature in enumerate(features) if place not in region)
     flips = _flips_on(old, new, {name: [value] for name, value in row.items()})
     return Example(row, flips.old.tolist()[0], flips.new.tolist()[0], free)
@@ -148,6 +190,9 @@ def _by_trial(old: Model, new: Model, found: Difference, doubt: str) -> Differen
             feature = model.features[place]
             columns[feature.name] = _raw(feature, values[:, place].tolist(), shared[feature.name])
         flips = _flips_on(old, new, columns)
+        if flips.moves is not None and flips.moves.max() > (found.shift.size if found.shift else 0):
+            row = {name: cells[flips.moves.argmax()] for name, cells in columns.items()}
+            found = replace(found, shift=_shift(old, new, row, exact=False))
         if len(flips.rows):
             fullest = np.isnan(values[flips.rows - 1][:, model.used]).sum(axis=1).argmin()
             row = {name: cells[flips.rows[fullest] - 1] for name, cells in columns.items()}
@@ -174,4 +219,9 @@ def _flips(old: Model, new: Model, for_old: Floats, for_new: Floats) -> Flips:
     said, says = old.answers(before), new.answers(after)
     rows = np.flatnonzero(said != says)
     rules = (None if scored.rules is None else scored.rules[rows] for scored in (before, after))
-    return Flips(len(said), rows + 1, said[rows], says[rows], *rules)
+    flips = Flips(len(said), rows + 1, said[rows], says[rows], next(rules), next(rules))
+    if not (old.classes and len(said)):
+        return flips
+    labels = labels_of(old, new)
+    changes = aligned(after.outputs, new, labels) - aligned(before.outputs, old, labels)
+    return flips._replace(moves=np.abs(changes).max(axis=1).round(12))

@@ -7,7 +7,7 @@ from treegen.base.errors import DataError, OptionError, suggest
 from treegen.base.progress import note
 from treegen.dataset import Dataset, Floats
 from treegen.model.model import Model
-from treegen.schema import UNSEEN, Feature
+from treegen.schema import UNSEEN, Feature, Target
 from treegen.tables.matching import Matcher
 from treegen.tables.notes import Notes
 from treegen.tables.options import ReadOptions
@@ -27,13 +27,25 @@ def read_encoded(
     models: Sequence[Model], data: Any, reading: ReadOptions, unread: Collection[str] = ()
 ) -> list[Floats]:
     """One table, read once and encoded for each model. It need not have the `unread` columns."""
+    return read_with_answers(models, data, reading, None, unread)[0]
+
+
+def read_with_answers(
+    models: Sequence[Model],
+    data: Any,
+    reading: ReadOptions,
+    target: Target | None,
+    unread: Collection[str] = (),
+) -> tuple[list[Floats], Floats | None]:
+    """As `read_encoded`, and the target's column if it is there, held as a feature's would be."""
     if isinstance(data, Dataset):
-        return [data.recoded(model.features).values for model in models]
+        answers = data.answers.astype(float) if data.target == target else None
+        return [data.recoded(model.features).values for model in models], answers
     needs = [(m.features, [i for i in m.used if m.features[i].name not in unread]) for m in models]
     features = [feature for model in models for feature in model.features]
     wanted = {own[place].name for own, used in needs for place in used}
     used = [place for place, feature in enumerate(features) if feature.name in wanted]
-    table = open_source(data, source_for(features, used, reading))
+    table = open_source(data, source_for(features, used, reading, target))
     encoded = []
     notes: dict[str, None] = {}
     for need in needs:
@@ -42,7 +54,12 @@ def read_encoded(
         table.source.notes = Notes()
     for sentence in notes:
         note(sentence)
-    return encoded
+    if target and table.find(target.name) is not None:
+        try:
+            return encoded, encode_table(table, [target.feature], [0])[:, 0]
+        except DataError as error:
+            note(f"The answers are left out. {error}")
+    return encoded, None
 
 
 def read_typed(feature: Feature, value: Any, reading: ReadOptions) -> float:

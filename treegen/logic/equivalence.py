@@ -1,6 +1,6 @@
 """Deciding, without data, whether two trees or rule lists agree on every possible row."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from treegen.logic.common_ground import Restated
 from treegen.logic.cubes import Grid, TooHard
@@ -27,9 +27,10 @@ def disagreement(
     )
     if not (old.flat or new.flat):
         return _between_trees(old, new, ours, theirs)
-    if new.flat:
-        return _against_list(old, new, ours, theirs)
-    return _against_list(new, old, theirs, ours)
+    if not new.flat:
+        old, new, ours, theirs = new, old, theirs, ours
+    found = meetings(old, new, lambda leaf, other: ours[leaf] != theirs[other])
+    return next((region for _, _, region in found), None)
 
 
 def _between_trees(
@@ -57,16 +58,16 @@ def _onward(side: Restated, outcomes: list[int], node: int, region: Region) -> l
     return side.ways(node, region) if outcomes[node] == MIXED else [Way((), node, region)]
 
 
-def _against_list(
-    either: Restated, listed: Restated, ours: list[int], theirs: list[int]
-) -> Region | None:
-    """Seek two rules that say different things and share a row that no earlier rule takes."""
+def meetings(
+    either: Restated, listed: Restated, wanted: Callable[[int, int], bool]
+) -> Iterator[tuple[int, int, Region]]:
+    """The `wanted` pairs of leaves that share rows which no earlier rule takes, with a region."""
     own_rules, other_rules = list(either.rules()), list(listed.rules())
     grid = Grid((region for _, region in own_rules + other_rules), LIST_STEPS)
-    says: dict[int, int] = {}
+    leaves: dict[int, int] = {}
     for leaf, region in other_rules:
-        says.setdefault(grid.cube(region), theirs[leaf])  # a repeated rule never fires
-    others = list(says)
+        leaves.setdefault(grid.cube(region), leaf)  # a repeated rule never fires
+    others = list(leaves)
     earlier: dict[int, None] = {}
     for leaf, region in own_rules:
         cube = grid.cube(region)
@@ -75,13 +76,12 @@ def _against_list(
             if other in earlier:
                 continue
             if (
-                says[other] != ours[leaf]
+                wanted(leaf, leaves[other])
                 and (gap := grid.uncovered(cube & other, taken)) is not None
             ):
-                return grid.region(gap)
+                yield leaf, leaves[other], grid.region(gap)
             if cube & other == cube:
                 break
             taken.append(other)
         if either.flat:
             earlier[cube] = None
-    return None

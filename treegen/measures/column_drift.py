@@ -1,7 +1,7 @@
 """How each column's distribution in fresh rows differs from that in the reference rows.
 
-Every comparison is of one share: of the gaps, of a category, or of the values up to a cut. It
-counts if it is both large enough to matter and beyond chance, given how many are made.
+Every comparison is of one share: of the gaps, of a category or common number, or of the values up
+to a cut. It counts if it is both large enough to matter and beyond chance, given how many are made.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ HALF_A_DEVIATION = 0.4  # what such a shift does to a bell curve's share below i
 USUALLY = NormalDist().inv_cdf(0.8)
 
 Verdict = Literal["little", "moderate", "large"]
-About = Literal["missing", "unseen", "category", "below", "up to"]
+About = Literal["missing", "unseen", "category", "below", "up to", "exactly"]
 
 
 class Reference(NamedTuple):
@@ -100,7 +100,10 @@ def _compare(feature: Feature, known: Reference, column: Floats, alarms: float) 
         present, now = present[np.isfinite(present)], np.empty(0)
         if known.summary and count:
             cuts, before, now = _spans(known.summary, present)
-            moves = _cut_moves(cuts, before, now, (min(count, SAMPLE), len(present)))
+            sizes = min(count, SAMPLE), len(present)
+            moves = _cut_moves(cuts, before, now, sizes) + _common_moves(
+                known.summary, present, sizes
+            )
     else:
         size = len(feature.categories) or 2
         codes = np.where(present == UNSEEN, size, present).astype(np.intp)
@@ -134,6 +137,12 @@ def _spans(summary: Summary, present: Floats) -> tuple[Floats, Floats, Floats]:
 def _cut_moves(cuts: Floats, before: Floats, now: Floats, sizes: tuple[int, int]) -> list[Move]:
     below = _moves("below", cuts[:1], before[:1], now[:1], sizes)
     return below + _moves("up to", cuts, before.cumsum()[1:-1], now.cumsum()[1:-1], sizes)
+
+
+def _common_moves(summary: Summary, present: Floats, sizes: tuple[int, int]) -> list[Move]:
+    numbers, before = np.reshape(summary.common, (-1, 2)).T
+    now = [np.count_nonzero(present == number) / max(len(present), 1) for number in numbers]
+    return _moves("exactly", numbers, before, now, sizes)
 
 
 def _unseen_moves(feature: Feature, known: Reference, now: float, count: int) -> list[Move]:

@@ -28,6 +28,8 @@ def of_feature(feature: Feature) -> Record:
     record["reading"] = _of_reading(feature.reading)
     if feature.summary is not None:
         record["summary"] = asdict(feature.summary)
+        if not feature.summary.common:
+            del record["summary"]["common"]
     return record
 
 
@@ -63,7 +65,8 @@ def to_target(record: Record) -> Target:
 
 def _to_summary(record: Record) -> Summary:
     require(type(record["count"]) is int and record["count"] >= 0, "a summary has a bad count")
-    return Summary(record["count"], _numbers(record["deciles"]), _numbers(record["shares"]))
+    common = tuple((at, share) for at, share in map(_numbers, listed(record.get("common", []))))
+    return Summary(record["count"], _numbers(record["deciles"]), _numbers(record["shares"]), common)
 
 
 def _to_reading(record: Record | None, categories: Sequence[Label]) -> Reading | None:

@@ -8,6 +8,7 @@ from treegen.dataset import Dataset, Floats, rows_of
 from treegen.schema import Feature, Summary
 
 SAMPLE = 8192  # rows that place the deciles, each within about half a percentile
+MOST_COMMON = 5
 _GOLDEN = 0.6180339887498949  # uneven steps keep a table's own rhythm out of the sample
 
 
@@ -57,7 +58,18 @@ def _of_ordered(column: Floats, sample: Floats, least: float, greatest: float) -
     deciles = finite[np.arange(11) * (len(finite) - 1) // 10]
     deciles[0], deciles[-1] = least, greatest
     shares = np.searchsorted(finite, deciles, side="right") / len(finite)
-    return Summary(count, tuple((deciles + 0.0).tolist()), tuple(shares.round(4).tolist()))
+    cuts = tuple((deciles + 0.0).tolist())
+    return Summary(count, cuts, tuple(shares.round(4).tolist()), _common(finite))
+
+
+def _common(ordered: Floats) -> tuple[tuple[float, float], ...]:
+    """The commonest of the values that come up five times, and in one row of a hundred."""
+    span = max(5, len(ordered) // 100) - 1
+    values = np.unique(ordered[span:][ordered[span:] == ordered[:-span]])
+    counts = np.searchsorted(ordered, values, "right") - np.searchsorted(ordered, values)
+    kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_COMMON])
+    shares = (counts[kept] / len(ordered)).round(4)
+    return tuple(zip((values[kept] + 0.0).tolist(), shares.tolist(), strict=True))
 
 
 def _of_categories(column: Floats, size: int) -> Summary:

@@ -1,6 +1,7 @@
 """The report's section on drift, and the tile that gives its worst finding."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -148,8 +149,8 @@ class DriftSection:
             what = "of values are unseen"
         elif move.about == "category":
             what = f"of values are {_category(feature, int(move.at))}"
-        elif move.about == "below":
-            what = f"of values are below {_cut(feature, move.at)}"
+        elif move.about in ("below", "exactly"):
+            what = f"of values are {move.about} {_cut(feature, move.at)}"
         elif now > before:
             what = f"of values are at most {_cut(feature, move.at)}"
         else:
@@ -198,10 +199,10 @@ def _bars(column: ColumnDrift) -> list[Bar]:
     before = np.zeros(len(now)) if column.before is None else column.before
     if len(column.cuts):
         least, *cuts = (_cut(feature, cut) for cut in column.cuts.tolist())
-        labels = [f"below {least}", least, *(f"up to {cut}" for cut in cuts)]
+        labels = [f"below {least}", least, *(f"{a} to {b}" for a, b in pairwise([least, *cuts]))]
         bars = list(map(Bar, [*labels, f"above {[least, *cuts][-1]}"], before, now))
         if cuts and before[1] < 0.02:  # the least value needs no bar of its own
-            bars[1:3] = [Bar(f"{least} to {cuts[0]}", before[1:3].sum(), now[1:3].sum())]
+            bars[1:3] = [Bar(labels[2], before[1:3].sum(), now[1:3].sum())]
     elif column.before is None:
         bars = [] if feature.ordered else [Bar("(unseen)", 0, now[-1])]
     else:
