@@ -10,8 +10,10 @@ from sklearn import metrics
 
 import treegen
 from treegen.audit.options import TrialOptions, parse_floors
+from treegen.audit.reporting.charts import BOTTOM, LEFT, RIGHT, TOP, charts
 from treegen.audit.side_columns import Times
 from treegen.audit.splits import in_time
+from treegen.measures.estimates import ranking_in
 from treegen.measures.groups import Interval, _ratio
 from treegen.schema import Feature
 
@@ -174,3 +176,35 @@ def test_models_side_by_side_as_json_with_a_floor(loans, tmp_path, monkeypatch, 
 def test_a_floor_that_no_score_could_mean_is_refused(floor):
     with pytest.raises(treegen.TreegenError, match="at most 1"):
         parse_floors([floor])
+
+
+@pytest.mark.parametrize("options", [{}, {"algorithm": "forest", "n_trees": 9}])
+def test_a_saved_model_charts_its_held_out_rows(loans, tmp_path, options):
+    model = fitted(loans, **options)
+    model.save(tmp_path / "model.json")
+    saved = treegen.load(tmp_path / "model.json")
+    assert saved.provenance.estimate == model.provenance.estimate
+    ranking = ranking_in(saved.provenance.estimate, saved)
+    assert saved.classes[ranking.positive] == "bad"
+    assert ranking.weight @ ranking.actual == pytest.approx(
+        (loans["class"][:400] == "bad").sum(), abs=5
+    )
+    assert ranking.bands()[0].lift > 1.5
+    assert ranking.ks == pytest.approx(saved.provenance.estimate.ks, abs=0.04)
+    page = treegen.report(saved)
+    assert "Measured on rows that it was not trained on" in page
+    assert all(f'aria-label="{title}: ' in page for title in ("ROC", "Lift", "Calibration"))
+
+
+@pytest.mark.parametrize("scale", [0, 1e-9, -1, 1e12])
+def test_amounts_of_any_size_are_drawn_inside_the_frame(loans, scale):
+    rows = loans.assign(loss=loans.loss * scale)
+    model = fitted(rows, "loss", task="regression")
+    [chart] = charts(model, treegen.evaluate(model, rows[400:]), None, None)["drawings"]
+    assert all(LEFT <= x <= RIGHT and TOP <= y <= BOTTOM for x, y, *_ in chart["points"])
+    assert len({text for _, text in chart["x_ticks"]}) == len(chart["x_ticks"])
+
+
+def test_fresh_rows_of_one_class_are_not_charted(loans):
+    page = treegen.report(fitted(loans, prune="none"), loans[loans["class"] == "good"])
+    assert "Measured on the training rows, which flatter it" in page

@@ -6,14 +6,23 @@ from dataclasses import replace
 import numpy as np
 
 from treegen.dataset import Dataset, Floats, Ints
-from treegen.measures.quality import Quality, measure, measure_counts
+from treegen.measures.quality import Quality, heavy_rows, measure, ranking_of, rarer_of_two
+from treegen.measures.ranking import Ranking
+from treegen.model.model import Model
 from treegen.model.parts import Estimate
 from treegen.schema import Target
 
+KEPT_LEVELS = 20  # enough to draw a curve, and two to each band of a gains table
 
-def from_rows(method: str, truth: Dataset, outputs: Floats, predicted: Ints | None) -> Estimate:
+
+def from_rows(
+    method: str, truth: Dataset, outputs: Floats, predicted: Ints | None, folds: Ints | None = None
+) -> Estimate:
     """From each row's held-out outputs and class. Only `truth`'s answers and weights are read."""
-    return from_quality(replace(measure(truth, outputs, predicted), method=method))
+    # Of two classes, either one's ranking gives the other's.
+    ranking = ranking_of(truth, outputs, 1 if len(truth.target.classes) == 2 else None)
+    quality = measure(truth, outputs, predicted, folds)
+    return from_quality(replace(quality, method=method, ranking=ranking))
 
 
 def from_leaves(
@@ -26,8 +35,9 @@ def from_leaves(
     folds: Ints | None = None,
 ) -> Estimate:
     """From the held-out weight of each class at each leaf. `folds` gives each leaf's tree."""
-    quality = measure_counts(target, counts, outputs, labels, folds)
-    return from_quality(replace(quality, rows=rows, method=method))
+    truth, leaf = heavy_rows(target, counts)
+    folds = None if folds is None else folds[leaf]
+    return replace(from_rows(method, truth, outputs[leaf], labels[leaf], folds), rows=rows)
 
 
 def from_squared_error(method: str, truth: Dataset, mean_squared_error: float) -> Estimate:
@@ -39,6 +49,8 @@ def from_squared_error(method: str, truth: Dataset, mean_squared_error: float) -
 
 
 def from_quality(quality: Quality) -> Estimate:
+    kept = quality.ranking.coarsened(KEPT_LEVELS) if quality.ranking else None
+    levels = kept.levels.tolist() if kept and kept.is_finite else []
     return Estimate(
         quality.method,
         quality.metric,
@@ -51,7 +63,30 @@ def from_quality(quality: Quality) -> Estimate:
         recall=tuple(map(_if_defined, quality.recall.values())),
         precision=tuple(map(_if_defined, quality.precision.values())),
         given=tuple((quality.confusion.sum(axis=0) / (quality.confusion.sum() or 1)).tolist()),
+        ks=_if_defined(_short(quality.ks)),
+        brier=_if_defined(_short(quality.brier)),
+        levels=tuple(tuple(map(_short, level)) for level in levels),
+        ranked=kept.positive if kept else None,
     )
+
+
+def ranking_in(estimate: Estimate, model: Model) -> Ranking | None:
+    """The held-out levels, for the model's class of interest or the rarer of two."""
+    if not estimate.levels:
+        return None
+    ranking = Ranking(estimate.ranked, *np.array(estimate.levels, float).T)
+    wanted = model.decision.positive
+    if len(model.classes) != 2 or ranking.positive is None:
+        return ranking if ranking.positive == wanted else None
+    if wanted is None:
+        share = float(np.average(ranking.actual, weights=ranking.weight))
+        wanted = rarer_of_two(np.roll([share, 1 - share], ranking.positive))
+    return ranking if ranking.positive == wanted else ranking.of_other_class()
+
+
+def _short(figure: float) -> float:
+    """Without the last digits, which depend on the order of a sum and only lengthen the file."""
+    return float(f"{figure:.9g}")
 
 
 def _if_defined(figure: float) -> float | None:

@@ -182,7 +182,12 @@ def class_of_interest(model: Model, truth: Dataset) -> int | None:
     totals = np.zeros(2) if model.ensemble else class_counts(model)[0]
     if not totals.any():
         totals = truth.class_weights(truth.answers >= 0)
-    return 0 if totals[0] < totals[1] else 1
+    return rarer_of_two(totals)
+
+
+def rarer_of_two(totals: Floats) -> int:
+    """The second class in a tie: it is the yes, the true or the 1."""
+    return int(totals[0] >= totals[1] or math.isclose(*totals))
 
 
 def ranking_of(truth: Dataset, outputs: Floats, positive: int | None) -> Ranking | None:
@@ -209,23 +214,18 @@ def quality_in_training(model: Model) -> Quality | None:
         spread = squared + float(np.average(means**2, weights=weight))
         r2 = 1 - squared / spread if spread else math.nan
         rmse, baseline = math.sqrt(squared), math.sqrt(spread)
-        return Quality(int(tree.rows[0]), rmse=rmse, r2=r2, baseline=baseline)
+        order = np.argsort(-outputs[:, 0])
+        amounts = outputs[order, 0]
+        by_leaf = Ranking(None, weight[order], amounts, amounts, tree.variance[leaves][order])
+        return Quality(int(tree.rows[0]), rmse=rmse, r2=r2, baseline=baseline, ranking=by_leaf)
     counts = class_counts(model)[leaves]
-    quality = measure_counts(model.target, counts, outputs, model.node_labels()[leaves])
-    truth, leaf = _heavy_rows(model.target, counts)
+    truth, leaf = heavy_rows(model.target, counts)
+    quality = measure(truth, outputs[leaf], model.node_labels()[leaves][leaf])
     ranking = ranking_of(truth, outputs[leaf], class_of_interest(model, truth))
     return replace(quality, rows=int(tree.rows[0]), ranking=ranking)
 
 
-def measure_counts(
-    target: Target, counts: Floats, outputs: Floats, labels: Ints, folds: Ints | None = None
-) -> Quality:
-    """Score leaves by the weight of each class in them. `rows` is left for the caller to set."""
-    truth, leaf = _heavy_rows(target, counts)
-    return measure(truth, outputs[leaf], labels[leaf], None if folds is None else folds[leaf])
-
-
-def _heavy_rows(target: Target, counts: Floats) -> tuple[Dataset, Ints]:
+def heavy_rows(target: Target, counts: Floats) -> tuple[Dataset, Ints]:
     """All the rows of one class at one leaf as a single heavy row, and each such row's leaf."""
     leaf, answer = np.nonzero(counts)
     return Dataset((), target, np.empty((len(leaf), 0)), answer, counts[leaf, answer]), leaf

@@ -49,6 +49,20 @@ class Ranking:
         part = np.minimum((middles * count).astype(int), count - 1)
         return self._pooled(np.unique(part, return_inverse=True)[1])
 
+    def of_other_class(self) -> Self:
+        """The same rows, ranked for the other of two classes."""
+        assert self.positive is not None
+        flipped = (self.weight, 1 - self.predicted, 1 - self.actual, self.variance)
+        return type(self)(1 - self.positive, *(figures[::-1] for figures in flipped))
+
+    @property
+    def levels(self) -> Floats:
+        return np.column_stack([self.weight, self.predicted, self.actual, self.variance])
+
+    @property
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self.levels).all())
+
     def _pooled(self, level: Ints) -> Self:
         weight = np.bincount(level, self.weight).astype(float)
 

@@ -28,10 +28,17 @@ class Estimate:
     recall: tuple[float | None, ...] = ()  # the share of each class's rows that got their label
     precision: tuple[float | None, ...] = ()  # of the rows given each label, the share that had it
     given: tuple[float, ...] = ()  # the share of all rows that got each label
+    ks: float | None = None
+    brier: float | None = None
+    # What the report charts: rows in a few levels, from the highest prediction down, each with its
+    # weight, its mean prediction, and the mean and variance of its answers.
+    levels: tuple[tuple[float, ...], ...] = ()
+    ranked: int | None = None  # the class whose probability orders them; None for amounts
 
     def __post_init__(self) -> None:
         for name in ("recall", "precision", "given"):  # a file holds lists
             object.__setattr__(self, name, tuple(getattr(self, name)))
+        object.__setattr__(self, "levels", tuple(map(tuple, self.levels)))
 
 
 @dataclass(frozen=True)

@@ -132,13 +132,18 @@ def _check_estimate(estimate: Estimate, n_classes: int) -> None:
     require(isinstance(estimate.method, str), "the estimate's method is not text")
     require(estimate.metric in ("accuracy", "rmse"), "the estimate's metric is unknown")
     by_class = (estimate.recall, estimate.precision, estimate.given)
-    optional = (estimate.baseline, estimate.auc, estimate.r2, *chain(*by_class))
+    overall = (estimate.baseline, estimate.auc, estimate.r2, estimate.ks, estimate.brier)
+    optional = chain(overall, *by_class)
     figures = [estimate.score, *(figure for figure in optional if figure is not None)]
     require(all(map(math.isfinite, figures)), "the estimate is not a number")
     require(_is_count(estimate.rows), "the estimate has a bad count of rows")
     require(_is_class(estimate.commonest, n_classes), "the estimate's baseline is not a class")
     is_whole = all(len(figures) in (0, n_classes) for figures in by_class)
     require(is_whole, "the estimate lacks a figure for each class")
+    require(_is_class(estimate.ranked, n_classes), "the estimate's levels are not of a class")
+    for level in estimate.levels:
+        is_sound = len(level) == 4 and all(map(math.isfinite, level))
+        require(is_sound and level[0] > 0 and level[3] >= 0, "the estimate has a malformed level")
 
 
 def _check_columns(tree: Tree, n_features: int) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treegen.audit.reporting import summary
+from treegen.audit.reporting.charts import charts
 from treegen.audit.reporting.drift import DriftSection, read_reference
 from treegen.audit.reporting.form import form_data
 from treegen.audit.reporting.monotony import monotony
@@ -86,6 +87,7 @@ def page(
         forest=summary.forest_facts(model) if model.ensemble else None,
         estimate=estimate and summary.expectation(model, estimate),
         qualities={title: _quality(quality) for title, quality in qualities.items() if quality},
+        charts=charts(model, tested, estimate, trained),
         trained=trained,
         tested=tested,
         importance=summary.importance(model),
