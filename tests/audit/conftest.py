@@ -1,4 +1,4 @@
-"""A headless browser, and credit-g split into training and fresh rows."""
+"""Headless browsers, and credit-g split into training and fresh rows."""
 
 import os
 import shutil
@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 import pytest
 
+from tests.audit.browsers import Chromium, Firefox
 from tests.paths import EXAMPLES
 
 OFFLINE = (
@@ -14,18 +15,47 @@ OFFLINE = (
 )
 
 
+def program(name, module=None):
+    """The path of a program that a test needs, along with the module that drives it."""
+    path = shutil.which(name)
+    if not path or (module and not find_spec(module)):
+        stop = pytest.fail if os.environ.get("TREEGEN_REQUIRE_ENGINES") == "1" else pytest.skip
+        stop(f"needs {name} on PATH" + (f", and {module}" if module else ""))
+    return path
+
+
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium")
-    if not chromium or not find_spec("playwright"):
-        stop = pytest.fail if os.environ.get("TREEGEN_REQUIRE_ENGINES") == "1" else pytest.skip
-        stop("needs Playwright, and chromium on PATH")
+    chromium = program("chromium", "playwright")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
         yield launched
         launched.close()
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def window(request, tmp_path_factory):
+    if request.param == "chromium":
+        yield Chromium(request.getfixturevalue("browser"))
+        return
+    firefox = program("firefox-esr", "marionette_driver")
+    from marionette_driver.marionette import Marionette
+
+    folder = tmp_path_factory.mktemp("firefox")
+    private = {"workspace": str(folder), "gecko_log": str(folder / "log")}
+    marionette = Marionette(bin=firefox, app="fxdesktop", port=0, headless=True, **private)
+    try:
+        marionette.start_session()
+        yield Firefox(marionette)
+    finally:
+        marionette.cleanup()
+
+
+@pytest.fixture(scope="session")
+def pdftotext():
+    return program("pdftotext")
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from treegen.model.model import Model
 from treegen.schema import Target
 from treegen.tables.labels import sampled
 from treegen.tables.marks import present_values
-from treegen.tables.notes import listed
+from treegen.tables.notes import Advised, listed
 from treegen.tables.options import ReadOptions
 from treegen.tables.scoring import encode_table, read_labelled, source_for
 from treegen.tables.sources import open_source
@@ -49,9 +49,9 @@ def read_fresh(
     table = open_source(data, source)
     if answers is None and not _has_answers(table, target):
         values = encode_table(sampled(table), features, used)
-        unlabelled = (
-            f"No column {target.name!r} holds answers, so these rows show drift, not quality. "
-            "Give target if the answers have another name."
+        unlabelled = Advised(
+            f"No column {target.name!r} holds answers, so these rows show drift, not quality.",
+            "Give target if the answers have another name.",
         )
         return _some(FreshRows(values, None, (*table.source.notes, unlabelled), table))
     labelled = read_answered(model, table, reading, answers)

@@ -91,8 +91,15 @@ def is_boosted(model: Model) -> bool:
 
 
 def has_few_rows(training: Figures) -> Flags:
-    """Rules that rest on few rows. Fallbacks for unseen values rest on their parent's."""
+    """Rules that rest on few rows. Those with none are told by `has_no_rows`."""
     return (training.rows < FEW_ROWS) & (training.weight > 0)
+
+
+def has_no_rows(model: Model, tree: int = 0) -> Flags:
+    """Rules that no training row reached, in a tree that says what its rows weighed."""
+    nodes = model.trees[tree]
+    is_known = not is_boosted(model) and nodes.weight[0] > 0
+    return (nodes.weight[nodes.leaves] == 0) & is_known
 
 
 def does_worse(model: Model, training: Figures, fresh: Figures) -> Flags:

@@ -10,6 +10,7 @@ from treegen.base.wording import counted
 from treegen.dataset import Dataset
 from treegen.model.model import Model
 from treegen.tables import read_labelled
+from treegen.tables.notes import Advised
 from treegen.tables.table import Table
 from treegen.words import phrasing
 
@@ -56,10 +57,10 @@ def stale_counts(model: Model, rows: Dataset) -> str | None:
     first = numbers[0] - 1
     sizes = f"it states {counted(int(stated[first]), 'row')}, and decides {found[first]:,}"
     fault = sizes if found[first] != stated[first] else "its rows have other classes than it states"
-    return (
+    return Advised(
         f"The model's counts are stale in {phrasing.rule_runs(numbers[:MOST_NAMED])}{more}. "
-        f"Take rule {numbers[0]} on the training table: {fault}. If the model file was edited, "
-        "export its rules and import them, which counts them afresh."
+        f"Take rule {numbers[0]} on the training table: {fault}.",
+        "If the model file was edited, export its rules and import them, which counts them afresh.",
     )
 
 

@@ -11,7 +11,7 @@ from treegen.dataset import Flags, Floats
 from treegen.schema import Label, Target
 from treegen.tables.column import Coded, Numbers, whole_if_possible
 from treegen.tables.conversion import as_ordered
-from treegen.tables.notes import quoted
+from treegen.tables.notes import Advised, quoted
 from treegen.tables.sources import as_vector, is_column
 from treegen.tables.table import Table
 
@@ -37,8 +37,10 @@ def attach(table: Table, given: Any, role: str) -> tuple[Table, str]:
         return table, name  # the frame still holds its target, which must not become a feature
     if name == own_name and name in table.columns and role == "target":
         table.source.notes.say(
-            f"The target is named like the feature {quoted(name)}. "
-            "If it was made from that column, leave the column out with --ignore."
+            Advised(
+                f"The target is named like the feature {quoted(name)}.",
+                "If it was made from that column, leave the column out with --ignore.",
+            )
         )
     while name in table.columns:
         name += "_"

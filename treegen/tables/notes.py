@@ -21,6 +21,21 @@ def listed(items: Iterable[str]) -> str:
     return ", ".join(items[:MOST_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
+class Advised(str):
+    """A message that ends in advice for whoever runs treegen. A report's reader gets the `fact`."""
+
+    fact: str
+
+    def __new__(cls, fact: str, advice: str = "") -> "Advised":
+        message = super().__new__(cls, f"{fact} {advice}".rstrip())
+        message.fact = fact
+        return message
+
+
+def without_advice(message: str) -> str:
+    return message.fact if isinstance(message, Advised) else message
+
+
 class Notes:
     """Sentences, each said once. Items under one heading share a sentence."""
 

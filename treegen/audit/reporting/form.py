@@ -7,6 +7,7 @@ import orjson
 
 from treegen.audit.reporting.rules import hues
 from treegen.exporters.plan import Input, Plan
+from treegen.measures.rule_figures import has_no_rows
 from treegen.model.model import Model
 from treegen.reading import GAP_WORDS
 from treegen.words.phrasing import as_typed
@@ -31,6 +32,7 @@ def form_data(model: Model) -> str | None:
         "positive": model.decision.positive,
         "certainty": certainty(model),
         "fields": [_field(c) for c in sorted(plan.inputs, key=lambda c: -importance[c.name])],
+        "emptyRules": [] if model.ensemble else (np.flatnonzero(has_no_rows(model)) + 1).tolist(),
         "gapWords": sorted(GAP_WORDS),
         "trees": [_tree(plan, index) for index in range(plan.n_trees)],
         "totals": [

@@ -9,7 +9,7 @@ from treegen.audit.reporting.charts import charts
 from treegen.audit.reporting.drift import DriftSection, read_reference
 from treegen.audit.reporting.form import form_data
 from treegen.audit.reporting.monotony import monotony
-from treegen.audit.reporting.rules import HUES, RuleSections, hues
+from treegen.audit.reporting.rules import RuleSections, hues, palette
 from treegen.base.progress import warn
 from treegen.base.templating import render
 from treegen.base.wording import counted
@@ -21,6 +21,7 @@ from treegen.measures.quality import SCORES, Quality, quality_in_training, quali
 from treegen.measures.stale_counts import stale_counts
 from treegen.model.model import Model, require_model
 from treegen.model.parts import Estimate
+from treegen.tables.notes import without_advice
 from treegen.version import __version__
 from treegen.words.figure_text import decimals, percent
 from treegen.words.phrasing import as_typed
@@ -74,10 +75,11 @@ def page(
         "report/page.html.j2",
         model=model,
         target=as_typed(model.target.name),
-        legend=list(zip(map(as_typed, model.classes[:HUES]), hues(model), strict=False)),
+        legend=list(zip(map(as_typed, model.classes), hues(model), strict=True)),
+        palette=palette(model),
         interest=None if model.decision.positive is None else label_of_interest(model),
         introduction=summary.introduction(model),
-        notes=fresh.notes if fresh else (),
+        notes=map(without_advice, fresh.notes) if fresh else (),
         findings=[*_stale(model, fresh), *_findings(model, estimate, tested)],
         tiles=summary.tiles(
             model, estimate, tested, table, drift.tile if drift else None, verification
@@ -105,7 +107,7 @@ def _stale(model: Model, fresh: FreshRows | None) -> list[str]:
     if not (fresh and fresh.labelled and (warning := stale_counts(model, fresh.labelled))):
         return []
     warn(warning)
-    return [warning]
+    return [without_advice(warning)]
 
 
 def _findings(model: Model, estimate: Estimate | None, tested: Quality | None) -> list[str]:

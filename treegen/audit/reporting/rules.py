@@ -9,11 +9,12 @@ import numpy as np
 
 from treegen.base.wording import counted
 from treegen.dataset import Floats
-from treegen.exporters.text.rule_table import FEW, WORSE, Column, RuleTable
+from treegen.exporters.text.rule_table import EMPTY, FEW, WORSE, Column, RuleTable
 from treegen.measures.rule_figures import FEW_ROWS, class_counts
 from treegen.model.conditions import Condition, Region, is_possible
 from treegen.model.model import Model
-from treegen.words import phrasing, policy
+from treegen.words import colours, phrasing, policy
+from treegen.words.colours import MOST_COLOURS
 from treegen.words.figure_text import amount, percent, predicted
 from treegen.words.plain import in_words, regions_of
 
@@ -23,7 +24,8 @@ DEEPEST_LINE = 24
 MOST_TESTS = 24  # in one rule
 LONGEST_TEST = 600  # characters
 OPEN_LINES = 40  # how many lines of the tree show at first
-HUES = 8
+# Hues that stay apart for colour-blind readers.
+PALETTE = ("d9822b", "2f7fb8", "2e9e78", "b76aa3", "c9b230", "64b5dc", "b5483a", "77808c")
 HOT, COOL = 6, 1  # the hues of a rate above, and below, that of all rows
 MOST_PARTS = 4  # of a bar
 
@@ -63,9 +65,15 @@ def hues(model: Model) -> list[int]:
     """A hue for each class. The class of interest is hot, and the first of the others is cool."""
     places, positive = range(len(model.classes)), model.decision.positive
     if positive is None:
-        return [place % HUES for place in places]
-    rest = cycle([COOL, *(hue for hue in range(HUES) if hue not in (HOT, COOL))])
+        return [place % MOST_COLOURS for place in places]
+    rest = cycle([COOL, *(hue for hue in range(MOST_COLOURS) if hue not in (HOT, COOL))])
     return [HOT if place == positive else next(rest) for place in places]
+
+
+def palette(model: Model) -> dict[int, str]:
+    """The colour of each hue that the page may use."""
+    used = sorted({*range(len(PALETTE)), *hues(model)})
+    return {hue: colours.colour(PALETTE, hue) for hue in used}
 
 
 class RuleSections:
@@ -155,7 +163,8 @@ class RuleSections:
         stack = [(0, 0, Test("All rows"))]
         while stack:
             node, depth, test = stack.pop()
-            mix, about = bar(node)
+            is_empty = tree.weight[0] > 0 and not tree.weight[node]
+            mix, about = ([], "") if is_empty else bar(node)
             rows = counted(tree.rows[node], "row") if tree.rows[0] else ""
             opens, rule = node in self._opened, self.rules.get(node)
             below = 0 if opens or rule else self._outline.leaf_counts[node]
@@ -170,15 +179,17 @@ class RuleSections:
         return class_counts(self._model)
 
     def _class_bar(self, node: int) -> tuple[Mix, str]:
-        """The real mix of a node's training rows. A fallback shows its parent's."""
-        counts = self._class_counts[node if self._tree.weight[node] else self._tree.parent[node]]
+        """The real mix of a node's training rows."""
+        counts = self._class_counts[node]
         if not counts.any():  # an imported tree may not say what its rows weighed
             counts = self._tree.evidence[node]
         shares, classes = (counts / counts.sum()).tolist(), self._model.classes
         largest = heapq.nlargest(MOST_PARTS, range(len(shares)), shares.__getitem__)
         shown = sorted(place for place in largest if shares[place])
         words = (f"{phrasing.as_typed(classes[p])} {percent(shares[p])}" for p in shown)
-        return [(place % HUES, round(100 * shares[place], 1)) for place in shown], ", ".join(words)
+        return [
+            (place % MOST_COLOURS, round(100 * shares[place], 1)) for place in shown
+        ], ", ".join(words)
 
     @cached_property
     def _rates(self) -> Floats:
@@ -212,6 +223,7 @@ class RuleSections:
         """How many rules are flagged for each cause, counting those not listed."""
         causes = {
             FEW: f"resting on fewer than {FEW_ROWS} training rows",
+            EMPTY: "that no training row reached",
             WORSE: "doing worse on the fresh rows than chance would explain",
         }
         counts = {cause: int(flagged.sum()) for cause, flagged in self._table.flags.items()}

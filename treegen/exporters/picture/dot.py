@@ -14,7 +14,7 @@ from treegen.model.conditions import EVERYWHERE, Among, Condition, Range, Span
 from treegen.model.model import Model
 from treegen.model.strict_cuts import written_ends
 from treegen.schema import Feature
-from treegen.words import captions, phrasing, policy, recipes
+from treegen.words import captions, colours, phrasing, policy, recipes
 
 # After Okabe and Ito's palette, which colour-blind readers can tell apart.
 PALETTE = ("e69f00", "56b4e9", "009e73", "cc79a7", "f0e442", "0072b2", "d55e00", "999999")
@@ -137,7 +137,7 @@ class _Drawing:
             return _tint(HOT if heat > 0 else COOL, abs(heat))
         chance = 1 / count if count > 1 else 0
         sureness = max(leaves.confidence(node) - chance, 0) / (1 - chance)
-        return _tint(PALETTE[leaves.best[node] % len(PALETTE)], sureness)
+        return _tint(colours.colour(PALETTE, leaves.best[node]), sureness)
 
     def rest(self, node: int, count: int) -> tuple[str, str]:
         name = f"{self.prefix}more{node}"

@@ -15,6 +15,7 @@ from treegen.measures.rule_figures import (
     does_worse,
     fresh_figures,
     has_few_rows,
+    has_no_rows,
     is_boosted,
     training_figures,
 )
@@ -26,7 +27,7 @@ from treegen.words import captions, phrasing, recipes
 from treegen.words.figure_text import NO_FIGURE, amount, decimals, percent
 from treegen.words.policy import label_of_interest
 
-FEW, WORSE = "few rows", "worse on fresh rows"
+FEW, EMPTY, WORSE = "few rows", "no training rows", "worse on fresh rows"
 GAPS = "These columns had no gaps in training. A missing value passes:"
 BETWEEN_NOTES = " | "  # in a CSV, where some readers would take a line end for the end of the row
 # What a row of an ensemble's table stands for.
@@ -55,7 +56,7 @@ class RuleTable:
         self.model, self.tree = model, tree
         self.training = training_figures(model, tree)
         self.fresh: Figures | None = None
-        self.flags = {FEW: has_few_rows(self.training)}
+        self.flags = {FEW: has_few_rows(self.training), EMPTY: has_no_rows(model, tree)}
         if fresh is not None:
             self.fresh = fresh_figures(
                 model, (fresh.labelled or fresh).values, fresh.labelled, tree

@@ -11,6 +11,7 @@ from treegen.base.wording import counted
 from treegen.reading import GAP_WORDS
 from treegen.tables.files.page import is_amount
 from treegen.tables.matching import fold, fold_name
+from treegen.tables.notes import Advised
 from treegen.tables.table import Source
 
 HEAD_ROWS = 100
@@ -37,8 +38,10 @@ def read_header(rows: Rows, source: Source) -> Header:
     start = 0
     if at >= 0:
         source.notes.say(
-            "The first row is data, so the columns are named x0, x1 and so on. "
-            "If it holds names, pass --header-row 1."
+            Advised(
+                "The first row is data, so the columns are named x0, x1 and so on.",
+                "If it holds names, pass --header-row 1.",
+            )
         )
         least = 1 if source.features else 2  # a lone cell is a title, unless it could be scored
         while start < at and (len(rows[start]) < width or fill(rows[start], source) < least):

@@ -10,7 +10,7 @@ import chardet
 
 from treegen.base.errors import DataError, LimitError, OptionError
 from treegen.base.limits import MAX_ROW_BYTES
-from treegen.tables.notes import quoted
+from treegen.tables.notes import Advised, quoted
 from treegen.tables.table import Source
 
 BLOCK_BYTES = 8 << 20
@@ -63,7 +63,9 @@ def _encoding_of(start: bytes, source: Source) -> str:
     if not found.startswith(("ascii", "utf")):
         word = _FOREIGN_WORD.search(start[: 1 << 20].decode(found, errors="ignore"))
         shown = f", which gives {quoted(word[0])}" if word else ""
-        source.notes.say(f"Read the text as {found}{shown}. If that is wrong, pass --encoding.")
+        source.notes.say(
+            Advised(f"Read the text as {found}{shown}.", "If that is wrong, pass --encoding.")
+        )
         source.name += f" (read with --encoding {found})"
     return "utf-8" if found == "ascii" else found  # later blocks may go beyond ASCII
 

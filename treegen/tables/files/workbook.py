@@ -17,7 +17,7 @@ from treegen.tables.files.header import HEAD_ROWS, find_header, named_columns, r
 from treegen.tables.files.merges import merged_rows
 from treegen.tables.files.page import ROW, rows_equal
 from treegen.tables.matching import Matcher
-from treegen.tables.notes import listed, quoted
+from treegen.tables.notes import Advised, listed, quoted
 from treegen.tables.table import Source, Table
 
 _EXTENT = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d+)"')
@@ -124,7 +124,9 @@ def _choose_sheet(book: Any, source: Source) -> tuple[str, pl.DataFrame]:
         raise DataError(f"There is nothing in {where}. Give a table with a header and rows.")
     if asked is None and len(book.sheet_names) > 1:
         others = listed(quoted(name) for name in book.sheet_names if name != best[1])
-        source.notes.say(f"Read sheet {quoted(best[1])}; --sheet chooses another ({others}).")
+        source.notes.say(
+            Advised(f"Read sheet {quoted(best[1])}.", f"--sheet chooses another ({others}).")
+        )
     return best[1:]
 
 
