@@ -63,9 +63,11 @@ def _of_ordered(column: Floats, sample: Floats, least: float, greatest: float) -
 
 
 def _common(ordered: Floats) -> tuple[tuple[float, float], ...]:
-    """The commonest of the values that come up five times, and in one row of a hundred."""
-    span = max(5, len(ordered) // 100) - 1
-    values = np.unique(ordered[span:][ordered[span:] == ordered[:-span]])
+    """All the values if they are few. Otherwise the commonest, if luck cannot have made them so."""
+    values = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    if len(values) > MOST_COMMON:
+        span = max(15, len(ordered) // 100) - 1
+        values = np.unique(ordered[span:][ordered[span:] == ordered[:-span]])
     counts = np.searchsorted(ordered, values, "right") - np.searchsorted(ordered, values)
     kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_COMMON])
     shares = (counts[kept] / len(ordered)).round(4)
