@@ -60,6 +60,7 @@ def test_the_tile_says_when_the_rows_are_too_few(loans):
     model, _, fresh = loans
     assert tile(treegen.report(model, fresh))[0] == "Little"
     assert tile(treegen.report(model, fresh[:15]))[0] == "Too few rows"
+    assert tile(treegen.report(model, fresh, reference=fresh[:3]))[0] == "Too few rows"
 
 
 def test_a_model_without_summaries_takes_a_reference(loans, cli, tmp_path):

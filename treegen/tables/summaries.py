@@ -63,13 +63,14 @@ def _of_ordered(column: Floats, sample: Floats, least: float, greatest: float) -
 
 
 def _common(ordered: Floats) -> tuple[tuple[float, float], ...]:
-    """All the values if they are few. Otherwise the commonest, if luck cannot have made them so."""
+    """The commonest values. Among many, it takes more repeats to rule out luck."""
     values = ordered[np.append(True, ordered[1:] != ordered[:-1])]
     if len(values) > MOST_COMMON:
         span = max(15, len(ordered) // 100) - 1
         values = np.unique(ordered[span:][ordered[span:] == ordered[:-span]])
     counts = np.searchsorted(ordered, values, "right") - np.searchsorted(ordered, values)
     kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_COMMON])
+    kept = kept[counts[kept] >= 5]
     shares = (counts[kept] / len(ordered)).round(4)
     return tuple(zip((values[kept] + 0.0).tolist(), shares.tolist(), strict=True))
 

@@ -92,7 +92,7 @@ class DriftSection:
             detail = f"no record of {counted(self.uncompared, 'column')} in {self.then}"
             return Tile("Drift", "Not known", detail, "drift")
         if self.unsure and self.unsure == len(self.columns):
-            detail = f"to tell: {len(self._fresh.values):,} against those in {self.then}"
+            detail = f"to tell, now or in {self.then}"
             return Tile("Drift", "Too few rows", detail, "drift")
         detail = f"in {counted(len(self.columns) - self.unsure, 'column')}"
         if self.unsure:
