@@ -99,3 +99,12 @@ def test_a_change_of_unit_shows_in_a_column_that_is_mostly_zero(tmp_path):
     treegen.fit({"children": children, "y": children > 0}, "y").save(tmp_path / "model.json")
     html = treegen.report(treegen.load(tmp_path / "model.json"), {"children": children / 2})
     assert "0.0% of values are exactly 1, against 6.9% in training" in html
+
+
+def test_a_column_that_the_model_does_not_test_is_compared_if_it_is_there(loans):
+    _, train, fresh = loans
+    model = treegen.fit(train, "class", max_depth=1, prune="none")
+    cents = fresh.with_columns(pl.col("credit_amount") * 100)
+    for rows in (cents, cents.drop("class")):
+        assert tile(treegen.report(model, rows)) == ("Large", "in credit_amount (unused)")
+    assert tile(treegen.report(model, fresh.drop("credit_amount")))[0] == "Little"

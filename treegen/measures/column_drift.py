@@ -55,6 +55,7 @@ class ColumnDrift(NamedTuple):
     cuts: Floats
     worst: Move | None  # the largest move that counts
     enough_rows: bool  # to have usually shown a shift of half a standard deviation
+    used: bool = True  # whether the model tests it
 
     @property
     def size(self) -> float:
@@ -68,16 +69,27 @@ class ColumnDrift(NamedTuple):
 def column_drift(
     model: Model, values: Floats, reference: Floats | None = None
 ) -> list[ColumnDrift]:
-    """The columns that the model tests, worst first. `reference` stands in for training's rows."""
+    """The model's columns, worst first. `reference` stands in for training's rows.
+
+    A column that the model does not test may be absent, and is compared only if it can be.
+    """
+    used = set(model.used)
+    comparable = ~np.isnan(values).all(axis=0)
+    if reference is None:
+        comparable &= np.array([feature.summary is not None for feature in model.features])
+    else:
+        comparable &= ~np.isnan(reference).all(axis=0)
+    places = sorted(used.union(np.flatnonzero(comparable).tolist()))
     found = []
-    for place in model.used:
+    for place in places:
         feature = model.features[place]
         if reference is None:
             known = _in_training(feature, model.provenance.rows or 0)
         else:
             known = _in_table(feature, reference[:, place])
-        found.append(_compare(feature, known, values[:, place], FALSE_ALARMS / len(model.used)))
-    return sorted(found, key=lambda column: -column.size)
+        column = _compare(feature, known, values[:, place], FALSE_ALARMS / len(places))
+        found.append(column._replace(used=place in used))
+    return sorted(found, key=lambda c: (c.size < LARGE, not c.worst, not c.used, -c.size))
 
 
 def _in_training(feature: Feature, rows: int) -> Reference:

@@ -48,7 +48,7 @@ def read_fresh(
     source.as_typed = as_typed
     table = open_source(data, source)
     if answers is None and not _has_answers(table, target):
-        values = encode_table(sampled(table), features, used)
+        values = encode_table(sampled(table), features, used, spare=True)
         unlabelled = Advised(
             f"No column {target.name!r} holds answers, so these rows show drift, not quality.",
             "Give target if the answers have another name.",
@@ -57,7 +57,7 @@ def read_fresh(
     labelled = read_answered(model, table, reading, answers)
     # Rows with an answer are seldom a fair sample: only loans that were granted get one.
     partly = len(labelled) < len(table) and reading.sample is None
-    values = encode_table(table, features, used) if partly else labelled.values
+    values = encode_table(table, features, used, spare=True) if partly else labelled.values
     return FreshRows(values, labelled, labelled.notes, table)
 
 

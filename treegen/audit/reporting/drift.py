@@ -81,10 +81,11 @@ class DriftSection:
         rules = self.rules.verdict if self.rules else "little"
         if self.flagged and (self.flagged[0].verdict == "large" or rules != "large"):
             worst, *others = self.flagged
-            detail = f"in {as_typed(worst.feature.name)}"
+            detail = f"in {_name(worst)}"
             if others:
                 detail += f" and {counted(len(others), 'other column')}"
-            return Tile("Drift", worst.verdict.capitalize(), detail, "drift", TONES[worst.verdict])
+            tone = TONES[worst.verdict] if worst.used or rules == "large" else "warn"
+            return Tile("Drift", worst.verdict.capitalize(), detail, "drift", tone)
         if rules != "little":
             detail = "in how rows spread over the rules"
             return Tile("Drift", rules.capitalize(), detail, "drift", TONES[rules])
@@ -113,7 +114,7 @@ class DriftSection:
         drawn = self.columns[: min(max(len(self.flagged), FEWEST_CHARTS), MOST_CHARTS)]
         return [
             Chart(
-                as_typed(column.feature.name),
+                _name(column),
                 _verdict(column),
                 self._finding(column),
                 listed(self._came(column)),
@@ -128,7 +129,7 @@ class DriftSection:
     def rows(self) -> list[tuple[str, ...]]:
         return [
             (
-                as_typed(column.feature.name),
+                _name(column),
                 _verdict(column),
                 percent(column.missing_before),
                 percent(column.missing),
@@ -183,6 +184,10 @@ def _only_in(feature: Feature, shares: np.ndarray, others: np.ndarray) -> list[s
     """The categories that have one share and not the other, commonest first."""
     codes = np.argsort(-shares[:-1], kind="stable").tolist()
     return [_category(feature, code) for code in codes if shares[code] and not others[code]]
+
+
+def _name(column: ColumnDrift) -> str:
+    return as_typed(column.feature.name) + ("" if column.used else " (unused)")
 
 
 def _verdict(column: ColumnDrift) -> str:
