@@ -94,17 +94,13 @@ def gain_of(node: Node, work: Work, pool: Pool, weight: float, floor: float) -> 
 
 
 @inlined
-def goes_against(
-    slope: int, node: Node, work: Work, pool: Pool, weight: float, gaps_left: int
-) -> bool:
-    """Whether parting `work.left`, which has this weight, moves the answer the wrong way."""
-    if not gaps_left and weight + weight_of(node, work.gaps, 0) >= pool.weight - SLACK:
-        return False  # it only parts gaps from values
+def excess_of(node: Node, work: Work, weight: float) -> float:
+    """How far `work.left`, which has this weight, is above the pool's amount or positive share."""
     if node.regression:
-        return slope * (work.left[0] + work.left[1] - weight * work.share[0]) > 0
+        return work.left[0] + work.left[1] - weight * work.share[0]
     if node.positive == NO_CLASS:
-        return False
-    return slope * (work.left[node.positive] - weight * work.share[node.positive]) > node.tolerance
+        return 0.0
+    return work.left[node.positive] - weight * work.share[node.positive]
 
 
 @inlined

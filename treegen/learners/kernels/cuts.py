@@ -10,9 +10,10 @@ import math
 from treegen.jit.compiler import inlined
 from treegen.learners.kernels.criteria import (
     BITS_PER_NAT,
+    SLACK,
     ceiling_of,
+    excess_of,
     gain_of,
-    goes_against,
     pool_rows,
     size_of,
     split_information,
@@ -259,6 +260,9 @@ def _scan(
     size = size_of(node, left, 0, weight)
     best, best_bucket, best_weight, n_cuts = NO_SPLIT, 0, 0.0, 0
     floor -= node.tolerance
+    steered_below = 0.0
+    if slope:  # with every value on the left, a split only parts gaps from values, and has no slope
+        steered_below = pool.weight - SLACK - (1 - gaps_left) * weight_of(node, work.gaps, 0)
     for bucket in range(1, n_buckets + 1):
         at = bucket * width
         inside = weight_of(node, tallies, at)
@@ -282,7 +286,7 @@ def _scan(
             n_cuts += 1
             gain = gain_of(node, work, pool, weight, floor)
             if gain >= floor and gain > best + node.tolerance and gain > NO_SPLIT:
-                if slope and goes_against(slope, node, work, pool, weight, gaps_left):
+                if weight < steered_below and slope * excess_of(node, work, weight) > 0:
                     continue
                 best, best_bucket, best_weight = gain, bucket, weight
                 floor = max(floor, gain - node.tolerance)
