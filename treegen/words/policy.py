@@ -31,6 +31,19 @@ def in_brief(model: Model) -> str:
     return f"{words}; costs: {_costs(model)}" if decision.costs else words
 
 
+def slopes(model: Model) -> dict[int, str]:
+    """`+` or `-` for each feature that the chance of the class of interest is bound to."""
+    options, positive = model.provenance.options, model.decision.positive
+    if positive is None or not isinstance(signs := options.get("monotone"), dict):
+        return {}
+    # The class is recorded as it was typed, and `decide` may have named another since.
+    label = model.classes[positive]
+    if options.get("monotone_class") not in (label, str(label), phrasing.value(label)):
+        return {}
+    names = enumerate(feature.name for feature in model.features)
+    return {at: "+" if signs[name] == 1 else "-" for at, name in names if name in signs}
+
+
 def _costs(model: Model) -> str:
     priced = zip(model.classes, model.decision.costs, strict=True)
     return ", ".join(f"{phrasing.value(label)} {phrasing.number(cost)}" for label, cost in priced)

@@ -10,7 +10,7 @@ from treegen.logic.tidying import Forks
 from treegen.model.conditions import Among, Condition
 from treegen.model.model import Model
 from treegen.schema import Feature
-from treegen.words import captions, phrasing, recipes
+from treegen.words import captions, phrasing, policy, recipes
 
 # What the text tells its reader to do. The round trip follows these words, and no others.
 USES = {
@@ -48,9 +48,14 @@ def export(model: Model, layout: str = "flat") -> str:
     wording = _Wording(model.features)
     writers = (_Writer(model, index, wording) for index in range(len(model.trees)))
     sections = [writer.flat() if layout == "flat" else writer.nested() for writer in writers]
+    recipe, slopes = recipes.recipe(model), {} if model.ensemble else policy.slopes(model)
+    if slopes:
+        signed = (f"{phrasing.name(model.features[at].name)} {slopes[at]}" for at in slopes)
+        recipe.append(("Monotone:", ", ".join(signed)))
+    listed = wording.with_unseen | {place for place in slopes if model.features[place].order}
     known = [
         (phrasing.name(feature.name), phrasing.known(feature))
-        for feature in (model.features[place] for place in sorted(wording.with_unseen))
+        for feature in (model.features[place] for place in sorted(listed))
     ]
     kind = "list" if model.rules is not None else "trees" if model.ensemble else "tree"
     return render(
@@ -58,7 +63,7 @@ def export(model: Model, layout: str = "flat") -> str:
         target=phrasing.name(model.target.name),
         description=captions.describe(model),
         origin=captions.origin(model),
-        recipe=recipes.recipe(model),
+        recipe=recipe,
         use=USES[kind if layout == "flat" else layout],
         gaps=GAPS if model.used else None,
         openings={odd: opening.format(PASSED[layout]) for odd, opening in NOTES.items()},

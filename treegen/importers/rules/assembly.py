@@ -9,6 +9,7 @@ import numpy as np
 from treegen.base.errors import OptionError
 from treegen.base.progress import note
 from treegen.dataset import Dataset
+from treegen.importers.rules.slopes import warn_of_reversals, with_orders, with_slopes
 from treegen.importers.rules.table import read_for
 from treegen.learners.weighting import on_scale_of_rows
 from treegen.model.decision import Decision
@@ -32,7 +33,7 @@ def assemble(sheet: Sheet, data: Any, target: Any, reading: ReadOptions) -> Mode
             f"{sheet.name} holds rules, which take their types and evidence from a table. "
             "Give --data (in Python, data=)."
         )
-    dataset = on_scale_of_rows(read_for(sheet, data, target, reading))
+    dataset = with_orders(on_scale_of_rows(read_for(sheet, data, target, reading)), sheet)
     policy = policy_of(sheet, dataset)
     for rule in sorted(policy.rules, key=lambda rule: rule.is_hole):
         if rule.outcome is None:
@@ -48,7 +49,9 @@ def assemble(sheet: Sheet, data: Any, target: Any, reading: ReadOptions) -> Mode
         tree = counted_tree(policy.tree, dataset)
         model = replace(model, trees=(tree if model.classes else with_amounts(tree, outcomes),))
     if model.classes:
+        model = with_slopes(model, sheet)
         model = _with_labels(model, policy, sheet, [int(outcome) for outcome in outcomes])
+        warn_of_reversals(model, policy, sheet)
     try:
         check_schema(model.features, model.target)
         check_model(model)

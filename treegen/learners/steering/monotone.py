@@ -59,7 +59,7 @@ def with_leaves_pooled(tree: Tree, model: Model, fixed: Flags | None = None) -> 
     signs, positive = Slopes.of(model)
     if not signs or not np.isin(tree.feature, list(signs)).any():
         return tree
-    lesser, greater = _orderings(tree, model, signs)
+    lesser, greater = orderings(tree, model, signs)
     outputs = tree.value / tree.value.sum(axis=1, keepdims=True) if model.classes else tree.value
     figures = outputs[:, positive]
     if (figures[lesser] <= figures[greater]).all():
@@ -74,7 +74,7 @@ def with_leaves_pooled(tree: Tree, model: Model, fixed: Flags | None = None) -> 
     return _with_values(tree, is_leaf, means[:, np.newaxis], model)
 
 
-def _orderings(tree: Tree, model: Model, signs: dict[int, int]) -> tuple[Ints, Ints]:
+def orderings(tree: Tree, model: Model, signs: dict[int, int]) -> tuple[Ints, Ints]:
     """Pairs of leaves, of which the first may not answer more than the second."""
     boxes = Boxes(tree, model.features)
     rises = np.array([signs.get(place, 0) > 0 for place in boxes.places])

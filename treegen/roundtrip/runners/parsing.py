@@ -170,7 +170,7 @@ def program_for(heading: Iterable[str]) -> Program:
             program.known[text_of(name)] = tuple(map(value_of, items(words)))
         elif (key, rest.strip()) == ("Figures:", recipes.SMOOTHED):
             program.states_probabilities = False
-        elif key == "Policy:":  # it tells how the outcomes were chosen, and the rules state those
+        elif key in ("Policy:", "Monotone:"):  # how the outcomes were chosen, which the rules state
             continue
         elif line not in (IN_GROUPS, recipes.FIRST_FITS, recipes.GAPS_FAIL):
             sentences.append(line.removeprefix("Answer:").strip())
