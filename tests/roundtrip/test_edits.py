@@ -183,3 +183,10 @@ def test_files_from_the_first_release_pass_on_their_behaviour(cli):
     files = sorted(saved.glob("exports-0.1.0/*"))
     run = cli("verify", saved / "version-1-tree.json", *files, "--data", PENGUINS)
     assert run.status == 0 and run.out.count("has no fingerprint") == len(files) == 4
+
+
+def test_stamped_files_keep_their_fingerprints_in_later_releases():
+    saved = EXAMPLES.parent / "tests/model/saved"
+    model = treegen.load(saved / "version-2-tree.json")
+    checks = treegen.verify(model, files=saved / "exports-0.2.0").checks
+    assert [(check.ok, check.change) for check in checks] == [(True, None)] * 5
