@@ -163,3 +163,16 @@ def test_an_edited_model_file_has_stale_counts(learned, loans):
     document = json.loads(dumps(learned))
     document["nodes"][-1]["value"].reverse()
     assert "other classes" in stale_counts(loads(json.dumps(document).encode()), rows)
+
+
+@pytest.mark.parametrize("layout", ["flat", "nested"])
+def test_a_knock_out_still_stands_after_a_second_edit(layout, flat, imported, loans, tmp_path):
+    first = imported(flat.replace("Rule 1\n", KNOCK_OUT + "\nRule 1\n", 1))
+    first = treegen.decide(first, positive="bad", threshold=0.1)  # which the rule's rate meets
+    (path := tmp_path / "first.txt").write_text(
+        text := treegen.export(first, "rules", layout=layout)
+    )
+    assert treegen.verify(first, loans, files=[path]).ok
+    assert says(treegen.decide(imported(text), threshold=0.999), months=59) == "bad"
+    freed = imported(text.replace("; set by hand", ""))
+    assert says(treegen.decide(freed, threshold=0.999), months=59) == "good"

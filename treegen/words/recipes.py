@@ -13,6 +13,7 @@ SHIFTED = "the class whose score, plus its offset, is highest."
 BY_BAR = "{label} if {score} is {sign} {cut}, otherwise the best of the rest."
 SIGNS = {">": "above", ">=": "at least", "<=": "at most"}
 FIRST_FITS = "The first rule that fits a row decides it."
+BY_HAND = "; set by hand"  # ends the figures of a rule whose class stands at any operating point
 GAPS_FAIL = "A missing value passes only a test that says so."
 
 Line = tuple[str, str]  # a heading or none, and a sentence

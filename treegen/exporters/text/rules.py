@@ -9,6 +9,7 @@ from treegen.exporters.options import LayoutOptions
 from treegen.logic.tidying import Forks
 from treegen.model.conditions import Among, Condition
 from treegen.model.model import Model
+from treegen.model.set_labels import UNSET, set_labels
 from treegen.schema import Feature
 from treegen.words import captions, phrasing, policy, recipes
 
@@ -94,6 +95,7 @@ class _Writer:
         self.title = captions.tree_title(model, index) if model.ensemble else None
         self.target = phrasing.name(model.target.name)
         self.wording = wording
+        self.is_set = set_labels(model.trees[index]) != UNSET
 
     def flat(self) -> Section:
         blocks, routes = [], defaultdict(list)
@@ -168,6 +170,8 @@ class _Writer:
         quality = "" if leaves.by_class and leaves.combine == "mean" else leaves.quality(leaf)
         if leaves.by_class and leaves.combine is None:
             quality += f" ({', '.join(leaves.counts(leaf))})"
+        if self.is_set[leaf]:
+            quality += recipes.BY_HAND
         if leaves.is_fallback(leaf):
             return f"no training rows; taken from the wider group{quality and ', '}{quality}"
         return ", ".join(filter(None, [leaves.size(leaf), quality]))

@@ -25,6 +25,7 @@ from treegen.rulebook.grammar import split, tokens
 from treegen.rulebook.policy import Policy, policy_of
 from treegen.rulebook.sheet import Conclusion, RulesError, Sheet
 from treegen.tables.options import ReadOptions
+from treegen.words.recipes import BY_HAND
 
 
 def assemble(sheet: Sheet, data: Any, target: Any, reading: ReadOptions) -> Model:
@@ -72,8 +73,9 @@ def _with_labels(model: Model, policy: Policy, sheet: Sheet, written: list[int])
         policy.rules, written, given, tree.rows[tree.leaves], strict=True
     ):
         is_added = sheet.is_generated and not (rule.has_figures or rule.is_hole)
-        labels.append(own if own != usual or is_added else UNSET)
-        if own != usual and size:
+        was_set = rule.branch is not None and BY_HAND in rule.branch.evidence
+        labels.append(own if own != usual or is_added or was_set else UNSET)
+        if own != usual and size and not was_set:
             contrary.append(rule.line)
     if contrary:
         note(f"Kept the outcomes on {lines(contrary)} as written, though the rows point elsewhere.")

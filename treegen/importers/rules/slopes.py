@@ -15,6 +15,7 @@ from treegen.rulebook.grammar import split, text_of, tokens
 from treegen.rulebook.policy import Policy
 from treegen.rulebook.sheet import Sheet
 from treegen.tables.orders import label_for
+from treegen.words.policy import label_of_interest
 
 _SIGNS = {"+": 1, "-": -1}
 
@@ -73,7 +74,7 @@ def warn_of_reversals(model: Model, policy: Policy, sheet: Sheet) -> None:
             name, move = model.features[place].name, "lower" if signs[place] > 0 else "higher"
             doubt = (
                 f"this outcome is not monotone in {name!r}: a {move} value alone turns a "
-                f"row of line {lines[greater[pair]]} into {model.classes[positive]!r} here. "
+                f"row of line {lines[greater[pair]]} into {label_of_interest(model)} here. "
                 "It stands as written."
             )
             warn(sheet.at(lines[lesser[pair]], doubt))

@@ -11,6 +11,7 @@ from treegen.roundtrip.runners.followed import FollowedRunner
 from treegen.roundtrip.runners.parsing import tokens
 from treegen.roundtrip.runners.program import Fork, Outcome, Program, Test
 from treegen.roundtrip.runners.runner import Unreadable
+from treegen.words.recipes import BY_HAND
 
 _TREE = re.compile(r"^Tree \d+(?:, for .*)?\n=+$", re.MULTILINE)
 _LEAF = re.compile(r'((?:"(?:[^"\\]|\\.)*"|[^"\[])*)  \[rule (\d+)(?:, (.*))?\]')
@@ -176,7 +177,8 @@ class _Reader:
                     raise Unreadable(
                         f"rule {rule} is for {target}, and the title for {self.target}"
                     )
-                outcome = parsing.outcome_of(parsing.value_of(word), rule, evidence)
+                stated = evidence.removesuffix(BY_HAND)
+                outcome = parsing.outcome_of(parsing.value_of(word), rule, stated)
             case ["vote", "for", word] if self.program.combine == "vote":
                 outcome = Outcome(parsing.value_of(word))
             case ["add", word]:
