@@ -108,3 +108,13 @@ def test_a_column_that_the_model_does_not_test_is_compared_if_it_is_there(loans)
     for rows in (cents, cents.drop("class")):
         assert tile(treegen.report(model, rows)) == ("Large", "in credit_amount (unused)")
     assert tile(treegen.report(model, fresh.drop("credit_amount")))[0] == "Little"
+
+
+@pytest.mark.filterwarnings("ignore::treegen.TreegenWarning")
+@pytest.mark.parametrize(("target", "verdict"), [("high", "Little"), ("late", "Large")])
+def test_later_dates_are_drift_only_if_the_model_tests_them(target, verdict):
+    days = np.arange(1000)
+    rows = pl.DataFrame({"day": np.datetime64("2020-01-01") + days, "x": days % 10})
+    rows = rows.with_columns(high=pl.col("x") > 4, late=pl.Series(days > 250))
+    model = treegen.fit(rows[:500], target, columns=["day", "x"])
+    assert tile(treegen.report(model, rows[500:]))[0] == verdict

@@ -71,10 +71,12 @@ def column_drift(
 ) -> list[ColumnDrift]:
     """The model's columns, worst first. `reference` stands in for training's rows.
 
-    A column that the model does not test may be absent, and is compared only if it can be.
+    A column that the model does not test may be absent, and is compared only if it can be. Such a
+    date is not compared, since fresh rows are later ones and would always raise an alarm.
     """
     used = set(model.used)
     comparable = ~np.isnan(values).all(axis=0)
+    comparable &= np.array([feature.kind != "date" for feature in model.features])
     if reference is None:
         comparable &= np.array([feature.summary is not None for feature in model.features])
     else:
