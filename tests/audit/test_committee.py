@@ -94,6 +94,9 @@ def test_groups_line_up_with_rows_that_were_left_out(loans):
     test = stats.binomtest(int((model.predict(good) == "bad").sum()), len(good))
     expected = (test.statistic, *test.proportion_ci(method="wilson"))
     assert by["west"].figures["false_positive"] == pytest.approx(expected)
+    assert by["west"].among["false_positive"] == len(good)
+    printed = str(by).split("False positives")[1].splitlines()
+    assert next(line for line in printed if "west" in line).split()[1] == str(len(good))
     usual = by["north"].figures["false_positive"].value
     assert by["west"].ratios["false_positive"].value == pytest.approx(test.statistic / usual)
     tried = treegen.evaluate(rows, "class", columns=["debt"], folds=3, by="region").by
@@ -208,3 +211,10 @@ def test_amounts_of_any_size_are_drawn_inside_the_frame(loans, scale):
 def test_fresh_rows_of_one_class_are_not_charted(loans):
     page = treegen.report(fitted(loans, prune="none"), loans[loans["class"] == "good"])
     assert "Measured on the training rows, which flatter it" in page
+
+
+def test_a_folder_stands_for_its_model(loans, tmp_path, cli):
+    fitted(loans).save(tmp_path / "model.json")
+    loans[400:].to_csv(table := tmp_path / "rows.csv", index=False)
+    assert "Tested on 400 rows" in cli("evaluate", tmp_path, table).out
+    assert "Predicting" in cli("report", tmp_path, "--no-verify").out

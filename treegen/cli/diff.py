@@ -1,6 +1,5 @@
 """treegen diff"""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -35,13 +34,13 @@ def command(
     """Show what changed between two models. Exits with 1 unless they agree on every row."""
     from treegen.audit.diff import diff
     from treegen.base.outputs import check_output
-    from treegen.model.file import load
+    from treegen.model.file import load, model_file
 
     if output and data is None and "db" not in options:
         raise OptionError("-o lists the rows that flip, which needs a table. Give --data.")
     if tolerance is not None:
         options["tolerance"] = tolerance
-    old, new = _model_file(old), _model_file(new)
+    old, new = model_file(old), model_file(new)
     check_output(output, old, new, data)
     found = diff(load(old), load(new), data, target=target, **options)
     if output and found.flips:
@@ -50,7 +49,3 @@ def command(
         print(found.text(limit))
     if not found.ok:
         raise typer.Exit(1)
-
-
-def _model_file(path: str) -> str:
-    return str(Path(path, "model.json")) if Path(path).is_dir() else path

@@ -46,7 +46,7 @@ def command(
     """Test saved models on a table, or test algorithms on rows held out from them."""
     from treegen.audit.evaluation import evaluate
     from treegen.audit.results import Comparison, as_json, shortfalls
-    from treegen.model.file import load
+    from treegen.model.file import load, model_file
 
     floors = parse_floors(fail_under or [])
     paths: list[Any] = list(files or [])
@@ -60,10 +60,11 @@ def command(
         names = [name.strip() for text in algorithm for name in text.split(",")]
         options["algorithm"] = names if len(names) > 1 else names[0]
     *saved, table = paths
+    models = {path: load(model_file(path)) for path in saved}
     if len(saved) > 1:
-        result = evaluate({path: load(path) for path in saved}, table, target, by=by, **options)
+        result = evaluate(models, table, target, by=by, **options)
     elif saved:
-        result = evaluate(load(saved[0]), table, target, by=by, **options)
+        result = evaluate(models[saved[0]], table, target, by=by, **options)
     else:
         result = evaluate(table, target, by=by, **options)
     qualities = result.values() if isinstance(result, Comparison) else [result]

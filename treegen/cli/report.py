@@ -12,7 +12,7 @@ from treegen.tables.options import LEARNING_ONLY, ReadOptions
 
 @with_options(ReadOptions, without=LEARNING_ONLY)
 def command(
-    model: Annotated[str, typer.Argument(help="A model file.")],
+    model: Annotated[str, typer.Argument(help="A model file, or a folder that build wrote.")],
     data: Annotated[
         str | None, typer.Option(help="Fresh rows, with or without their answers.")
     ] = None,
@@ -36,9 +36,10 @@ def command(
     from treegen.audit.reporting.page import page
     from treegen.base.outputs import check_output
     from treegen.measures.fresh_rows import read_fresh
-    from treegen.model.file import load
+    from treegen.model.file import load, model_file
     from treegen.roundtrip.verification import verify as run_exports
 
+    model = model_file(model)
     check_output(output, model, data, reference)
     loaded = load(model)
     if target:

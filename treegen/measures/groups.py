@@ -43,6 +43,7 @@ class Group(NamedTuple):
     rows: int
     figures: dict[str, Interval]  # by the names of TITLES
     ratios: dict[str, Interval]  # of those figures to the reference group's
+    among: dict[str, int]  # the rows that each figure is taken over
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,7 +72,7 @@ class ByGroup:
         rows = [[*header, "Ratio", "95% interval"] if has_ratio else header]
         for name in shown:
             group = self[name]
-            row = [name, f"{group.rows:,}", *_cells(*map(write, group.figures[figure]))]
+            row = [name, f"{group.among[figure]:,}", *_cells(*map(write, group.figures[figure]))]
             if has_ratio:
                 row += _cells(*(decimals(end, 2) for end in group.ratios[figure]))
             rows.append(row)
@@ -87,18 +88,21 @@ def by_group(
 ) -> ByGroup:
     """`predicted` holds each row's amount, or its place among the classes."""
     weights = np.ones(len(truth)) if truth.weights is None else truth.weights
+    observed = _observations(truth, predicted, positive)
     figures = {
         figure: _means(values, weights * among, grouping, figure not in OF_AMOUNTS)
-        for figure, (values, among) in _observations(truth, predicted, positive).items()
+        for figure, (values, among) in observed.items()
     }
     sizes = np.bincount(grouping.codes)
+    counts = {f: np.bincount(grouping.codes, among) for f, (_, among) in observed.items()}
     largest, groups = int(sizes.argmax()), {}
     for place in np.flatnonzero(sizes).tolist():
         own = {figure: means[place] for figure, means in figures.items()}
         ratios = {f: _ratio(own[f], figures[f][largest]) for f in figures if f != "bias"}
         if place == largest:  # a group's ratio to itself has no doubt in it
             ratios = {figure: Interval(ratio.value) for figure, ratio in ratios.items()}
-        groups[grouping.names[place]] = Group(int(sizes[place]), own, ratios)
+        among = {figure: int(count[place]) for figure, count in counts.items()}
+        groups[grouping.names[place]] = Group(int(sizes[place]), own, ratios, among)
     label = "" if positive is None else as_typed(truth.target.classes[positive])
     return ByGroup(grouping.column, grouping.names[largest], groups, label)
 

@@ -20,6 +20,11 @@ from treegen.model.soundness import Unsound, check_model, check_schema, listed, 
 from treegen.model.writing import FORMAT_VERSION, check_size
 
 
+def model_file(path: str) -> str:
+    """The path itself or, for a folder that `build` wrote, its model."""
+    return str(Path(path, "model.json")) if Path(path).is_dir() else path
+
+
 def load(path: StrPath) -> Model:
     """Read a model file and check all of it. Nothing in the file is ever run."""
     try:
