@@ -41,3 +41,9 @@ def test_the_report_gives_a_pair_where_a_model_is_not_monotone():
     page = treegen.report(treegen.fit(table, "y", positive="bad", prune="none"))
     assert "<td>age<td>Not monotone" in page
     assert "From 30 to 31 it falls from 100% to 0%." in page
+
+
+def test_a_large_amount_is_written_in_full():
+    table = {"age": [20, 40, 60] * 20, "price": [330_900.0, 615_400.0, 330_900.0] * 20}
+    page = treegen.report(treegen.fit(table, "price", task="regression", prune="none"))
+    assert "it rises from 330,900 to 615,400." in page

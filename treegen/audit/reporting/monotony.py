@@ -5,7 +5,7 @@ from typing import NamedTuple
 from treegen.logic.witnesses import held_in_words
 from treegen.measures.directions import Direction, Example, class_followed, directions
 from treegen.model.model import Model
-from treegen.words.phrasing import as_typed
+from treegen.words.phrasing import as_typed, rounded
 
 MOST_EXAMPLES = 25  # columns that have theirs shown
 
@@ -45,10 +45,11 @@ def _in_words(model: Model, place: int, example: Example) -> str:
         for at in example.matter
     )
     scale, unit = (100, "%") if model.classes else (1, "")
-    for digits in range(4, 18):  # as few as tell the two apart
-        first, second = (f"{scale * answer:.{digits}g}{unit}" for answer in (before, after))
+    first, second = (f"{rounded(scale * answer)}{unit}" for answer in (before, after))
+    for digits in range(5, 18):  # as few as tell the two apart
         if first != second:
             break
+        first, second = (f"{scale * answer:,.{digits}g}{unit}" for answer in (before, after))
     move = (
         f"From {low} to {high} it {'rises' if after > before else 'falls'} from {first} to {second}"
     )
