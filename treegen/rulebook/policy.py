@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from treegen.base.errors import LimitError
-from treegen.base.files import StrPath
 from treegen.dataset import Dataset
 from treegen.logic.cubes import TooHard
 from treegen.logic.partitions import tree_of
@@ -14,7 +13,6 @@ from treegen.rulebook.flattening import Written, flattened
 from treegen.rulebook.review import Review
 from treegen.rulebook.routes import numberings, routes
 from treegen.rulebook.sheet import Sheet
-from treegen.rulebook.statements import load_sheet
 
 
 @dataclass(frozen=True)
@@ -27,14 +25,6 @@ class Policy:
 
     rules: tuple[Written, ...]
     tree: Tree | None = None
-
-
-def read_policy(path: StrPath, dataset: Dataset, open_gaps: bool = False) -> Policy:
-    """The rules of a file, on a dataset's features. Overlaps and dead rules are reported.
-
-    Rows that no rule covers are an error or, with `open_gaps`, get a rule whose outcome is open.
-    """
-    return policy_of(load_sheet(path), dataset, open_gaps)
 
 
 def policy_of(sheet: Sheet, dataset: Dataset, open_gaps: bool = False) -> Policy:
