@@ -172,6 +172,12 @@ def test_a_column_that_the_model_never_met_keeps_its_name(tmp_path):
     assert built.ok and "model_rule" in (built.folder / "model.sql").read_text()
 
 
+def test_a_column_that_only_resembles_an_output_renames_nothing(tmp_path):
+    columns = {"x": ["1.5", "2.5"] * 10, "score_band": ["a"] * 20, "y": ["hi", "lo"] * 10}
+    built = treegen.build(write_table(tmp_path, columns), "y", tmp_path / "out", columns="x")
+    assert built.ok and "model_rule" not in (built.folder / "model.sql").read_text()
+
+
 def grouped(number, comma):
     text = f"{number:,.2f}"
     return text.translate(str.maketrans(",.", ".,")) if comma else text

@@ -14,6 +14,7 @@ from treegen.base.wording import counted
 from treegen.database.sessions import dialect_of, shown
 from treegen.exporters.exporting import export
 from treegen.exporters.formats import ALWAYS_BUILT
+from treegen.exporters.sql.names import free_prefix
 from treegen.measures.stale_counts import warn_of_stale_counts
 from treegen.model.model import Model, require_model
 from treegen.model.reason_text import with_reason_text
@@ -105,18 +106,8 @@ def _afresh(model: Model, chosen: VerifyOptions, real: Batch | None) -> list[Exp
 
 def prefix_beside(model: Model, columns: Iterable[str]) -> str:
     """A start for SQL's outputs that keeps them apart from columns that the model never met."""
-    known = {feature.name for feature in model.features} | {model.target.name}
-    others = [name.lower() for name in columns if name not in known]
-    stems = ("prediction", "rule", "unseen", "raw_score", "votes")
-    families = ("probability_", "reason_", "score_", "votes_", "contribution_")
-    prefix = ""
-    while any(
-        name.startswith(prefix)
-        and (name[len(prefix) :] in stems or name.startswith(families, len(prefix)))
-        for name in others
-    ):
-        prefix += "model_"
-    return prefix
+    prefix = free_prefix(model, "", columns)
+    return "" if prefix == free_prefix(model, "") else prefix  # the export finds that by itself
 
 
 def export_all(

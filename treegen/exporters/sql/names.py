@@ -66,10 +66,10 @@ def one_each(dialect: Dialect, stem: str, labels: Sequence[Label]) -> list[str]:
     return [f"{stem}_no_{number}" for number in range(1, len(labels) + 1)]
 
 
-def free_prefix(model: Model, prefix: str, renamed: Iterable[str] = ()) -> str:
+def free_prefix(model: Model, prefix: str, others: Iterable[str] = ()) -> str:
     """`prefix`, lengthened if need be so that no output takes the name of a known column."""
     own = [feature.name for feature in model.features]
-    known = [name.lower() for name in (*own, *renamed, model.target.name)]
+    known = [name.lower() for name in (*own, *others, model.target.name)]
     stems = ["prediction", "rule", "unseen", r"reason_\d+(_code|_text)?"]
     classes = "|".join(re.escape(spelt(label).lower()) for label in model.classes)
     columns = "|".join(map(re.escape, known))
